@@ -53,7 +53,10 @@ func (a *Annotation) check() error {
 
 // Version returns the version of what people wrote. An [Asset] has that of its curation, so no
 // sync changes it.
-func (c Curation) Version() Version { return VersionOf(c) }
+func (c Curation) Version() Version {
+	c.Unknown = ""
+	return VersionOf(c)
+}
 
 // Annotate edits what people wrote about the asset at key, and returns the asset. See [Version]
 // for read.

@@ -32,6 +32,7 @@ func (n *Node) Asset(key Key) Asset {
 		ID: n.ID, Key: key, Kind: n.Kind, Status: n.Status,
 		Curation: n.Curation(), Attributes: n.Attributes(), CataloguedBy: n.CataloguedBy,
 	}
+	a.Unknown = ""
 	a.Name = cmp.Or(a.Attributes.Get(AttrDisplayName), n.Name)
 	for _, claim := range n.Claims {
 		a.Sources = append(a.Sources, claim.Source)

@@ -80,4 +80,6 @@ type Change struct {
 	Source string    `json:"source,omitempty"`
 	Run    Serial    `json:"run,omitempty"`
 	Line
+
+	Unknown Unknown `json:"unknown,omitempty" hidden:"true"`
 }

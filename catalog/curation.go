@@ -11,10 +11,12 @@ type Curation struct {
 	Tags        []string `json:"tags"`
 	Owners      []string `json:"owners"`
 	Terms       []string `json:"terms"` // glossary terms
+
+	Unknown Unknown `json:"unknown,omitempty" hidden:"true"`
 }
 
 func (c Curation) isEmpty() bool {
-	return c.Description == "" && len(c.Tags)+len(c.Owners)+len(c.Terms) == 0
+	return c.Description == "" && len(c.Tags)+len(c.Owners)+len(c.Terms) == 0 && c.Unknown == ""
 }
 
 // merge returns c with what other adds. Two descriptions are both kept.
@@ -23,7 +25,13 @@ func (c Curation) merge(other Curation) Curation {
 	if other.Description != "" && other.Description != description {
 		description += "\n\n" + other.Description
 	}
-	return Curation{description, union(c.Tags, other.Tags), union(c.Owners, other.Owners), union(c.Terms, other.Terms)}
+	return Curation{
+		Description: description,
+		Tags:        union(c.Tags, other.Tags),
+		Owners:      union(c.Owners, other.Owners),
+		Terms:       union(c.Terms, other.Terms),
+		Unknown:     c.Unknown + other.Unknown,
+	}
 }
 
 // union returns the sorted set of both lists, which is never nil.

@@ -62,8 +62,10 @@ type Field struct {
 }
 
 // pack writes all but the place, so that the digest of an item survives the
-// renaming of what holds it.
+// renaming of what holds it. Only the digest is stored, so nothing here is ever unknown; a new
+// field is an extra all the same, since then the items without it keep their digests.
 func (it *Item) pack(w *wire.Writer) {
+	w.EndExtras("")
 	w.String(string(it.Kind))
 	w.String(it.NativeID)
 	w.Bool(it.Roams)
@@ -74,6 +76,7 @@ func (it *Item) pack(w *wire.Writer) {
 }
 
 func (it *Item) unpack(r *wire.Reader) {
+	r.EndExtras()
 	it.Kind, it.NativeID, it.Roams = Kind(r.String()), r.String(), r.Bool()
 	it.Attributes = unpackAttributes(r)
 	it.Fields = wire.ReadList(r, (*Field).unpack)
@@ -82,6 +85,7 @@ func (it *Item) unpack(r *wire.Reader) {
 }
 
 func (f *Field) pack(w *wire.Writer) {
+	w.EndExtras("")
 	w.String(f.Name)
 	w.String(string(f.Kind))
 	w.String(f.NativeID)
@@ -90,12 +94,14 @@ func (f *Field) pack(w *wire.Writer) {
 }
 
 func (f *Field) unpack(r *wire.Reader) {
+	r.EndExtras()
 	f.Name, f.Kind, f.NativeID = r.String(), Kind(r.String()), r.String()
 	f.Attributes = unpackAttributes(r)
 	f.Fields = wire.ReadList(r, (*Field).unpack)
 }
 
 func (l *Lineage) pack(w *wire.Writer) {
+	w.EndExtras("")
 	wire.WriteList(w, l.References, (*Reference).pack)
 	w.Bool(l.ReferencesListed)
 	w.Bool(l.TablesListed)
@@ -108,6 +114,7 @@ func (l *Lineage) pack(w *wire.Writer) {
 }
 
 func (l *Lineage) unpack(r *wire.Reader) {
+	r.EndExtras()
 	l.References = wire.ReadList(r, (*Reference).unpack)
 	l.ReferencesListed, l.TablesListed = r.Bool(), r.Bool()
 	l.Query = Query{r.String(), r.String()}

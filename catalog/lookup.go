@@ -66,7 +66,7 @@ func (v *View) beneath(ctx context.Context, parent ID, names []string, wanted fu
 		for i, rec := range records {
 			heads[i] = &rec.Node
 		}
-		for _, head := range Candidates(heads, Location{parent, names[0]}, true) {
+		for _, head := range Candidates(heads, Location{Parent: parent, Name: names[0]}, true) {
 			loaded, err := v.Load(ctx, head.ID)
 			if err != nil {
 				return nil, nil, err
@@ -115,7 +115,7 @@ func (r *Record) Resolve(from *Node, names []string, ignoreCase bool, wanted fun
 			near = append(near, field)
 		}
 	}
-	for _, field := range Candidates(near, Location{from.ID, names[0]}, ignoreCase) {
+	for _, field := range Candidates(near, Location{Parent: from.ID, Name: names[0]}, ignoreCase) {
 		if node := r.Resolve(field, names[1:], ignoreCase, wanted); node != nil {
 			return node
 		}
@@ -133,9 +133,9 @@ func Candidates(nodes []*Node, at Location, ignoreCase bool) []*Node {
 	var ranked [ranks][]*Node
 	for _, node := range nodes {
 		var rank int
-		switch here := (Location{node.Parent, node.Name}); {
+		switch here := (Location{Parent: node.Parent, Name: node.Name}); {
 		case here == at:
-		case slices.Contains(node.Former, at):
+		case slices.ContainsFunc(node.Former, at.Is):
 			rank = 3
 		case like(here):
 			rank = 6

@@ -28,6 +28,8 @@ type Mention struct {
 	Pairs []Pair `json:"pairs,omitempty"`
 	// Retired is set while the owner is missing or deleted.
 	Retired bool `json:"retired,omitempty"`
+
+	Unknown Unknown `json:"unknown,omitempty"`
 }
 
 // An End is a resolved [Name].

@@ -8,8 +8,10 @@ import (
 	"github.com/stocktake/stocktake/internal/wire"
 )
 
-// The packed forms below are part of the stored format. A change to any of them
-// needs a migration.
+// The packed forms below are part of the stored format. A new field is an extra, which is one line
+// before each EndExtras (see package wire); the lines after EndExtras never change. A part that has
+// no extras of its own, such as a Name, a Line or a Pair, uses those of what holds it. Those of a
+// Record go just before its node, and share the numbers of Node.
 
 // Pack returns the compact form of r, in two parts so that a store can read the
 // first without the second. Stores may use it, or JSON, or a layout of their own.
@@ -53,49 +55,78 @@ func UnpackRecord(head, fields []byte) (*Record, error) {
 // pack writes all but the id. Parents are relative to base, which makes that of a
 // column one byte.
 func (n *Node) pack(w *wire.Writer, base ID) {
+	w.EndExtras(string(n.Unknown))
 	w.Uint(uint64(n.Parent ^ base))
 	w.String(string(n.Kind))
 	w.String(n.Name)
 	w.String(string(n.Status))
 	w.String(n.CataloguedBy)
 	wire.WriteList(w, n.Claims, (*Claim).pack)
-	wire.WriteList(w, n.Notes, func(note *Note, w *wire.Writer) {
-		w.String(note.Via)
-		w.String(note.Description)
-		w.Strings(note.Tags)
-		w.Strings(note.Owners)
-		w.Strings(note.Terms)
-	})
-	wire.WriteList(w, n.Former, func(l *Location, w *wire.Writer) {
-		w.Uint(uint64(l.Parent))
-		w.String(l.Name)
-	})
+	wire.WriteList(w, n.Notes, (*Note).pack)
+	wire.WriteList(w, n.Former, (*Location).pack)
 	w.Bool(n.Tombstone != nil)
-	if t := n.Tombstone; t != nil {
-		w.Time(t.At)
-		w.String(string(t.By))
-		w.Uint(uint64(t.Deletion))
-		w.String(t.Reason)
+	if n.Tombstone != nil {
+		n.Tombstone.pack(w)
 	}
 }
 
 func (n *Node) unpack(r *wire.Reader, base ID) {
+	n.Unknown = Unknown(r.EndExtras())
 	n.Parent = ID(r.Uint()) ^ base
 	n.Kind = Kind(r.String())
 	n.Name = r.String()
 	n.Status = Status(r.String())
 	n.CataloguedBy = r.String()
 	n.Claims = wire.ReadList(r, (*Claim).unpack)
-	n.Notes = wire.ReadList(r, func(note *Note, r *wire.Reader) {
-		*note = Note{Via: r.String(), Curation: Curation{r.String(), r.Strings(), r.Strings(), r.Strings()}}
-	})
-	n.Former = wire.ReadList(r, func(l *Location, r *wire.Reader) { *l = Location{ID(r.Uint()), r.String()} })
+	n.Notes = wire.ReadList(r, (*Note).unpack)
+	n.Former = wire.ReadList(r, (*Location).unpack)
 	if r.Bool() {
-		n.Tombstone = &Tombstone{r.Time(), Actor(r.String()), Serial(r.Uint()), r.String()}
+		n.Tombstone = new(Tombstone)
+		n.Tombstone.unpack(r)
 	}
 }
 
+func (n *Note) pack(w *wire.Writer) {
+	w.EndExtras(string(n.Unknown))
+	w.String(n.Via)
+	w.String(n.Description)
+	w.Strings(n.Tags)
+	w.Strings(n.Owners)
+	w.Strings(n.Terms)
+}
+
+func (n *Note) unpack(r *wire.Reader) {
+	n.Unknown = Unknown(r.EndExtras())
+	n.Via, n.Description = r.String(), r.String()
+	n.Tags, n.Owners, n.Terms = r.Strings(), r.Strings(), r.Strings()
+}
+
+func (l *Location) pack(w *wire.Writer) {
+	w.EndExtras(string(l.Unknown))
+	w.Uint(uint64(l.Parent))
+	w.String(l.Name)
+}
+
+func (l *Location) unpack(r *wire.Reader) {
+	l.Unknown = Unknown(r.EndExtras())
+	l.Parent, l.Name = ID(r.Uint()), r.String()
+}
+
+func (t *Tombstone) pack(w *wire.Writer) {
+	w.EndExtras(string(t.Unknown))
+	w.Time(t.At)
+	w.String(string(t.By))
+	w.Uint(uint64(t.Deletion))
+	w.String(t.Reason)
+}
+
+func (t *Tombstone) unpack(r *wire.Reader) {
+	t.Unknown = Unknown(r.EndExtras())
+	t.At, t.By, t.Deletion, t.Reason = r.Time(), Actor(r.String()), Serial(r.Uint()), r.String()
+}
+
 func (c *Claim) pack(w *wire.Writer) {
+	w.EndExtras(string(c.Unknown))
 	w.String(c.Source)
 	c.Attributes.pack(w)
 	w.String(c.NativeID)
@@ -106,23 +137,34 @@ func (c *Claim) pack(w *wire.Writer) {
 	w.Uint(c.Digest)
 	w.Bool(c.AbsentFields)
 	w.Bool(c.Absence != nil)
-	if a := c.Absence; a != nil {
-		w.Time(a.Since)
-		w.Uint(uint64(a.Run))
-		w.String(a.Reason)
-		w.Uint(uint64(a.Holds))
-		w.Bool(a.Judged)
+	if c.Absence != nil {
+		c.Absence.pack(w)
 	}
 }
 
 func (c *Claim) unpack(r *wire.Reader) {
-	*c = Claim{
-		Source: r.String(), Attributes: unpackAttributes(r), NativeID: r.String(), Issuer: r.String(), Roams: r.Bool(),
-		Witness: r.String(), Run: Serial(r.Uint()), Digest: r.Uint(), AbsentFields: r.Bool(),
-	}
+	c.Unknown = Unknown(r.EndExtras())
+	c.Source, c.Attributes = r.String(), unpackAttributes(r)
+	c.NativeID, c.Issuer, c.Roams = r.String(), r.String(), r.Bool()
+	c.Witness, c.Run, c.Digest, c.AbsentFields = r.String(), Serial(r.Uint()), r.Uint(), r.Bool()
 	if r.Bool() {
-		c.Absence = &Absence{r.Time(), Serial(r.Uint()), r.String(), Holds(r.Uint()), r.Bool()}
+		c.Absence = new(Absence)
+		c.Absence.unpack(r)
 	}
+}
+
+func (a *Absence) pack(w *wire.Writer) {
+	w.EndExtras(string(a.Unknown))
+	w.Time(a.Since)
+	w.Uint(uint64(a.Run))
+	w.String(a.Reason)
+	w.Uint(uint64(a.Holds))
+	w.Bool(a.Judged)
+}
+
+func (a *Absence) unpack(r *wire.Reader) {
+	a.Unknown = Unknown(r.EndExtras())
+	a.Since, a.Run, a.Reason, a.Holds, a.Judged = r.Time(), Serial(r.Uint()), r.String(), Holds(r.Uint()), r.Bool()
 }
 
 func (a Attributes) pack(w *wire.Writer) {
@@ -140,6 +182,7 @@ func unpackAttributes(r *wire.Reader) Attributes {
 // Pack returns the compact form of m.
 func (m *Mention) Pack() []byte {
 	return wire.Pack(func(w *wire.Writer) {
+		w.EndExtras(string(m.Unknown))
 		w.Uint(uint64(m.ID))
 		w.Uint(uint64(m.Owner))
 		w.String(m.Claimant)
@@ -163,6 +206,7 @@ func (m *Mention) Pack() []byte {
 func UnpackMention(data []byte) (*Mention, error) {
 	m := new(Mention)
 	err := wire.Unpack(data, func(r *wire.Reader) {
+		m.Unknown = Unknown(r.EndExtras())
 		m.ID, m.Owner, m.Claimant = Serial(r.Uint()), ID(r.Uint()), r.String()
 		m.Reference.unpack(r)
 		m.From = End{ID(r.Uint()), How(r.String())}
@@ -180,6 +224,7 @@ func UnpackMention(data []byte) (*Mention, error) {
 }
 
 func (ref *Reference) pack(w *wire.Writer) {
+	w.EndExtras(string(ref.Unknown))
 	ref.From.pack(w)
 	ref.To.pack(w)
 	w.String(string(ref.Relation))
@@ -191,6 +236,7 @@ func (ref *Reference) pack(w *wire.Writer) {
 }
 
 func (ref *Reference) unpack(r *wire.Reader) {
+	ref.Unknown = Unknown(r.EndExtras())
 	ref.From.unpack(r)
 	ref.To.unpack(r)
 	ref.Relation, ref.Word = Relation(r.String()), r.String()
@@ -250,6 +296,7 @@ func UnpackChanges(data []byte) (changes []Change, err error) {
 
 // pack leaves out what c has in common with the change before it.
 func (c *Change) pack(w *wire.Writer, previous *Change) {
+	w.EndExtras(string(c.Unknown))
 	w.Uint(uint64(c.Cursor - previous.Cursor))
 	alike := c.At.Equal(previous.At) && c.Actor == previous.Actor && c.Source == previous.Source &&
 		c.Run == previous.Run && c.Op == previous.Op && c.Kind == previous.Kind
@@ -282,6 +329,7 @@ func (c *Change) pack(w *wire.Writer, previous *Change) {
 
 func (c *Change) unpack(r *wire.Reader, previous *Change) {
 	*c = *previous
+	c.Unknown = Unknown(r.EndExtras())
 	c.Cursor += Serial(r.Uint())
 	if !r.Bool() {
 		c.At, c.Actor, c.Source, c.Run = r.Time(), Actor(r.String()), r.String(), Serial(r.Uint())

@@ -36,13 +36,20 @@ type Node struct {
 	Former []Location `json:"former,omitempty"`
 	// Tombstone is set while the status is [Deleted].
 	Tombstone *Tombstone `json:"tombstone,omitempty"`
+
+	Unknown Unknown `json:"unknown,omitempty"`
 }
 
 // A Location is a name under a parent.
 type Location struct {
 	Parent ID     `json:"parent"`
 	Name   string `json:"name"`
+
+	Unknown Unknown `json:"unknown,omitempty"`
 }
+
+// Is reports whether both have the same parent and name.
+func (l Location) Is(other Location) bool { return l.Parent == other.Parent && l.Name == other.Name }
 
 // A Tombstone records a deletion.
 type Tombstone struct {
@@ -51,6 +58,8 @@ type Tombstone struct {
 	// Deletion is shared by everything that went in one act.
 	Deletion Serial `json:"deletion"`
 	Reason   string `json:"reason,omitempty"`
+
+	Unknown Unknown `json:"unknown,omitempty" hidden:"true"`
 }
 
 // A Claim is what one source says about an asset. Only that source changes it.
@@ -72,6 +81,8 @@ type Claim struct {
 	AbsentFields bool `json:"absent_fields,omitempty"`
 	// Absence is set if the source looked and did not find the asset.
 	Absence *Absence `json:"absence,omitempty"`
+
+	Unknown Unknown `json:"unknown,omitempty"`
 }
 
 // The reasons for an absence.
@@ -89,6 +100,8 @@ type Absence struct {
 	Holds  Holds     `json:"holds,omitempty"`
 	// Judged is set once a run has reached its end and weighed the absence.
 	Judged bool `json:"judged,omitempty"`
+
+	Unknown Unknown `json:"unknown,omitempty" hidden:"true"`
 }
 
 // Claim returns the claim of a source, or nil.
@@ -141,8 +154,8 @@ const maxFormer = 32
 
 // MoveTo renames or moves the asset, and remembers where it was.
 func (n *Node) MoveTo(to Location) {
-	from := Location{n.Parent, n.Name}
-	n.Former = slices.DeleteFunc(n.Former, func(l Location) bool { return l == from || l == to })
+	from := Location{Parent: n.Parent, Name: n.Name}
+	n.Former = slices.DeleteFunc(n.Former, func(l Location) bool { return l.Is(from) || l.Is(to) })
 	n.Former = append(n.Former[max(0, len(n.Former)-maxFormer+1):], from)
 	n.Parent, n.Name = to.Parent, to.Name
 }

@@ -73,6 +73,8 @@ type Reference struct {
 	Word     string   `json:"word,omitempty"`
 	// Columns refines the link to the column grain.
 	Columns []ColumnPair `json:"columns,omitempty"`
+
+	Unknown Unknown `json:"unknown,omitempty" hidden:"true"`
 }
 
 // A ColumnPair links a column at the From end of a reference to one at its To end.

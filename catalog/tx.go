@@ -98,7 +98,7 @@ func (tx *Tx) Give(rec *Record) {
 
 func (tx *Tx) put(rec *Record) {
 	if _, known := tx.locations[rec.ID]; known {
-		tx.locations[rec.ID] = Location{rec.Parent, rec.Name}
+		tx.locations[rec.ID] = Location{Parent: rec.Parent, Name: rec.Name}
 	}
 	tx.buffer.records[rec.ID] = rec
 	tx.buffer.grew(1 + len(rec.Fields))

@@ -40,7 +40,7 @@ func (v *View) Records(ctx context.Context, q RecordQuery) ([]*Record, error) {
 	records, err := v.Reader.Records(ctx, q)
 	for _, rec := range records {
 		if rec.Kind.Container() {
-			v.locations[rec.ID] = Location{rec.Parent, strings.Clone(rec.Name)}
+			v.locations[rec.ID] = Location{Parent: rec.Parent, Name: strings.Clone(rec.Name)}
 		}
 	}
 	return records, err
@@ -130,7 +130,7 @@ func (v *View) Peek(ctx context.Context, ids ...ID) (Loaded, error) {
 func (v *View) place(ctx context.Context, records ...*Record) error {
 	for len(records) > 0 {
 		for _, rec := range records {
-			v.locations[rec.ID] = Location{rec.Parent, rec.Name}
+			v.locations[rec.ID] = Location{Parent: rec.Parent, Name: rec.Name}
 		}
 		var parents []ID
 		for _, rec := range records {

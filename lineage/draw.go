@@ -109,6 +109,7 @@ func (st statement) replace(stored []*catalog.Mention, blank catalog.Mention) []
 			kept.Retired, mentions = blank.Retired, append(mentions, &kept)
 		} else if m != nil && m.ID == 0 {
 			m.ID, m.From, m.To = old.ID, old.From, old.To
+			m.Unknown, m.Reference.Unknown = old.Unknown, old.Reference.Unknown
 			if !st.allColumns {
 				m.Reference.Columns = slices.Concat(m.Reference.Columns, old.Reference.Columns)
 			}

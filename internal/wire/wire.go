@@ -16,7 +16,9 @@ type Writer struct {
 	seen map[string]uint32
 	// literals counts the strings that were written out, by which later ones refer to them.
 	literals uint32
-	recent   [64]struct {
+	// extras has a bit for each extra that the present struct has written.
+	extras uint64
+	recent [64]struct {
 		text  string
 		index uint32
 	}
@@ -29,7 +31,7 @@ func Pack(write func(*Writer)) []byte {
 	w := writers.Get().(*Writer)
 	write(w)
 	packed := append([]byte{}, w.buf...)
-	w.buf, w.literals = w.buf[:0], 0
+	w.buf, w.literals, w.extras = w.buf[:0], 0, 0
 	// Clearing costs as much as the map once held, so a large one is not kept.
 	if len(w.seen) > 256 {
 		w.seen = map[string]uint32{}
@@ -123,17 +125,22 @@ type Reader struct {
 	rest string
 	seen []string
 	bad  bool
+	// extras are those of the present struct that nobody has asked for yet.
+	extras []extra
 }
 
 // Unpack runs read over data, all of which it must consume. The strings read
 // share one copy of data.
-func Unpack(data []byte, read func(*Reader)) error {
+func Unpack(data []byte, read func(*Reader)) error { return unpack(string(data), read) }
+
+func unpack(data string, read func(*Reader)) error {
 	r := readers.Get().(*Reader)
-	r.rest, r.bad = string(data), false
+	r.rest, r.bad = data, false
 	read(r)
 	whole := !r.bad && r.rest == ""
 	clear(r.seen)
-	r.rest, r.seen = "", r.seen[:0]
+	clear(r.extras)
+	r.rest, r.seen, r.extras = "", r.seen[:0], r.extras[:0]
 	readers.Put(r)
 	if !whole {
 		return ErrCorrupt
@@ -151,6 +158,9 @@ func (r *Reader) Uint() uint64 {
 	for i := range min(len(r.rest), binary.MaxVarintLen64) {
 		b := r.rest[i]
 		n |= uint64(b&0x7f) << (7 * i)
+		if b == 0 && i > 0 {
+			break // the mark of an extra, where none belongs
+		}
 		if b < 0x80 {
 			r.rest = r.rest[i+1:]
 			return n
