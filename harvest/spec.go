@@ -30,7 +30,7 @@ type Spec struct {
 	// Name defaults to System, and System to Code.
 	Name   string `json:"name,omitempty"`
 	System string `json:"system,omitempty"`
-	// OnMissing defaults to [catalog.Report].
+	// OnMissing defaults to [catalog.Mark].
 	OnMissing catalog.Policy `json:"on_missing,omitempty"`
 	// Include and Exclude hold patterns; see package scope.
 	Include []string `json:"include,omitzero"`
@@ -51,7 +51,7 @@ func CheckSpec(connectors connector.Set, spec Spec) error {
 func (h *Harvester) edit(old storedSource, spec Spec) (storedSource, map[string]connector.Secret, error) {
 	s := old
 	s.Code, s.System = spec.Code, cmp.Or(spec.System, old.System, spec.Code)
-	s.OnMissing = cmp.Or(spec.OnMissing, old.OnMissing, catalog.Report)
+	s.OnMissing = cmp.Or(spec.OnMissing, old.OnMissing, catalog.Mark)
 	s.Name = cmp.Or(spec.Name, old.Name)
 	if spec.Name == "" && old.Name == old.System {
 		s.Name = s.System

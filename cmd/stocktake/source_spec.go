@@ -28,7 +28,7 @@ func (f *specFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.spec.Name, "name", "", "what people call it (default: its system)")
 	flags.StringVar(&f.spec.System, "system", "", "the first `name` in its keys; sources with the same one share assets (default: its code)")
 	choiceFlag(cmd, &f.spec.OnMissing, "on-missing",
-		"what to do with an asset that it no longer shows (at first, report)", catalog.Report, catalog.Mark, catalog.Delete)
+		"what to do with an asset that it no longer shows (at first, mark)", catalog.Report, catalog.Mark, catalog.Delete)
 	flags.StringArrayVar(&f.spec.Include, "include", nil, "read only what matches this `pattern`, and judge nothing else (repeatable)")
 	flags.StringArrayVar(&f.spec.Exclude, "exclude", nil, "treat what matches this `pattern` as gone (repeatable)")
 	flags.StringArrayVar(&f.spec.Bring, "bring", nil, "bring this `option` of the connector, in place of its defaults (repeatable)")

@@ -91,7 +91,7 @@ func (s *site) sourceForm(v *visit) (form sourceForm, err error) {
 		form.Ways = append(form.Ways, wayInputs{way, inputs(way.Name, way.Settings, form.Source)})
 	}
 	if form.IsNew {
-		form.Source.OnMissing = catalog.Report
+		form.Source.OnMissing = catalog.Mark
 		for _, option := range d.Options {
 			if option.Default {
 				form.Source.Bring = append(form.Source.Bring, option.Name)
