@@ -21,7 +21,8 @@ type Asset struct {
 	// CataloguedBy is the source that first brought it in, and Sources all that claim it.
 	CataloguedBy string   `json:"catalogued_by,omitempty"`
 	Sources      []string `json:"sources,omitempty"`
-	// MissingSince and Held are set for an asset that is missing or deleted.
+	// MissingSince and Held are set for an asset that has gone from its sources, even if the
+	// policy [Report] keeps it present.
 	MissingSince time.Time `json:"missing_since,omitzero"`
 	Held         Holds     `json:"held,omitempty"`
 }
@@ -38,8 +39,9 @@ func (n *Node) Asset(key Key) Asset {
 		a.Sources = append(a.Sources, claim.Source)
 	}
 	slices.Sort(a.Sources)
-	if absence, absent := n.Absence(); absent && n.Status != Present {
-		a.MissingSince, a.Held = absence.Since, absence.Holds
+	if a.MissingSince = n.MissingSince(); !a.MissingSince.IsZero() {
+		absence, _ := n.Absence()
+		a.Held = absence.Holds
 	}
 	return a
 }

@@ -45,8 +45,8 @@ type Cleared struct {
 	Lines []Line `json:"-"`
 }
 
-// ClearGone deletes the assets that have been marked missing for longer than the
-// cut-off. Anything still present keeps its place.
+// ClearGone deletes the assets that have been gone from their sources for longer than the
+// cut-off, whether marked or only reported. Anything that a source still shows keeps its place.
 func (c *Catalog) ClearGone(ctx context.Context, options ClearOptions) (Cleared, error) {
 	answer := Cleared{Applied: options.Apply}
 	transact := c.engine().Try
@@ -117,7 +117,7 @@ func chooseGone(ctx context.Context, tx *Tx, options ClearOptions, answer *Clear
 		whole := options.Under.Contains(key)
 		for node := range rec.Nodes() {
 			absence, absent := node.Absence()
-			if node.Status != Missing || !absent || !whole && !options.Under.Contains(rec.KeyOf(node, key)) ||
+			if !node.listedAs(Missing) || !absent || !whole && !options.Under.Contains(rec.KeyOf(node, key)) ||
 				options.Kind != "" && node.Kind != options.Kind && !ofKind[node.Parent] ||
 				options.Source != "" && node.Claim(options.Source) == nil {
 				continue

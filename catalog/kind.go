@@ -58,8 +58,8 @@ type Policy string
 
 // The policies, mildest first.
 const (
-	Report Policy = "report" // list it in the run and leave it as it is
-	Mark   Policy = "mark"   // make it missing
+	Report Policy = "report" // show and list it as absent, but keep its status and links
+	Mark   Policy = "mark"   // make it missing; the default
 	Delete Policy = "delete" // delete it where there is proof, else mark it
 )
 

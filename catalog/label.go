@@ -3,7 +3,7 @@ package catalog
 // Labels are the terms by which the engine, rather than a person, finds records.
 // They start with #, which no word of a search does.
 
-// StatusLabel marks the records in which some asset has a status other than [Present].
+// StatusLabel marks the records in which some asset is listed under a status other than [Present].
 func StatusLabel(s Status) string { return "#status:" + string(s) }
 
 // NativeLabel marks the record with a native id that roams.
@@ -36,8 +36,12 @@ func (r *Record) labels(add func(label string)) {
 		if label := kindLabel(node.Kind); label != "" {
 			add(label)
 		}
-		if node.Status != Present && node.Status != last {
-			last = node.Status
+		status := node.Status
+		if node.reported() {
+			status = Missing
+		}
+		if status != Present && status != last {
+			last = status
 			add(StatusLabel(last))
 		}
 	}

@@ -13,7 +13,8 @@ type ListOptions struct {
 	// Recursive lists all descendants, each before what it holds.
 	Recursive bool
 	// Kind and Status, unless empty, keep only such assets. Deleted ones are listed
-	// only if Status asks for them.
+	// only if Status asks for them. [Missing] takes in those that have gone and that the
+	// policy [Report] keeps present.
 	Kind   Kind
 	Status Status
 	// After is the key of the last asset of the previous page.
@@ -23,7 +24,7 @@ type ListOptions struct {
 }
 
 func (o *ListOptions) wants(n *Node) bool {
-	return (o.Kind == "" || n.Kind == o.Kind) && (n.Status == o.Status || o.Status == "" && n.Status != Deleted)
+	return (o.Kind == "" || n.Kind == o.Kind) && (n.listedAs(o.Status) || o.Status == "" && n.Status != Deleted)
 }
 
 // label returns the label of the records worth reading, if they are likely to be few.

@@ -15,8 +15,10 @@ import (
 type Explanation struct {
 	Key    catalog.Key    `json:"key"`
 	Status catalog.Status `json:"status"`
-	Reason string         `json:"reason"`
-	Held   catalog.Holds  `json:"held,omitempty"`
+	// MissingSince is that of [catalog.Asset].
+	MissingSince time.Time     `json:"missing_since,omitzero"`
+	Reason       string        `json:"reason"`
+	Held         catalog.Holds `json:"held,omitempty"`
 	// LastSeen and LastCovered are the latest among its claims.
 	LastSeen    Sighting           `json:"last_seen,omitzero"`
 	LastCovered Sighting           `json:"last_covered,omitzero"`
@@ -182,6 +184,7 @@ func verdictOf(
 
 func (e *Explanation) explain(n *catalog.Node) {
 	absence, absent := n.Absence()
+	e.MissingSince = n.MissingSince()
 	since := absence.Since.Format(time.DateOnly)
 	switch {
 	case n.Status == catalog.Referenced:
@@ -196,10 +199,11 @@ func (e *Explanation) explain(n *catalog.Node) {
 		}
 	case absent && !absence.Judged:
 		e.Reason = absence.Reason + " since " + since + ", but the run that found that did not reach its end"
-	case absent && absence.Reason == catalog.ReasonRemoved:
+	case absent && e.MissingSince.IsZero():
 		e.Reason = "its source was removed on " + since + ", and it was left as it was"
 	case absent:
 		e.Reason = absence.Reason + " since " + since + "; the policy is to report that and leave it as it is"
+		e.Held = absence.Holds
 	default:
 		e.Reason = fmt.Sprintf("run %s saw it in the source", e.LastSeen.Run)
 		for _, standing := range e.Claims {

@@ -14,7 +14,11 @@ import (
 // was drawn before is named again but not unfolded.
 func (t *Trace) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
-	fmt.Fprintln(out, printable(t.Start.String()))
+	start := Stop{Key: t.Start, Status: catalog.Present}
+	if len(t.Stops) > 0 {
+		start = t.Stops[0]
+	}
+	fmt.Fprintln(out, printable(start.caption()))
 	stops := map[catalog.ID]Stop{}
 	for _, stop := range t.Stops {
 		stops[stop.ID] = stop
@@ -33,7 +37,7 @@ func (t *Trace) WriteText(w io.Writer) error {
 			if i == 0 {
 				tr.draw(stop.ID, 1)
 			} else {
-				fmt.Fprintf(out, "  %s\n", printable(stop.Key.String()))
+				fmt.Fprintf(out, "  %s\n", printable(stop.caption()))
 				tr.draw(stop.ID, 2)
 			}
 		}
@@ -42,6 +46,14 @@ func (t *Trace) WriteText(w io.Writer) error {
 		fmt.Fprintln(out, "  (more was not followed)")
 	}
 	return out.Flush()
+}
+
+// caption returns the key, and says so if the asset has gone from its source.
+func (s Stop) caption() string {
+	if s.MissingSince.IsZero() {
+		return s.Key.String()
+	}
+	return s.Key.String() + " (" + s.Flag() + ")"
 }
 
 type tree struct {
@@ -72,8 +84,8 @@ func (t tree) draw(id catalog.ID, depth int) {
 		_, far := t.ends(link)
 		stop := t.stops[far]
 		notes := []string{string(stop.Kind)}
-		if stop.Status != catalog.Present {
-			notes = append(notes, string(stop.Status))
+		if flag := stop.Flag(); flag != "" {
+			notes = append(notes, flag)
 		}
 		if label := linkLabel(link); label != "" {
 			notes = append(notes, label)
@@ -119,8 +131,8 @@ func printable(text string) string {
 	}, text)
 }
 
-// WriteDOT draws the trace for Graphviz. Provisional links, and assets that are not
-// present, are dashed.
+// WriteDOT draws the trace for Graphviz. Provisional links, and assets that no source
+// shows, are dashed.
 func (t *Trace) WriteDOT(w io.Writer) error {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
 	style := map[bool]string{false: "solid", true: "dashed"}
@@ -128,7 +140,7 @@ func (t *Trace) WriteDOT(w io.Writer) error {
 	fmt.Fprint(out, "digraph lineage {\n  rankdir=LR;\n  node [shape=box];\n")
 	for _, stop := range t.Stops {
 		fmt.Fprintf(out, "  %s [label=\"%s\", style=%s];\n",
-			stop.ID, escape.Replace(printable(stop.Key.String())), style[stop.Status != catalog.Present])
+			stop.ID, escape.Replace(printable(stop.Key.String())), style[stop.Flag() != ""])
 	}
 	for _, link := range t.Links {
 		fmt.Fprintf(out, "  %s -> %s [label=\"%s\", style=%s];\n",
@@ -143,7 +155,7 @@ func (t *Trace) WriteMermaid(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintln(out, "flowchart LR")
 	for _, stop := range t.Stops {
-		fmt.Fprintf(out, "  %s[\"%s\"]\n", stop.ID, mermaidText(stop.Key.String()))
+		fmt.Fprintf(out, "  %s[\"%s\"]\n", stop.ID, mermaidText(stop.caption()))
 	}
 	for _, link := range t.Links {
 		arrow := "-->"

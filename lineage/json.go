@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"io"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,6 +24,9 @@ func (t *Trace) WriteJSON(w io.Writer) error {
 		out.key(`,"key":`, stop.Key)
 		out.text(`,"kind":`, string(stop.Kind))
 		out.text(`,"status":`, string(stop.Status))
+		if !stop.MissingSince.IsZero() {
+			out.text(`,"missing_since":`, stop.MissingSince.Format(time.RFC3339Nano))
+		}
 		out.raw(`,"depth":`)
 		out.raw(strconv.Itoa(stop.Depth))
 		out.raw("}")

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
@@ -17,6 +18,11 @@ func TestWriteJSONAgreesWithEncodingJSON(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		trace := rapid.Make[lineage.Trace]().Draw(t, "trace")
 		trace.Stops, trace.Links = append([]lineage.Stop{}, trace.Stops...), append([]catalog.Link{}, trace.Links...)
+		for i := range trace.Stops {
+			if rapid.Bool().Draw(t, "gone") {
+				trace.Stops[i].MissingSince = time.UnixMicro(rapid.Int64Range(0, 1<<52).Draw(t, "since")).UTC()
+			}
+		}
 		for i := range trace.Links {
 			trace.Links[i].Claimants = append([]string{}, trace.Links[i].Claimants...)
 		}

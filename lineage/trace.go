@@ -28,8 +28,7 @@ func (w *walker) steps(links []catalog.Link, loaded catalog.Loaded) []step {
 	endAt := func(id catalog.ID, key catalog.Key) *end {
 		e := ends[id]
 		if e == nil {
-			node := loaded.Node(id)
-			e = &end{Stop: Stop{ID: id, Key: key, Kind: node.Kind, Status: node.Status}}
+			e = &end{Stop: stopAt(loaded.Node(id), key)}
 			ends[id] = e
 		}
 		return e
@@ -73,7 +72,7 @@ func (w *walker) steps(links []catalog.Link, loaded catalog.Loaded) []step {
 func (w *walker) trace(start catalog.Found, links []catalog.Link, loaded catalog.Loaded) *Trace {
 	steps := w.steps(links, loaded)
 	trace := &Trace{Start: start.Key, Stops: make([]Stop, 0, 1+len(loaded)), Links: make([]catalog.Link, 0, len(steps)), Truncated: w.cut}
-	trace.Stops = append(trace.Stops, Stop{ID: start.ID, Key: start.Key, Kind: start.Kind, Status: start.Status})
+	trace.Stops = append(trace.Stops, stopAt(start.Node, start.Key))
 	isNew := func(e *end) bool { return !e.stopped && e.ID != start.ID }
 	stop := func(e *end, depth int) {
 		if isNew(e) {

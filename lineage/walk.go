@@ -3,6 +3,7 @@ package lineage
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/stocktake/stocktake/catalog"
 )
@@ -57,8 +58,22 @@ type Stop struct {
 	Key    catalog.Key    `json:"key"`
 	Kind   catalog.Kind   `json:"kind"`
 	Status catalog.Status `json:"status"`
+	// MissingSince is that of [catalog.Asset].
+	MissingSince time.Time `json:"missing_since,omitzero"`
 	// Depth is how many links from the start it lies, and negative upstream.
 	Depth int `json:"depth"`
+}
+
+func stopAt(n *catalog.Node, key catalog.Key) Stop {
+	return Stop{ID: n.ID, Key: key, Kind: n.Kind, Status: n.Status, MissingSince: n.MissingSince()}
+}
+
+// Flag returns the word that sets the asset apart in a drawing, or "" if its source shows it.
+func (s Stop) Flag() string {
+	if s.Status == catalog.Present && s.MissingSince.IsZero() {
+		return ""
+	}
+	return s.Status.Shown(s.MissingSince)
 }
 
 // Walk follows the links by which data moves, from the asset at key: between columns if it

@@ -25,7 +25,7 @@ type listAssetsInput struct {
 	Under     rest.Key       `query:"under" doc:"A key. Without it, the top of the catalogue."`
 	Recursive bool           `query:"recursive" doc:"All descendants, each before what it holds."`
 	Kind      catalog.Kind   `query:"kind"`
-	Status    catalog.Status `query:"status" doc:"Deleted assets are listed only if asked for."`
+	Status    catalog.Status `query:"status" doc:"Deleted assets are listed only if asked for. Missing takes in what is only reported."`
 	rest.Paging
 }
 

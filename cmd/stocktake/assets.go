@@ -16,7 +16,7 @@ func assetListing() listing[catalog.Asset] {
 	return listing[catalog.Asset]{
 		header: []string{"KEY", "KIND", "STATUS", "DETAIL"},
 		row: func(asset catalog.Asset) []string {
-			return []string{asset.Key.String(), string(asset.Kind), string(asset.Status), assetDetail(asset)}
+			return []string{asset.Key.String(), string(asset.Kind), asset.Status.Shown(asset.MissingSince), assetDetail(asset)}
 		},
 	}
 }
@@ -106,7 +106,7 @@ func (a *app) showCommand() *cobra.Command {
 			return listing[catalog.Asset]{
 				header: []string{"COLUMN", "STATUS", "DETAIL"},
 				row: func(column catalog.Asset) []string {
-					return []string{column.Key[len(asset.Key):].String(), string(column.Status), assetDetail(column)}
+					return []string{column.Key[len(asset.Key):].String(), column.Status.Shown(column.MissingSince), assetDetail(column)}
 				},
 			}.print(a, s.catalog.List(ctx, asset.Key, catalog.ListOptions{Recursive: true}))
 		}),
@@ -119,7 +119,8 @@ func (a *app) printAsset(asset catalog.Asset) {
 			"key", display.Printable(asset.Key.String()),
 			"name", display.Printable(ownName(asset)),
 			"kind", string(asset.Kind),
-			"status", string(asset.Status)+when(!asset.MissingSince.IsZero(), " since "+display.Time(asset.MissingSince)),
+			"status", asset.Status.Shown(asset.MissingSince)+
+				when(!asset.MissingSince.IsZero(), " since "+display.Time(asset.MissingSince)),
 			"held", asset.Held.String(),
 			"id", asset.ID.String(),
 			"sources", display.List(asset.Sources),

@@ -70,7 +70,7 @@ func (a *app) clearGoneCommand() *cobra.Command {
 	var options catalog.ClearOptions
 	var limit int
 	cmd := &cobra.Command{
-		Use: "clear-gone", Short: "Delete what has long been marked missing; dry until --apply",
+		Use: "clear-gone", Short: "Delete what has long been missing; dry until --apply",
 		Example: `  stocktake clear-gone --source shop
   stocktake clear-gone --under shop.shop.sales --days 90 --apply`,
 		RunE: a.withStore(func(ctx context.Context, s *session, _ []string) error {
@@ -121,7 +121,7 @@ func clearingRule(options catalog.ClearOptions, days int) string {
 	return joinGiven(" ", "Rule: delete every", what,
 		when(options.Source != "", "of source "+options.Source),
 		when(options.Under != nil, "at or under "+options.Under.String()),
-		"that has been marked missing", since+when(options.AcceptLoss, ", held or not")+". What is still present keeps its place.")
+		"that has been missing", since+when(options.AcceptLoss, ", held or not")+". What a source still shows keeps its place.")
 }
 
 func (a *app) printCleared(c catalog.Cleared) {

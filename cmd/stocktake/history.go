@@ -29,7 +29,7 @@ func (a *app) whyCommand() *cobra.Command {
 func (a *app) printExplanation(why harvest.Explanation) {
 	fields := []string{
 		"key", display.Printable(why.Key.String()),
-		"status", string(why.Status),
+		"status", why.Status.Shown(why.MissingSince),
 		"reason", why.Reason,
 		"held", why.Held.String(),
 		"last seen", sightingText(why.LastSeen),

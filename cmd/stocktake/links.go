@@ -151,7 +151,10 @@ func (a *app) impactCommand() *cobra.Command {
 			return listing[lineage.Affected]{
 				header: []string{"DEPTH", "KEY", "KIND", "STATUS", "TELL"},
 				row: func(hit lineage.Affected) []string {
-					return []string{strconv.Itoa(hit.Depth), hit.Key.String(), string(hit.Kind), string(hit.Status), display.List(hit.Contacts)}
+					return []string{
+						strconv.Itoa(hit.Depth), hit.Key.String(), string(hit.Kind), hit.Status.Shown(hit.MissingSince),
+						display.List(hit.Contacts),
+					}
 				},
 				empty: "Nothing is known to lie downstream.",
 			}.print(a, stream.First(limit, stream.Each(s.graph.Impact(ctx, key, lineage.ImpactOptions{Depth: depth}))))

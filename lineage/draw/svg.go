@@ -153,8 +153,9 @@ func (a *arrow) course() (c course) {
 func (s sheet) asset(b *box, isStart bool) {
 	stop, x, y := b.stop, round(b.x()), round(b.y-boxHeight/2)
 	class, fill, stroke, dashes, what := "node", paper, lineColour, "none", string(stop.Kind)
-	if stop.Status != catalog.Present {
-		stroke, dashes, what = caution, "5 3", string(stop.Status)
+	status := stop.Status.Shown(stop.MissingSince)
+	if stop.Flag() != "" {
+		stroke, dashes, what = caution, "5 3", status
 	}
 	if isStart {
 		class, fill, stroke = "node start", tint, accent
@@ -164,15 +165,15 @@ func (s sheet) asset(b *box, isStart bool) {
 		name, above = above[n], above[:n]
 	}
 	where := what + " · " + strings.Join(above, ".")
-	if n := len(above) - 1; n > 0 && stop.ID != stop.ID.Record() && stop.Status == catalog.Present {
+	if n := len(above) - 1; n > 0 && stop.ID != stop.ID.Record() && stop.Flag() == "" {
 		where = "in " + above[n] + " · " + above[0] // a column is known by its table
 	}
 	var href string
 	if s.anchors.Asset != nil {
 		href = s.anchors.Asset(stop.Key)
 	}
-	s.group(href, fmt.Sprintf(`class="%s is-%s" data-id="%s"`, class, text(string(stop.Status)), stop.ID),
-		fmt.Sprintf("%s (%s, %s)", stop.Key, stop.Kind, stop.Status), func() {
+	s.group(href, fmt.Sprintf(`class="%s is-%s" data-id="%s"`, class, text(status), stop.ID),
+		fmt.Sprintf("%s (%s, %s)", stop.Key, stop.Kind, status), func() {
 			s.put(`<rect x="%d" y="%d" width="%d" height="%d" rx="7" fill="%s" stroke="%s" stroke-dasharray="%s"/>`,
 				x, y, round(boxWidth), round(boxHeight), fill, stroke, dashes)
 			s.put(`<text class="name" x="%d" y="%d" font-size="13" font-weight="600" fill="%s">%s</text>`, x+12, y+20, ink, text(shorten(name, nameRoom)))

@@ -44,32 +44,35 @@ func labels(all []string) []string {
 
 // A brief is an asset in a list.
 type brief struct {
-	Key         string `json:"key"`
-	Kind        string `json:"kind"`
-	Status      string `json:"status" jsonschema:"present, missing from its source, or referenced by a link but not catalogued"`
-	Type        string `json:"type,omitempty"`
-	Description string `json:"description,omitempty" jsonschema:"the start of what people wrote, or else of the source's comment"`
+	Key          string `json:"key"`
+	Kind         string `json:"kind"`
+	Status       string `json:"status" jsonschema:"present, missing from its source, or referenced by a link but not catalogued"`
+	MissingSince string `json:"missing_since,omitempty" jsonschema:"set if its source no longer has it, whatever the status"`
+	Type         string `json:"type,omitempty"`
+	Description  string `json:"description,omitempty" jsonschema:"the start of what people wrote, or else of the source's comment"`
 }
 
 func briefOf(a catalog.Asset) brief {
 	return brief{
 		Key: a.Key.String(), Kind: string(a.Kind), Status: string(a.Status), Type: clip(a.Attributes.Get(catalog.AttrType), briefBytes),
-		Description: clip(cmp.Or(a.Description, a.Attributes.Get(catalog.AttrDescription)), briefBytes),
+		Description:  clip(cmp.Or(a.Description, a.Attributes.Get(catalog.AttrDescription)), briefBytes),
+		MissingSince: timeText(a.MissingSince),
 	}
 }
 
 // A detail is the asset that was asked for.
 type detail struct {
-	Key         string            `json:"key"`
-	Name        string            `json:"name"`
-	Kind        string            `json:"kind"`
-	Status      string            `json:"status"`
-	Description string            `json:"description,omitempty" jsonschema:"what people wrote"`
-	Tags        []string          `json:"tags,omitempty"`
-	Owners      []string          `json:"owners,omitempty"`
-	Terms       []string          `json:"terms,omitempty"`
-	Attributes  map[string]string `json:"attributes,omitempty" jsonschema:"what its sources say"`
-	Sources     []string          `json:"sources,omitempty"`
+	Key          string            `json:"key"`
+	Name         string            `json:"name"`
+	Kind         string            `json:"kind"`
+	Status       string            `json:"status"`
+	MissingSince string            `json:"missing_since,omitempty" jsonschema:"set if its source no longer has it, whatever the status"`
+	Description  string            `json:"description,omitempty" jsonschema:"what people wrote"`
+	Tags         []string          `json:"tags,omitempty"`
+	Owners       []string          `json:"owners,omitempty"`
+	Terms        []string          `json:"terms,omitempty"`
+	Attributes   map[string]string `json:"attributes,omitempty" jsonschema:"what its sources say"`
+	Sources      []string          `json:"sources,omitempty"`
 }
 
 func detailOf(a catalog.Asset) *detail {
@@ -80,5 +83,6 @@ func detailOf(a catalog.Asset) *detail {
 	return &detail{
 		Key: a.Key.String(), Name: a.Name, Kind: string(a.Kind), Status: string(a.Status), Description: clip(a.Description, detailBytes),
 		Tags: labels(a.Tags), Owners: labels(a.Owners), Terms: labels(a.Terms), Attributes: attributes, Sources: a.Sources,
+		MissingSince: timeText(a.MissingSince),
 	}
 }

@@ -2,6 +2,7 @@ package mcpserver
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
@@ -80,8 +81,9 @@ type flow struct {
 }
 
 type flows struct {
-	Links     []flow `json:"links"`
-	Truncated bool   `json:"truncated" jsonschema:"there are more: ask for one direction, or start further along"`
+	Links     []flow   `json:"links"`
+	Missing   []string `json:"missing,omitempty" jsonschema:"the assets among these that their source no longer has"`
+	Truncated bool     `json:"truncated" jsonschema:"there are more: ask for one direction, or start further along"`
 }
 
 func (t *Tools) lineage(ctx context.Context, in lineageInput) (flows, error) {
@@ -103,6 +105,11 @@ func (t *Tools) lineage(ctx context.Context, in lineageInput) (flows, error) {
 		}
 		links, cut := first(limit, trace.Links, func(l catalog.Link) flow { return flow{l.From.String(), l.To.String(), string(l.How)} })
 		out.Links, out.Truncated = append(out.Links, links...), out.Truncated || cut || trace.Truncated
+		for _, stop := range trace.Stops {
+			if key := stop.Key.String(); !stop.MissingSince.IsZero() && !slices.Contains(out.Missing, key) {
+				out.Missing = append(out.Missing, key)
+			}
+		}
 	}
 	return out, nil
 }
@@ -114,10 +121,11 @@ type impactInput struct {
 }
 
 type affected struct {
-	Key      string   `json:"key"`
-	Kind     string   `json:"kind"`
-	Depth    int      `json:"depth" jsonschema:"how many links away it is"`
-	Contacts []string `json:"contacts,omitempty" jsonschema:"whom to tell"`
+	Key          string   `json:"key"`
+	Kind         string   `json:"kind"`
+	Depth        int      `json:"depth" jsonschema:"how many links away it is"`
+	Contacts     []string `json:"contacts,omitempty" jsonschema:"whom to tell"`
+	MissingSince string   `json:"missing_since,omitempty" jsonschema:"set if its source no longer has it, whatever the status"`
 }
 
 type impact struct {
@@ -133,7 +141,7 @@ func (t *Tools) impact(ctx context.Context, in impactInput) (impact, error) {
 	}
 	all, err := t.graph.Impact(ctx, key, lineage.ImpactOptions{Depth: in.Depth})
 	nearest, truncated := first(bounded(in.Limit, 50), all, func(a lineage.Affected) affected {
-		return affected{a.Key.String(), string(a.Kind), a.Depth, labels(a.Contacts)}
+		return affected{a.Key.String(), string(a.Kind), a.Depth, labels(a.Contacts), timeText(a.MissingSince)}
 	})
 	return impact{nearest, len(all), truncated}, err
 }
@@ -143,14 +151,15 @@ type whyInput struct {
 }
 
 type explanation struct {
-	Key         string   `json:"key"`
-	Status      string   `json:"status"`
-	Reason      string   `json:"reason"`
-	Held        string   `json:"held,omitempty" jsonschema:"why it cannot be deleted yet"`
-	LastSeen    string   `json:"last_seen,omitempty" jsonschema:"when a sync last found it"`
-	LastCovered string   `json:"last_covered,omitempty" jsonschema:"when a sync last looked where it belongs"`
-	Sources     []string `json:"sources,omitempty"`
-	FormerKeys  []string `json:"former_keys,omitempty"`
+	Key          string   `json:"key"`
+	Status       string   `json:"status"`
+	MissingSince string   `json:"missing_since,omitempty" jsonschema:"set if its source no longer has it, whatever the status"`
+	Reason       string   `json:"reason"`
+	Held         string   `json:"held,omitempty" jsonschema:"why it cannot be deleted yet"`
+	LastSeen     string   `json:"last_seen,omitempty" jsonschema:"when a sync last found it"`
+	LastCovered  string   `json:"last_covered,omitempty" jsonschema:"when a sync last looked where it belongs"`
+	Sources      []string `json:"sources,omitempty"`
+	FormerKeys   []string `json:"former_keys,omitempty"`
 }
 
 func (t *Tools) why(ctx context.Context, in whyInput) (explanation, error) {
@@ -162,6 +171,7 @@ func (t *Tools) why(ctx context.Context, in whyInput) (explanation, error) {
 	out := explanation{
 		Key: why.Key.String(), Status: string(why.Status), Reason: why.Reason, Held: why.Held.String(),
 		LastSeen: timeText(why.LastSeen.At), LastCovered: timeText(why.LastCovered.At),
+		MissingSince: timeText(why.MissingSince),
 	}
 	for _, claim := range why.Claims {
 		out.Sources = append(out.Sources, claim.Source)

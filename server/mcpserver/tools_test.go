@@ -119,3 +119,16 @@ func TestAFaultIsNotShown(t *testing.T) {
 		assert.Equal(t, "error: the catalogue failed, and its log says why", call("why", arguments{"key": "s"}))
 	}
 }
+
+func TestAReportedAbsenceShowsInEveryTool(t *testing.T) {
+	r := shop(t, 1)
+	r.Put(harvest.Spec{Code: "s", OnMissing: catalog.Report})
+	r.Worlds["s"].Drop("d.q.report0")
+	r.Sync("s")
+	call := connect(t, r, "tester")
+	assert.Contains(t, call("search", arguments{"query": "report0"}), `"missing_since"`)
+	assert.Contains(t, call("why", arguments{"key": "s.d.q.report0"}), `"missing_since"`)
+	assert.Contains(t, call("impact", arguments{"key": "s.d.p.orders"}), `"missing_since"`)
+	assert.Contains(t, call("lineage", arguments{"key": "s.d.p.orders"}), `"missing":["s.d.q.report0"]`)
+	assert.NotContains(t, call("why", arguments{"key": "s.d.p.orders"}), `"missing_since"`)
+}
