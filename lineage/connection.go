@@ -92,10 +92,9 @@ func parseURL(text string) catalog.Connection {
 		c.Host = "/" + strings.TrimLeft(path, "/") // a file
 		return c
 	}
-	c.Host, c.Port = splitAddress(address)
+	c = locate(c, address, strings.TrimSuffix(path, "/"))
 	c.Host = container + c.Host
-	c.Database, c.Schema, _ = strings.Cut(strings.TrimSuffix(path, "/"), "/")
-	return fromSettings(c, settings)
+	return withInstance(fromSettings(c, settings), settings["instancename"])
 }
 
 // userEnd returns the index of the @ that ends the user and password, or -1. A password

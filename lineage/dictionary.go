@@ -60,7 +60,7 @@ func sameHost(a, b string) bool {
 // contradicts reports whether two normalised technologies are known to differ.
 func contradicts(a, b string) bool {
 	// These all read the tables of one metastore, and these speak one protocol.
-	for _, family := range [][]string{{"databricks", "spark", "hive"}, {"sqlserver", "fabric"}} {
+	for _, family := range [][]string{{"databricks", "spark", "hive"}, {"sqlserver", "fabric", "fabric-warehouse"}} {
 		if slices.Contains(family, a) && slices.Contains(family, b) {
 			return false
 		}
