@@ -2,9 +2,11 @@ package stocktake_test
 
 import (
 	"bytes"
+	"context"
 	"database/sql"
 	"errors"
 	"flag"
+	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,7 +32,13 @@ import (
 
 var keep = flag.String("keep", "", "write the stores of this version as testdata/stores/`NAME`.db, .sql and .jsonl")
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) {
+	if location := os.Getenv(openerVariable); location == "" {
+		pgtest.Main(m)
+	} else if _, err := openAt(context.Background(), location); err != nil {
+		log.Fatal(err)
+	}
+}
 
 // fixtureRig has the sources of the fixtures as they were last synced, and their key, which is all zeros.
 func fixtureRig(t *testing.T, store catalog.Store) *rig.Rig {
@@ -110,6 +118,14 @@ func checkWhole(t *testing.T, store catalog.Store) {
 	checkState(t, r)
 }
 
+func copyOf(t *testing.T, fixture string) (path string) {
+	data, err := os.ReadFile(fixture)
+	require.NoError(t, err)
+	path = filepath.Join(t.TempDir(), filepath.Base(fixture))
+	require.NoError(t, os.WriteFile(path, data, 0o600))
+	return path
+}
+
 func openSQLite(t *testing.T, path string) *sqlitestore.Store {
 	store, err := sqlitestore.Open(t.Context(), path)
 	require.NoError(t, err)
@@ -130,7 +146,7 @@ func TestStoresOfEveryReleaseOpenWhole(t *testing.T) {
 	fixtures, err := filepath.Glob("testdata/stores/*")
 	require.NoError(t, err)
 	require.NotEmpty(t, fixtures)
-	for _, fixture := range fixtures {
+	for _, fixture := range append(fixtures, v1SQLite, v1Postgres, "testdata/v1/store.jsonl") {
 		t.Run(filepath.Base(fixture), func(t *testing.T) {
 			if strings.HasSuffix(fixture, ".sql") {
 				database := pgtest.Shared(t).NewDatabase(t)
@@ -138,18 +154,16 @@ func TestStoresOfEveryReleaseOpenWhole(t *testing.T) {
 				checkWhole(t, openPostgres(t, database))
 				return
 			}
-			data, err := os.ReadFile(fixture)
-			require.NoError(t, err)
 			if strings.HasSuffix(fixture, ".jsonl") {
+				data, err := os.ReadFile(fixture)
+				require.NoError(t, err)
 				store := memstore.New()
-				_, err := catalog.New(store, catalog.Options{}).Import(t.Context(), bytes.NewReader(data))
+				_, err = catalog.New(store, catalog.Options{}).Import(t.Context(), bytes.NewReader(data))
 				require.NoError(t, err)
 				checkWhole(t, store)
 				return
 			}
-			path := filepath.Join(t.TempDir(), "store.db")
-			require.NoError(t, os.WriteFile(path, data, 0o600))
-			checkWhole(t, openSQLite(t, path))
+			checkWhole(t, openSQLite(t, copyOf(t, fixture)))
 		})
 	}
 }

@@ -85,7 +85,7 @@ func (in *importer) read(ctx context.Context, r io.Reader) error {
 		}
 		var line exportLine
 		if err == nil {
-			err = json.Unmarshal(text, &line)
+			line, err = in.decode(text)
 		}
 		if !in.started && (err != nil || line.Format != exportFormat) {
 			return Errorf(ErrInvalid, "line %d: this is not an export of a Stocktake catalogue", n)
@@ -101,6 +101,18 @@ func (in *importer) read(ctx context.Context, r io.Reader) error {
 		return Errorf(ErrInvalid, "the export is cut short after line %d, so nothing was imported: export again", n)
 	}
 	return in.checkTree()
+}
+
+// decode refuses a field that it does not know, which an import would otherwise lose. The header
+// may have any, so that its version is what a later export is refused for.
+func (in *importer) decode(text []byte) (line exportLine, err error) {
+	if in.started && decodeKnown(text, &line) == nil {
+		return line, nil
+	}
+	if err = json.Unmarshal(text, &line); err == nil && in.started {
+		err = fmt.Errorf("it is from a newer version of Stocktake (%w): upgrade", decodeKnown(text, new(exportLine)))
+	}
+	return line, err
 }
 
 // checkTree makes sure that every record leads up to a system, and that no id will be given out again.

@@ -11,6 +11,9 @@ import (
 // A Shelf keeps values of one type, as JSON, among the entries of a store. Its own
 // value is the prefix of their keys, and ends in a slash. It is for packages that
 // build on the catalogue.
+//
+// A struct on a shelf takes a new field as JSON does. Members that a later release added are kept
+// when a transaction reads a value and then puts it back.
 type Shelf[T any] string
 
 // Get returns the value under name, and whether there is one.
@@ -22,7 +25,7 @@ func (s Shelf[T]) Get(ctx context.Context, from State, name string) (value T, fo
 	if err != nil || len(entries) == 0 {
 		return value, false, err
 	}
-	value, err = s.decode(entries[0])
+	value, err = s.decode(from, entries[0])
 	return value, err == nil, err
 }
 
@@ -52,7 +55,7 @@ func (s Shelf[T]) List(ctx context.Context, from State, q EntryQuery) ([]Shelved
 	values := make([]Shelved[T], len(entries))
 	for i, entry := range entries {
 		values[i].Name = strings.TrimPrefix(entry.Key, string(s))
-		if values[i].Value, err = s.decode(entry); err != nil {
+		if values[i].Value, err = s.decode(from, entry); err != nil {
 			return nil, err
 		}
 	}
@@ -75,6 +78,16 @@ func (s Shelf[T]) Put(tx *Tx, name string, value T) error {
 	if err != nil {
 		return fmt.Errorf("entry %s%s: %w", string(s), name, err)
 	}
+	if stored := tx.laterEntries[string(s)+name]; stored != nil {
+		var before T
+		_ = json.Unmarshal(stored, &before) // decode has read it
+		known, err := json.Marshal(&before)
+		if err != nil {
+			return fmt.Errorf("entry %s%s: %w", string(s), name, err)
+		}
+		data = keepUnknown(stored, known, data)
+		tx.laterEntries[string(s)+name] = data
+	}
 	tx.Set(string(s)+name, data)
 	return nil
 }
@@ -82,9 +95,23 @@ func (s Shelf[T]) Put(tx *Tx, name string, value T) error {
 // Remove drops the value under name, if there is one.
 func (s Shelf[T]) Remove(tx *Tx, name string) { tx.Set(string(s)+name, nil) }
 
-func (s Shelf[T]) decode(entry Entry) (value T, err error) {
-	if err = json.Unmarshal(entry.Value, &value); err != nil {
-		err = fmt.Errorf("entry %s is damaged: %w", entry.Key, err)
+func (s Shelf[T]) decode(from State, entry Entry) (value T, err error) {
+	var later map[string][]byte
+	if v, ok := from.(interface{ view() *View }); ok {
+		later = v.view().laterEntries
 	}
-	return value, err
+	if later != nil && decodeKnown(entry.Value, &value) == nil {
+		return value, nil
+	}
+	value = *new(T)
+	if err = json.Unmarshal(entry.Value, &value); err != nil {
+		return value, fmt.Errorf("entry %s is damaged: %w", entry.Key, err)
+	}
+	if later != nil {
+		later[entry.Key] = entry.Value
+	}
+	return value, nil
 }
+
+// view finds the view in whatever embeds one.
+func (v *View) view() *View { return v }

@@ -204,13 +204,8 @@ func decodeStrictly(text []byte, into any) error {
 	if !utf8.Valid(text) {
 		return errors.New("the line is not UTF-8 text: save the file as UTF-8")
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil {
+	if err := decodeKnown(text, into); err != nil {
 		return explainJSON(err)
-	}
-	if decoder.InputOffset() != int64(len(text)) {
-		return errors.New("something follows the object; put each on a line of its own")
 	}
 	return nil
 }

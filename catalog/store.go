@@ -105,8 +105,15 @@ type ChangeQuery struct {
 	Limit int
 }
 
+// IndexVersion numbers what [Record.Terms] and [Mention.Labels] give. It rises whenever either changes.
+const IndexVersion = 2
+
 // An Index finds records by their [Record.Terms]. The store keeps it current as
 // records are written and removed.
+//
+// A store that saves terms or labels saves [IndexVersion] with them. Where that differs, it builds
+// them all again, in one transaction, before it answers by them: syncs and deletions rely on the
+// index too, not only search. A store that works them out for each query has nothing to do.
 type Index interface {
 	// Postings calls found with the record and the weight of each matching term, in any order. A
 	// common word is in most records, which is why it makes no list. found does not call the store.

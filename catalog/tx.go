@@ -46,6 +46,7 @@ func (c *Catalog) transact(ctx context.Context, w Writer, fn func(*Tx) error) er
 	defer b.wait() //nolint:errcheck // on the way to a commit, flush has reported it
 	tx := &Tx{View: c.newView(b), Now: c.engine().Now(), Actor: c.Actor(ctx), buffer: b, counters: map[string]Serial{}, touched: map[string]bool{}}
 	maps.Copy(tx.counters, stored)
+	tx.laterEntries = map[string][]byte{}
 	if err := fn(tx); err != nil {
 		return err
 	}
@@ -113,6 +114,9 @@ func (tx *Tx) Remove(id ID) {
 
 // Set writes an entry, or removes it if value is nil.
 func (tx *Tx) Set(key string, value []byte) {
+	if value == nil {
+		delete(tx.laterEntries, key)
+	}
 	tx.buffer.entries[key] = value
 	tx.buffer.grew(1 + len(value)>>8)
 }

@@ -28,6 +28,8 @@ type View struct {
 	authorizer Authorizer
 	rights     Rights
 	rightsOf   Actor
+	// laterEntries holds, in a Tx, the entries read that have members which this release does not know.
+	laterEntries map[string][]byte
 }
 
 func (c *Catalog) newView(r Reader) *View {

@@ -78,15 +78,19 @@ func newStore(ctx context.Context, db *sql.DB, options Options) (*Store, error) 
 		version, err = s.store.StoredVersion(ctx)
 	}
 	switch {
-	case err != nil || version == sqlstore.Version:
-		return s, err
+	case err != nil:
+		return nil, err
 	case used && !ours:
 		return nil, fmt.Errorf("%w (the schema %s holds something else): name another with the schema parameter",
 			catalog.ErrNotAStore, options.Schema)
 	case version == 0 && options.MustExist:
 		return nil, noStoreError(options.Schema)
+	case version < sqlstore.Version:
+		if err := s.migrate(ctx, options.Schema, exists); err != nil {
+			return nil, err
+		}
 	}
-	return s, s.migrate(ctx, options.Schema, exists)
+	return s, s.store.UpdateIndex(ctx)
 }
 
 // A noStoreError names a schema that holds no store.

@@ -15,7 +15,6 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/internal/sqlstore"
 	"github.com/stocktake/stocktake/internal/sqliteuri"
 )
 
@@ -77,12 +76,15 @@ func openFile(ctx context.Context, path string, create bool) (*Store, error) {
 	}
 	s, version, err := connect(ctx, path, "rw")
 	switch {
-	case err != nil || version == sqlstore.Version:
-		return s, err
+	case err != nil:
+		return nil, err
 	case version == 0 && !create:
 		err = fs.ErrNotExist
-	default:
+	case version == 0:
 		err = s.initialize(ctx)
+	}
+	if err == nil {
+		err = s.upgrade(ctx, version)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -139,12 +141,8 @@ func connect(ctx context.Context, path, mode string) (*Store, int64, error) {
 }
 
 func (s *Store) initialize(ctx context.Context) error {
-	err := s.store.Patiently(ctx, func() error {
+	return s.store.Patiently(ctx, func() error {
 		_, err := s.db.ExecContext(ctx, "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL")
 		return err
 	})
-	if err != nil {
-		return err
-	}
-	return s.migrate(ctx)
 }

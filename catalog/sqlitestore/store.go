@@ -3,7 +3,6 @@ package sqlitestore
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 
 	"github.com/pressly/goose/v3"
@@ -27,8 +26,8 @@ var _ catalog.Store = (*Store)(nil)
 func New(ctx context.Context, db *sql.DB) (*Store, error) {
 	s := newStore(db, false)
 	found, err := s.inspect(ctx)
-	if err == nil && found.version < sqlstore.Version {
-		err = s.migrate(ctx)
+	if err == nil {
+		err = s.upgrade(ctx, found.version)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("store: %w", err)
@@ -79,17 +78,22 @@ func (s *Store) inspect(ctx context.Context) (found contents, err error) {
 	return found, err
 }
 
-func (s *Store) migrate(ctx context.Context) error {
-	return s.store.Patiently(ctx, func() error {
-		err := s.store.Migrate(ctx, goose.DialectSQLite3)
-		if err == nil {
-			return nil
+// upgrade brings the schema from the given version, and then the index, up to date.
+func (s *Store) upgrade(ctx context.Context, version int64) error {
+	for version < sqlstore.Version {
+		failure := s.store.Patiently(ctx, func() error { return s.store.Migrate(ctx, goose.DialectSQLite3) })
+		if failure == nil {
+			break
 		}
-		// Another process may have got there first.
-		found, inspectErr := s.inspect(ctx)
-		if found.version == sqlstore.Version || errors.Is(inspectErr, catalog.ErrNewerStore) {
-			return inspectErr
+		// Another process may have taken the same step first.
+		found, err := s.inspect(ctx)
+		if err != nil {
+			return err
 		}
-		return err
-	})
+		if found.version == version {
+			return failure
+		}
+		version = found.version
+	}
+	return s.store.UpdateIndex(ctx)
 }

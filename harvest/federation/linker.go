@@ -321,7 +321,7 @@ func (w *work) storeEntities(ctx context.Context, change match.Change, touched [
 				return err
 			}
 		}
-		w.putEntity(id, &entity{members: w.members(id, told), former: append(e.former, former[id]...)})
+		w.putEntity(id, &entity{members: w.members(id, told), former: append(e.former, former[id]...), unknown: e.unknown})
 	}
 	return nil
 }

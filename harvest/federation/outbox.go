@@ -23,6 +23,8 @@ func creationName(from record.LinkID, adaptor string) string { return string(fro
 type delivery struct {
 	record.Delivery
 	values []string
+	// unknown holds the extras that a later release added (see package wire).
+	unknown string
 }
 
 func outboxOf(adaptor string) string { return outboxPrefix + adaptor + "/" }
@@ -30,6 +32,7 @@ func outboxOf(adaptor string) string { return outboxPrefix + adaptor + "/" }
 func (d *delivery) key() string { return outboxOf(d.Adaptor) + d.ID.Sortable() }
 
 func (d *delivery) pack(w *wire.Writer) {
+	w.EndExtras(d.unknown)
 	w.Int(int(d.ID))
 	for _, text := range []string{d.Adaptor, string(d.Record), string(d.From), string(d.To), string(d.Op), d.Error} {
 		w.String(text)
@@ -42,6 +45,7 @@ func (d *delivery) pack(w *wire.Writer) {
 }
 
 func (d *delivery) unpack(r *wire.Reader) {
+	d.unknown = r.EndExtras()
 	d.ID, d.Adaptor, d.Record = catalog.Serial(r.Int()), r.String(), record.ID(r.String())
 	d.From, d.To, d.Op, d.Error = record.LinkID(r.String()), record.LinkID(r.String()), record.Op(r.String()), r.String()
 	d.Fields, d.values, d.Attempts, d.Queued, d.RetryAt = r.Strings(), r.Strings(), r.Int(), r.Time(), r.Time()

@@ -56,6 +56,8 @@ type link struct {
 	cells    []cell
 	// filed are the marks that the index has it under.
 	filed []mark
+	// unknown holds the extras that a later release added (see package wire).
+	unknown string
 }
 
 // A cell is what is known of one field of a row.
@@ -106,6 +108,7 @@ func (l *link) keys() record.Values {
 }
 
 func (l *link) pack(w *wire.Writer) {
+	w.EndExtras(l.unknown)
 	w.String(l.row)
 	w.String(string(l.record))
 	w.Uint(l.touched)
@@ -123,6 +126,7 @@ func (l *link) pack(w *wire.Writer) {
 }
 
 func (l *link) unpack(r *wire.Reader) {
+	l.unknown = r.EndExtras()
 	l.row, l.record, l.touched, l.changed, l.erased, l.deleting = r.String(), record.ID(r.String()), r.Uint(), r.Time(), r.Bool(), r.Bool()
 	l.cells = wire.ReadList(r, func(c *cell, r *wire.Reader) {
 		*c = cell{field: r.String(), digest: r.Uint(), value: r.String(), awaits: catalog.Serial(r.Int()), offered: r.Uint()}
@@ -135,6 +139,8 @@ func (l *link) unpack(r *wire.Reader) {
 type entity struct {
 	members []member
 	former  []record.ID
+	// unknown holds the extras that a later release added (see package wire).
+	unknown string
 }
 
 type member struct {
@@ -166,6 +172,7 @@ func (e *entity) linkIDs() []record.LinkID {
 }
 
 func (e *entity) pack(w *wire.Writer) {
+	w.EndExtras(e.unknown)
 	wire.WriteList(w, e.members, func(m *member, w *wire.Writer) {
 		w.String(string(m.id))
 		w.Int(m.group)
@@ -178,6 +185,7 @@ func (e *entity) pack(w *wire.Writer) {
 }
 
 func (e *entity) unpack(r *wire.Reader) {
+	e.unknown = r.EndExtras()
 	e.members = wire.ReadList(r, func(m *member, r *wire.Reader) {
 		m.id, m.group = record.LinkID(r.String()), r.Int()
 		m.why = record.Reason{Basis: r.String(), With: record.LinkID(r.String()), Probability: math.Float64frombits(r.Uint()), Text: r.String()}

@@ -81,6 +81,7 @@ func (u *use) unpack(r *wire.Reader) {
 }
 
 func (r *run) pack(w *wire.Writer) {
+	w.EndExtras(r.unknown)
 	w.String(r.id)
 	w.Bool(r.declared)
 	w.String(string(r.state))
@@ -96,6 +97,7 @@ func (r *run) pack(w *wire.Writer) {
 }
 
 func (r *run) unpack(from *wire.Reader) {
+	r.unknown = from.EndExtras()
 	r.id, r.declared, r.state = from.String(), from.Bool(), State(from.String())
 	r.first, r.last, r.clock, r.started, r.ended = from.Time(), from.Time(), from.Time(), from.Time(), from.Time()
 	r.producer, r.facets = from.String(), wire.ReadList(from, (*facet).unpack)
@@ -103,6 +105,7 @@ func (r *run) unpack(from *wire.Reader) {
 }
 
 func (j *job) pack(w *wire.Writer) {
+	w.EndExtras(j.unknown)
 	j.name.pack(w)
 	w.Uint(uint64(j.asset))
 	w.String(j.system)
@@ -119,6 +122,7 @@ func (j *job) pack(w *wire.Writer) {
 }
 
 func (j *job) unpack(r *wire.Reader) {
+	j.unknown = r.EndExtras()
 	j.name.unpack(r)
 	j.asset, j.system, j.facets = catalog.ID(r.Uint()), r.String(), wire.ReadList(r, (*facet).unpack)
 	j.baseRun, j.baseClock = r.String(), r.Time()
@@ -130,6 +134,7 @@ func (j *job) unpack(r *wire.Reader) {
 }
 
 func (d *dataset) pack(w *wire.Writer) {
+	w.EndExtras(d.unknown)
 	d.name.pack(w)
 	wire.WriteList(w, d.facets, (*facet).pack)
 	d.parent.pack(w)
@@ -139,6 +144,7 @@ func (d *dataset) pack(w *wire.Writer) {
 }
 
 func (d *dataset) unpack(r *wire.Reader) {
+	d.unknown = r.EndExtras()
 	d.name.unpack(r)
 	d.facets = wire.ReadList(r, (*facet).unpack)
 	d.parent.unpack(r)

@@ -41,6 +41,8 @@ type run struct {
 	facets             facets
 	facts              facts
 	uses               []use // ordered
+	// unknown holds the extras that a later release added (see package wire).
+	unknown string
 }
 
 // A use holds the facets that a run has for one of its inputs or outputs.
@@ -118,6 +120,8 @@ type job struct {
 	// latestRun is the one that was heard of last, at latest.
 	latestRun string
 	latest    time.Time
+	// unknown holds the extras that a later release added (see package wire).
+	unknown string
 }
 
 func (j *job) lineage() facts { return j.base.union(j.added) }
@@ -166,6 +170,8 @@ type dataset struct {
 	joined bool
 	pooled facets
 	tables []Name
+	// unknown holds the extras that a later release added (see package wire).
+	unknown string
 }
 
 // ambiguous reports whether a root joins two tables of one namespace, as when both are kept in one

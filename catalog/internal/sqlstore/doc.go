@@ -9,6 +9,8 @@
 // records, and needs no full-text feature of the database, so both give the same
 // answers.
 //
+// The index has a version of its own, and is rebuilt from the records and mentions when that differs.
+//
 // All text is stored as bytes, which sort the same under every collation and may
 // hold anything that a source can put in a name.
 //

@@ -9,7 +9,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 )
 
-var entriesTable = table{"entries", 1, []string{"key", "long_key", "value"}}
+var entriesTable = table{"entries", 1, []string{"key", "whole_key", "value"}}
 
 func (r reader) Entries(ctx context.Context, q catalog.EntryQuery) (entries []catalog.Entry, err error) {
 	if none(q.Keys) {
@@ -17,7 +17,7 @@ func (r reader) Entries(ctx context.Context, q catalog.EntryQuery) (entries []ca
 	}
 	f := r.filter().inTexts("key", q.Keys).startsWith("key", q.Prefix)
 	if len(q.Prefix) > maxIndexed {
-		f.and("substr(long_key, 1, "+strconv.Itoa(len(q.Prefix))+") = ?", []byte(q.Prefix))
+		f.and("substr(whole_key, 1, "+strconv.Itoa(len(q.Prefix))+") = ?", []byte(q.Prefix))
 	}
 	beyond, order := "key > ?", "key"
 	if q.Reverse {
@@ -26,14 +26,14 @@ func (r reader) Entries(ctx context.Context, q catalog.EntryQuery) (entries []ca
 	if q.After != "" {
 		f.and(beyond, indexable(q.After))
 	}
-	var key, longKey, value sql.RawBytes
-	columns, dest := "key, long_key", []any{&key, &longKey}
+	var key, wholeKey, value sql.RawBytes
+	columns, dest := "key, whole_key", []any{&key, &wholeKey}
 	if !q.KeysOnly {
 		columns, dest = columns+", value", append(dest, &value)
 	}
 	query := "SELECT " + columns + " FROM @entries" + f.String() + " ORDER BY " + order + limit(q.Limit)
 	err = r.each(ctx, query, f.args, dest, func() error {
-		entry := catalog.Entry{Key: cmp.Or(string(longKey), string(key))}
+		entry := catalog.Entry{Key: cmp.Or(string(wholeKey), string(key))}
 		if !q.KeysOnly {
 			entry.Value = append([]byte{}, value...) // never nil, which would mean removed
 		}

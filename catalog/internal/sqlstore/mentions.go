@@ -18,6 +18,13 @@ func (r reader) Mentions(ctx context.Context, q catalog.MentionQuery) ([]*catalo
 	if none(q.Owners) || none(q.From) || none(q.To) || none(q.Labels) {
 		return nil, nil
 	}
+	if q.Labels != nil {
+		if current, err := r.indexIsCurrent(ctx); err != nil {
+			return nil, err
+		} else if !current {
+			return r.scanLabels(ctx, q)
+		}
+	}
 	byRecord := q.Owners != nil || q.From != nil || q.To != nil
 	if byRecord && q.After > 0 && q.Limit > 0 {
 		// As with records, the next page is likely to lie just ahead.
@@ -81,14 +88,11 @@ func (r reader) scanMentions(ctx context.Context, query string, args []any) (men
 
 func (w *writer) writeMentions(ctx context.Context, b *catalog.Batch) error {
 	ids := numbers(b.RemoveMentions)
-	var mentions, labels []any
+	var mentions []any
 	for _, m := range b.Mentions {
 		id := int64(m.ID)
 		ids = append(ids, id)
 		mentions = append(mentions, id, int64(m.Owner), int64(m.From.Asset.Record()), int64(m.To.Asset.Record()), m.Pack())
-		for _, label := range m.Labels() {
-			labels = append(labels, indexable(label), id)
-		}
 	}
 	if len(ids) == 0 {
 		return nil
@@ -99,7 +103,16 @@ func (w *writer) writeMentions(ctx context.Context, b *catalog.Batch) error {
 	if err := w.insert(ctx, mentionsTable, mentions); err != nil {
 		return err
 	}
-	return w.insert(ctx, labelsTable, labels)
+	return w.insert(ctx, labelsTable, labelRows(b.Mentions))
+}
+
+func labelRows(mentions []*catalog.Mention) (rows []any) {
+	for _, m := range mentions {
+		for _, label := range m.Labels() {
+			rows = append(rows, indexable(label), int64(m.ID))
+		}
+	}
+	return rows
 }
 
 // removeMentions passes over ids beyond all that is stored, as those of new mentions are.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"database/sql"
 	_ "embed" // the schema
+	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/pressly/goose/v3"
@@ -12,15 +14,19 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 )
 
-// Version is the version of the schema that this code reads and writes. The words
-// that [catalog.Record.Terms] gives are part of it.
-const Version = 1
+// Version is the version of the format that this code reads and writes. The index has its own,
+// [catalog.IndexVersion].
+const Version = 2
 
 // VersionTable is where goose keeps its books, after [Dialect.Prefix].
 const VersionTable = "catalog_version"
 
-//go:embed schema.sql
-var schema string
+var (
+	//go:embed schema.sql
+	schema1 string
+	//go:embed schema2.sql
+	schema2 string
+)
 
 // StoredVersion reads the version from a version table that exists. It refuses
 // one above [Version].
@@ -32,20 +38,29 @@ func (s *Store) StoredVersion(ctx context.Context) (version int64, err error) {
 	return version, err
 }
 
-// Migrate brings the schema up to [Version].
+// Migrate brings the schema up to [Version], in one transaction for each version. [Store.UpdateIndex] follows it.
 func (s *Store) Migrate(ctx context.Context, dialect goose.Dialect, opts ...goose.ProviderOption) error {
-	create := func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, s.expand(strings.NewReplacer(s.dialect.Types...).Replace(schema)+s.dialect.Tuning))
-		return err
+	words := strings.NewReplacer(append([]string{"{index}", strconv.Itoa(catalog.IndexVersion)}, s.dialect.Types...)...)
+	migration := func(version int64, script string) *goose.Migration {
+		return goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
+			_, err := tx.ExecContext(ctx, s.expand(words.Replace(script)))
+			return err
+		}}, nil)
 	}
 	provider, err := goose.NewProvider(dialect, s.db.DB, nil, append(opts,
 		goose.WithDisableGlobalRegistry(true),
 		goose.WithTableName(s.dialect.Prefix+VersionTable),
-		goose.WithGoMigrations(goose.NewGoMigration(1, &goose.GoFunc{RunTx: create}, nil)),
+		goose.WithGoMigrations(migration(1, schema1+s.dialect.Tuning), migration(2, schema2)),
 	)...)
 	if err != nil {
 		return err
 	}
 	_, err = provider.Up(ctx)
-	return err
+	if partial, ok := errors.AsType[*goose.PartialError](err); ok {
+		err = partial.Err
+	}
+	if err != nil {
+		return fmt.Errorf("bringing it to format %d, which needs its owner's right to write: %w", Version, err)
+	}
+	return nil
 }

@@ -13,6 +13,11 @@ import (
 var postingsTable = table{"postings", 2, []string{"term", "block", "data"}}
 
 func (r reader) Postings(ctx context.Context, q catalog.TermQuery, found func(catalog.ID, uint8)) error {
+	if current, err := r.indexIsCurrent(ctx); err != nil {
+		return err
+	} else if !current {
+		return r.scanPostings(ctx, q, found)
+	}
 	var filters []*filter
 	if len(q.Terms) > 0 {
 		filters = append(filters, r.filter().inTexts("term", q.Terms))

@@ -32,6 +32,10 @@ func New(db *sql.DB, dialect Dialect) *Store {
 
 // View implements [catalog.Store].
 func (s *Store) View(ctx context.Context, fn func(catalog.Reader) error) error {
+	return s.view(ctx, func(r reader) error { return fn(r) })
+}
+
+func (s *Store) view(ctx context.Context, fn func(reader) error) error {
 	t, err := s.begin(ctx, s.dialect.BeginView)
 	if err != nil {
 		return err
@@ -42,6 +46,10 @@ func (s *Store) View(ctx context.Context, fn func(catalog.Reader) error) error {
 
 // Update implements [catalog.Store].
 func (s *Store) Update(ctx context.Context, fn func(catalog.Writer) error) error {
+	return s.update(ctx, func(w *writer) error { return fn(w) })
+}
+
+func (s *Store) update(ctx context.Context, fn func(*writer) error) error {
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
@@ -88,6 +96,8 @@ type tx struct {
 	store     *Store
 	conn      *sqlx.Conn
 	committed bool
+	// indexVersion is that of the stored index, once it has been read.
+	indexVersion int64
 	// failed is the first error. Nothing runs after it: the database may have
 	// rolled back already, and half a batch must never be committed.
 	failed error

@@ -16,6 +16,11 @@ type writer struct {
 }
 
 func (w *writer) Write(ctx context.Context, b *catalog.Batch) error {
+	if len(b.Records)+len(b.RemoveRecords)+len(b.Mentions)+len(b.RemoveMentions) > 0 {
+		if err := w.claimIndex(ctx); err != nil {
+			return w.check(ctx, err)
+		}
+	}
 	for _, write := range []func(context.Context, *catalog.Batch) error{
 		w.writeRecords, w.writeMentions, w.appendChanges, w.removeChanges, w.writeEntries,
 	} {

@@ -1,0 +1,99 @@
+package stocktake_test
+
+import (
+	"bytes"
+	"database/sql"
+	"os"
+	"testing"
+
+	"github.com/klauspost/compress/snappy"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stocktake/stocktake/catalog"
+)
+
+const (
+	v1SQLite   = "testdata/v1/store.db"
+	v1Postgres = "testdata/v1/store.sql"
+)
+
+// A store of somebody else's may have kept these bytes, and no migration of ours reaches it.
+func TestPackedValuesOfVersion1AreReadAndWrittenAlike(t *testing.T) {
+	db, err := sql.Open("sqlite", copyOf(t, v1SQLite))
+	require.NoError(t, err)
+	defer db.Close()
+	each := func(query string, check func(a, b []byte)) {
+		rows, err := db.Query(query)
+		require.NoError(t, err)
+		defer rows.Close()
+		n := 0
+		for ; rows.Next(); n++ {
+			var a, b []byte
+			require.NoError(t, rows.Scan(&a, &b))
+			check(a, b)
+		}
+		require.NoError(t, rows.Err())
+		assert.Positive(t, n, query)
+	}
+	each("SELECT head, fields FROM stocktake_records", func(head, fields []byte) {
+		record, err := catalog.UnpackRecord(head, fields)
+		require.NoError(t, err)
+		newHead, newFields := record.Pack()
+		assert.Equal(t, [][]byte{head, fields}, [][]byte{newHead, newFields})
+	})
+	each("SELECT data, NULL FROM stocktake_mentions", func(data, _ []byte) {
+		mention, err := catalog.UnpackMention(data)
+		require.NoError(t, err)
+		assert.Equal(t, data, mention.Pack())
+	})
+	each("SELECT data, NULL FROM stocktake_changes", func(data, _ []byte) {
+		changes, err := catalog.UnpackChanges(data)
+		require.NoError(t, err)
+		// The compressor is free to change.
+		plain, err := snappy.Decode(nil, data)
+		require.NoError(t, err)
+		again, err := snappy.Decode(nil, catalog.PackChanges(changes))
+		require.NoError(t, err)
+		assert.Equal(t, plain, again)
+	})
+}
+
+func allRecords(t *testing.T, store catalog.Store) (records []*catalog.Record) {
+	require.NoError(t, store.View(t.Context(), func(r catalog.Reader) (err error) {
+		records, err = r.Records(t.Context(), catalog.RecordQuery{Fields: true})
+		return err
+	}))
+	return records
+}
+
+func TestFirstSyncAfterAnUpgradeChangesNoRecord(t *testing.T) {
+	store := openSQLite(t, copyOf(t, v1SQLite))
+	before := allRecords(t, store)
+	r := fixtureRig(t, store)
+	r.Sync("pg")
+	r.Sync("bi")
+	assert.Equal(t, before, allRecords(t, store))
+}
+
+func TestPlanOfVersion1Applies(t *testing.T) {
+	plan, err := os.ReadFile("testdata/v1/plan.gz")
+	require.NoError(t, err)
+	r := fixtureRig(t, openSQLite(t, copyOf(t, v1SQLite)))
+	run, err := r.Harvester.SyncPlan(t.Context(), "pg", bytes.NewReader(plan))
+	require.NoError(t, err)
+	assert.Equal(t, 3, run.Added)
+	assert.Equal(t, catalog.Present, r.Status("pg.shop.sales.planned.note"))
+}
+
+func TestSnapshotOfVersion1IsRead(t *testing.T) {
+	data, err := os.ReadFile("testdata/v1/snapshot.jsonl")
+	require.NoError(t, err)
+	snapshot, err := catalog.ReadSnapshot(bytes.NewReader(data))
+	require.NoError(t, err)
+	columns := map[string]int{}
+	for item := range snapshot.Items(nil) {
+		columns[item.Place.String()] = len(item.Fields)
+	}
+	assert.Subset(t, columns, map[string]int{"shop.sales.customers": 2, "shop.sales.planned": 2, "shop.sales.revenue": 1})
+}
