@@ -19,7 +19,8 @@ const (
 // A column is a row of information_schema.columns.
 type column struct {
 	table, name, position, columnType, nullable, comment, extra, key string
-	fallback                                                         sql.NullString
+	// fallback is bytes, since the default of a binary column is no text.
+	fallback sql.Null[[]byte]
 }
 
 // readColumns streams the columns into r.columns. It returns the wanted tables that
@@ -100,7 +101,7 @@ func (c *column) describe(to catalog.Attributes, mariaDB bool) catalog.Attribute
 // defaultSQL returns the default as an expression. MariaDB gives one; MySQL gives
 // text without its quotes, so that the empty string would look like no default.
 func (c *column) defaultSQL(mariaDB bool) string {
-	text := c.fallback.String
+	text := string(c.fallback.V)
 	if !c.fallback.Valid || mariaDB && text == "NULL" {
 		return ""
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/garbled"
 	"github.com/stocktake/stocktake/connector/internal/keys"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
@@ -39,6 +40,15 @@ func (t *table) view() bool { return strings.HasSuffix(t.tableType, "VIEW") }
 
 // broken reports whether the server could not open a table. Its comment is then the error.
 func (t *table) broken() bool { return !t.view() && !t.engine.Valid }
+
+// rowCount is empty for the engines that keep no count. They answer with a constant, 0 or 2,
+// whatever they hold.
+func (t *table) rowCount() string {
+	if slices.Contains([]string{"CSV", "BLACKHOLE"}, strings.ToUpper(t.engine.String)) {
+		return ""
+	}
+	return t.rows
+}
 
 // A reader reads one database. It adds nothing until it has seen the grants again,
 // since they decide how far each table can be trusted.
@@ -116,6 +126,9 @@ func (r *reader) place(name string) scope.Place { return scope.Place{r.database,
 // where selects the rows of an information_schema table that are about names.
 func (r *reader) where(names []string) (condition string, args []any) {
 	condition, args = " WHERE table_schema = ?", []any{r.database}
+	if slices.ContainsFunc(names, garbled.Mended) {
+		return condition, args
+	}
 	for _, name := range names {
 		args = append(args, name)
 	}
@@ -256,7 +269,7 @@ func (r *reader) add(t *table, proven bool) {
 		say(catalog.AttrTableType, t.detail())
 	}
 	if !t.broken() && r.config.Brings(bringStatistics) {
-		say(catalog.AttrRowCount, t.rows)
+		say(catalog.AttrRowCount, t.rowCount())
 		say(catalog.AttrSizeBytes, t.bytes)
 	}
 	// A key shows as far as its columns do, so part of one could pass for the whole.
@@ -267,7 +280,7 @@ func (r *reader) add(t *table, proven bool) {
 		say(catalog.AttrUniqueKeys, keys.Unique(t.unique))
 	}
 	item.References, item.ReferencesListed = t.references, keysKnown && !t.view()
-	r.into.Add(item)
+	garbled.Add(r.into, item)
 }
 
 const attrEngine = "engine"

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/connector/internal/garbled"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -48,7 +49,7 @@ func (r *reader) addRoutines(routines []catalog.Item, p proof) {
 		return
 	}
 	for _, routine := range routines {
-		r.into.Add(routine)
+		garbled.Add(r.into, routine)
 	}
 	proven := p.holds(func(g *grants) bool { return g.showRoutines(r.database) })
 	r.into.Listed(scope.Place{r.database}, trust(proven), catalog.KindRoutine)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/connector/internal/garbled"
 	"github.com/stocktake/stocktake/connector/internal/keys"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -44,6 +45,8 @@ type table struct {
 	references []catalog.Reference
 	synonyms   []catalog.Synonym
 	definition string
+
+	leafUncounted bool // leafRows lacks a partition
 }
 
 func (t *table) has(parts part) bool { return t.unread&parts == 0 }
@@ -123,7 +126,8 @@ func (w *worker) readBatch(ctx context.Context, batch []relation) {
 	}
 	for _, t := range w.tables {
 		item := w.item(t)
-		if w.into.Add(item); t.err != nil {
+		garbled.Add(w.into, item)
+		if t.err != nil {
 			w.into.Failed(item.Place, t.err)
 		}
 	}
@@ -219,6 +223,9 @@ func (t *table) counts() (partitions, rows string) {
 	estimate := t.rows
 	if t.kind == relkindPartitioned {
 		partitions, estimate = strconv.Itoa(t.leaves), t.leafRows
+	}
+	if estimate == 0 && t.leafUncounted {
+		return partitions, ""
 	}
 	if estimate >= 0 && t.kind != relkindView {
 		rows = strconv.FormatInt(estimate, 10)

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/lib/pq"
+
+	"github.com/stocktake/stocktake/connector/internal/garbled"
 )
 
 // SQLSTATE codes.
@@ -38,7 +40,7 @@ func sqlState(err error) string {
 // A serverError is the server's message without the driver's trimmings.
 type serverError struct{ cause *pq.Error }
 
-func (e serverError) Error() string { return e.cause.Message }
+func (e serverError) Error() string { return garbled.Mend(e.cause.Message) }
 func (e serverError) Unwrap() error { return e.cause }
 
 var errConnectionLost = errors.New("the connection to the server was lost")
@@ -123,7 +125,10 @@ func (r row) int(i int) int64 {
 	return n
 }
 
-func (r row) text(i int) string {
+// text is valid UTF-8, whatever the server sent.
+func (r row) text(i int) string { return garbled.Mend(r.raw(i)) }
+
+func (r row) raw(i int) string {
 	if bytes, ok := r[i].([]byte); ok {
 		return string(bytes)
 	}
@@ -143,7 +148,7 @@ func (r row) oid(i int) oid {
 // texts reads an array of names or of text.
 func (r row) texts(i int) []string {
 	var list pq.StringArray
-	_ = list.Scan(r[i]) // the server wrote it, and no query lets it hold NULL
+	_ = list.Scan(r.text(i)) // the server wrote it, and no query lets it hold NULL
 	return list
 }
 

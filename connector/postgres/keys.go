@@ -24,13 +24,15 @@ func (w *worker) readPartitions(ctx context.Context, roots []*table) {
 			SELECT inhparent, inhrelid FROM pg_inherits WHERE inhparent = ANY(%s)
 			UNION ALL
 			SELECT root, inhrelid FROM tree JOIN pg_inherits ON inhparent = id)
-		SELECT root, id, relkind <> 'p', reltuples::int8 FROM tree JOIN pg_class c ON c.oid = id`,
+		SELECT root, id, relkind <> 'p', reltuples::int8, relpages FROM tree JOIN pg_class c ON c.oid = id`,
 		func(t *table, r row) {
 			t.partitions = append(t.partitions, r.oid(1))
 			if r.bool(2) {
 				t.leaves++
-				if r.int(3) >= 0 {
-					t.leafRows = max(t.leafRows, 0) + r.int(3)
+				if rows := estimate(w.identity.number, r.int(3), r.int(4)); rows >= 0 {
+					t.leafRows = max(t.leafRows, 0) + rows
+				} else {
+					t.leafUncounted = true
 				}
 			}
 		})

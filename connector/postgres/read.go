@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/connector/internal/garbled"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -52,6 +53,15 @@ type relation struct {
 
 func (r *relation) isView() bool { return r.kind == relkindView || r.kind == relkindMaterialized }
 
+// estimate returns the rows of a table, or -1 if it was never counted. Before PostgreSQL 14 such
+// a table has no tuples and no pages, and so cannot be told from one that was found empty.
+func estimate(version, tuples, pages int64) int64 {
+	if version < 140000 && tuples == 0 && pages == 0 {
+		return -1
+	}
+	return tuples
+}
+
 // A reader reads one database. Once it has listed the relations it changes no more,
 // and its workers share it.
 type reader struct {
@@ -92,7 +102,7 @@ func (r *reader) read(ctx context.Context, t *transaction) error {
 // readSchemas adds the wanted schemas, and returns their oids.
 func (r *reader) readSchemas(ctx context.Context, t *transaction) ([]oid, error) {
 	query := `SELECT oid, nspname, pg_get_userbyid(nspowner) FROM pg_namespace n WHERE ` + userSchema
-	if names, ok := r.into.Filter().Names(scope.Place{r.database}); ok {
+	if names, ok := r.into.Filter().Names(scope.Place{r.database}); ok && !slices.ContainsFunc(names, garbled.Mended) {
 		query += " AND nspname = ANY(" + nameArray(names) + ")"
 	}
 	var ids []oid
@@ -109,7 +119,9 @@ func (r *reader) readSchemas(ctx context.Context, t *transaction) ([]oid, error)
 	comments, err := r.comments(ctx, t, "pg_description", "pg_namespace", ids...)
 	for i, id := range ids {
 		place := scope.Place{r.database, r.schemas[id]}
-		r.into.Add(catalog.Item{Place: place, Kind: catalog.KindSchema, NativeID: id.String(), Attributes: r.labels(comments, id, owners[i])})
+		garbled.Add(r.into, catalog.Item{
+			Place: place, Kind: catalog.KindSchema, NativeID: id.String(), Attributes: r.labels(comments, id, owners[i]),
+		})
 		if err != nil {
 			r.into.Failed(place, err)
 		}
@@ -122,7 +134,7 @@ func (r *reader) readSchemas(ctx context.Context, t *transaction) ([]oid, error)
 func (r *reader) wantedNames() (all []string, ok bool) {
 	for _, schema := range r.schemas {
 		names, ok := r.into.Filter().Names(scope.Place{r.database, schema})
-		if !ok {
+		if !ok || slices.ContainsFunc(names, garbled.Mended) {
 			return nil, false
 		}
 		all = append(all, names...)
@@ -142,7 +154,8 @@ func inSchemas(column string, schemas []oid) string {
 
 func (r *reader) listRelations(ctx context.Context, t *transaction, schemas []oid) error {
 	query := `
-		SELECT oid, relnamespace, relname, relkind, relpersistence = 'u', relnatts, reltuples::int8, pg_get_userbyid(relowner), relispartition
+		SELECT oid, relnamespace, relname, relkind, relpersistence = 'u', relnatts, reltuples::int8,
+		       pg_get_userbyid(relowner), relispartition, relpages
 		FROM pg_class WHERE relkind IN ` + cataloguedKinds
 	if names, ok := r.wantedNames(); ok {
 		query += " AND relname = ANY(" + nameArray(names) + ")"
@@ -162,7 +175,7 @@ func (r *reader) listRelations(ctx context.Context, t *transaction, schemas []oi
 		default:
 			r.relations = append(r.relations, relation{
 				id: row.oid(0), schema: schema, name: place[2], kind: row.text(3)[0], unlogged: row.bool(4),
-				width: int32(row.int(5)), rows: row.int(6), owner: row.text(7),
+				width: int32(row.int(5)), rows: estimate(r.identity.number, row.int(6), row.int(9)), owner: row.text(7),
 			})
 		}
 	})

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/connector/internal/garbled"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -92,7 +93,7 @@ func (r *reader) addRoutines(ctx context.Context, t *transaction, routines []rou
 	}
 	comments, err := r.comments(ctx, t, "pg_description", "pg_proc", ids...)
 	for _, f := range routines {
-		r.into.Add(catalog.Item{
+		garbled.Add(r.into, catalog.Item{
 			Place: f.place, Kind: catalog.KindRoutine, NativeID: f.id.String(),
 			Attributes: append(r.labels(comments, f.id, f.owner), f.attributes...),
 		})

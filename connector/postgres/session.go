@@ -14,6 +14,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/garbled"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -33,10 +34,21 @@ type session struct {
 	connOnto string // the database of conn
 
 	identity  identity
-	databases map[string]oid // as last listed
+	databases map[string]database // as last listed
 }
 
-type identity struct{ user, role, database, version, server string }
+type database struct {
+	id          oid
+	name, owner string
+	open        bool
+	// raw is the name in the server's own bytes.
+	raw string
+}
+
+type identity struct {
+	user, role, database, version, server string
+	number                                int64 // of the version
+}
 
 var _ connector.Identifier = (*session)(nil)
 
@@ -144,17 +156,16 @@ func (s *session) transact(ctx context.Context, database string) (t *transaction
 
 func (s *session) identify(ctx context.Context, firstHost pq.Config) error {
 	id := &s.identity
-	var version int64
 	err := s.conn.query(ctx, `
 		SELECT session_user, current_user, pg_catalog.current_database(),
 		       pg_catalog.current_setting('server_version'), pg_catalog.current_setting('server_version_num')::int`,
 		func(r row) {
-			id.user, id.role, id.database, id.version, version = r.text(0), r.text(1), r.text(2), r.text(3), r.int(4)
+			id.user, id.role, id.database, id.version, id.number = r.text(0), r.text(1), r.text(2), r.text(3), r.int(4)
 		})
 	if err != nil {
 		return fmt.Errorf("asking the server who we are: %w", err)
 	}
-	if version < oldestVersion {
+	if id.number < oldestVersion {
 		return fmt.Errorf("the server is PostgreSQL %s, and 12 is the oldest that can be read", id.version)
 	}
 	err = s.conn.query(ctx, `SELECT system_identifier::text FROM pg_catalog.pg_control_system()`,
@@ -198,11 +209,6 @@ func (s *session) Containers(ctx context.Context, into *catalog.Snapshot) error 
 		return err
 	}
 	defer t.end(ctx)
-	type database struct {
-		id          oid
-		name, owner string
-		open        bool
-	}
 	var found []database
 	which := "NOT datistemplate"
 	if s.only != "" {
@@ -211,7 +217,7 @@ func (s *session) Containers(ctx context.Context, into *catalog.Snapshot) error 
 	err = t.query(ctx, `
 		SELECT oid, datname, pg_get_userbyid(datdba), datallowconn AND has_database_privilege(session_user, oid, 'CONNECT')
 		FROM pg_database WHERE `+which,
-		func(r row) { found = append(found, database{r.oid(0), r.text(1), r.text(2), r.bool(3)}) })
+		func(r row) { found = append(found, database{r.oid(0), r.text(1), r.text(2), r.bool(3), r.raw(1)}) })
 	if err != nil {
 		return fmt.Errorf("listing the databases: %w", err)
 	}
@@ -219,11 +225,11 @@ func (s *session) Containers(ctx context.Context, into *catalog.Snapshot) error 
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	s.databases = make(map[string]oid, len(found))
+	s.databases = make(map[string]database, len(found))
 	for _, db := range found {
-		s.databases[db.name] = db.id
+		s.databases[db.name] = db
 		place := scope.Place{db.name}
-		into.Add(catalog.Item{
+		garbled.Add(into, catalog.Item{
 			Place: place, Kind: catalog.KindDatabase, NativeID: db.id.String(),
 			Attributes: s.labels(comments, db.id, db.owner),
 		})
@@ -268,7 +274,7 @@ func (s *session) labels(comments map[oid]string, id oid, owner string) (labels 
 
 func (s *session) Read(ctx context.Context, database string, into *catalog.Snapshot) error {
 	// A pooler may know the database by another name than the server does.
-	onto := cmp.Or(s.only, database)
+	onto := cmp.Or(s.only, s.databases[database].raw, database)
 	t, err := s.transact(ctx, onto)
 	if err != nil {
 		return err
@@ -278,7 +284,7 @@ func (s *session) Read(ctx context.Context, database string, into *catalog.Snaps
 	} else {
 		defer t.end(ctx)
 	}
-	if id, listed := s.databases[database]; t.database != database || listed && t.databaseID != id {
+	if db, listed := s.databases[database]; t.database != database || listed && t.databaseID != db.id {
 		return errors.New("another database has taken its name since it was listed")
 	}
 	r := &reader{session: s, database: database, into: into, onto: onto}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/lib/pq"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
 )
 
 // beginStatements returns the settings of a transaction. They are local to it, so
@@ -25,7 +27,8 @@ func beginStatements(settings map[string]string) string {
 		SET LOCAL lc_monetary = 'C';
 
 		SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0;
-		SELECT oid, datname, ` + timeout("lock_timeout", "2s") + `, ` + timeout("statement_timeout", "2min") + `
+		SELECT oid, datname, ` + timeout("lock_timeout", "2s") + `, ` + timeout("statement_timeout", "2min") + `,
+		       ` + stopConverting() + `
 		FROM pg_database WHERE datname = current_database()`
 }
 
@@ -34,6 +37,7 @@ type transaction struct {
 	conn       *conn
 	database   string
 	databaseID oid
+	page       *charmap.Charmap // of all text sent and received; nil for UTF-8
 	// impatient is set once a query has timed out. Whatever held it up is likely to
 	// hold up others, and the waits must not add up.
 	impatient bool
@@ -46,7 +50,11 @@ func begin(ctx context.Context, c *conn, settings, snapshot string) (*transactio
 		start += "SET TRANSACTION SNAPSHOT " + pq.QuoteLiteral(snapshot) + ";"
 	}
 	t := &transaction{conn: c}
-	err := c.query(ctx, start+settings+"; SAVEPOINT start", func(r row) { t.databaseID, t.database = r.oid(0), r.text(1) })
+	err := c.query(ctx, start+settings+"; SAVEPOINT start", func(r row) {
+		t.page = codePages[r.text(4)]
+		decodeRow(t.page, r)
+		t.databaseID, t.database = r.oid(0), r.text(1)
+	})
 	if err != nil {
 		return nil, fmt.Errorf("starting to read: %w", err)
 	}
@@ -73,7 +81,14 @@ func (t *transaction) query(ctx context.Context, statements string, each func(ro
 	if t.impatient {
 		statements = "SET LOCAL lock_timeout = '2ms';" + statements
 	}
-	err := t.conn.query(ctx, statements, each)
+	if t.page != nil {
+		// A name that the page cannot spell is not in the database, so any stand-in will do.
+		statements, _ = encoding.ReplaceUnsupported(t.page.NewEncoder()).String(statements)
+	}
+	err := t.conn.query(ctx, statements, func(r row) {
+		decodeRow(t.page, r)
+		each(r)
+	})
 	if state := sqlState(err); state != "" {
 		t.impatient = t.impatient || state == stateLockTimeout || state == stateCanceled
 		if t.conn.query(ctx, "ROLLBACK TO start", nil) != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/connector/internal/garbled"
 	"github.com/stocktake/stocktake/connector/internal/keys"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
@@ -147,8 +148,8 @@ func (c *column) dest() []any {
 
 func (r *reader) columnsOf(ctx context.Context, rel *relation) (columns []column, err error) {
 	var row column
-	err = r.each(ctx, `SELECT `+columnList+` FROM pragma_table_xinfo(?, 'main') c`,
-		[]any{rel.name}, row.dest(), func() { columns = append(columns, row) })
+	err = r.each(ctx, `SELECT `+columnList+` FROM main.sqlite_schema m CROSS JOIN pragma_table_xinfo(m.name, 'main') c
+		WHERE m.rowid = ?`, []any{rel.rowid}, row.dest(), func() { columns = append(columns, row) })
 	return columns, err
 }
 
@@ -212,7 +213,7 @@ func (r *reader) add(rel *relation, columns []column) {
 	if len(columns) > 0 {
 		item.Fields, item.FieldsListed = r.describe(rel, columns), scope.Complete
 	}
-	r.into.Add(item)
+	garbled.Add(r.into, item)
 }
 
 func (r *relation) tableType() string {
