@@ -93,6 +93,7 @@ func (s *session) Read(ctx context.Context, name string, into *catalog.Snapshot)
 	var governanceErr error
 	if len(schemas) > 0 {
 		r.known, governanceErr = s.readGovernance(ctx, source)
+		governanceErr = cmp.Or(governanceErr, r.doubtSilence(ctx))
 	}
 
 	tablesRead, volumesRead := make([]bool, len(schemas)), make([]bool, len(schemas))

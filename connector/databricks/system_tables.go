@@ -52,9 +52,10 @@ const (
 	usageSQL = `
 		SELECT source_table_schema, source_table_name, COUNT(*), COUNT(DISTINCT created_by) FROM system.access.table_lineage
 		WHERE source_table_catalog = :catalog AND ` + events + ` GROUP BY source_table_schema, source_table_name`
+	anyEventSQL = `SELECT 1 FROM system.access.table_lineage WHERE ` + events + ` LIMIT 1`
 )
 
-// governance is what the system tables say about one catalog. What was not read is nil.
+// governance is what the system tables say about one catalog. What was not read is zero.
 type governance struct {
 	tags, readers warehouse.Labels
 	flows         warehouse.Flows
@@ -133,12 +134,32 @@ func (s *session) readFlows(ctx context.Context, catalog string) (warehouse.Flow
 }
 
 func (s *session) readUsage(ctx context.Context, catalog string) (warehouse.Usage, error) {
-	usage := warehouse.Usage{}
+	usage := warehouse.Usage{Of: map[warehouse.Name]warehouse.Use{}}
 	err := s.query(ctx, fmt.Sprintf(usageSQL, s.days), s.eventsOf(catalog), 4, func(row []string) {
-		usage[warehouse.NameOf(catalog, row[0], row[1])] = warehouse.Use{Queries: row[2], Users: row[3]}
+		usage.Of[warehouse.NameOf(catalog, row[0], row[1])] = warehouse.Use{Queries: row[2], Users: row[3]}
 	})
 	if err != nil {
-		return nil, err
+		return warehouse.Usage{}, err
 	}
 	return usage, nil
+}
+
+// doubtSilence tells a catalog that nobody uses from a log that is not kept, which is as empty
+// for every other catalog. Then what the log lacks is unknown.
+func (r *reader) doubtSilence(ctx context.Context) error {
+	known := &r.known
+	if known.usage.Of == nil && known.flows == nil || len(known.usage.Of)+len(known.flows) > 0 {
+		return nil
+	}
+	recorded := false
+	err := r.query(ctx, fmt.Sprintf(anyEventSQL, r.days), []parameter{{"metastore", r.metastore.ID}}, 1, func([]string) { recorded = true })
+	switch {
+	case err != nil:
+		known.flows, known.usage = nil, warehouse.Usage{}
+		return fmt.Errorf("asking whether lineage is recorded: %w", err)
+	case !recorded:
+		known.flows, known.usage.Unrecorded = nil, true
+		r.into.Warn(fmt.Sprintf("usage and history are unknown: system.access.table_lineage has no event of this metastore in %d days", r.days))
+	}
+	return nil
 }

@@ -82,6 +82,10 @@ func list[T any](ctx context.Context, client *cloud.Client, request cloud.Reques
 		if next == "" {
 			next, parameter = text("next_page_token"), "page_token"
 		}
+		// OneLake's API is Unity Catalog's, in which a page need not have its list.
+		if _, isPage := answer["next_page_token"]; isPage && (answer[key] == nil || string(answer[key]) == "null") {
+			return nil, next, nil
+		}
 		if err := json.Unmarshal(answer[key], &items); err != nil || items == nil {
 			return nil, "", fmt.Errorf("the answer to %s holds no list that can be read", request.Path)
 		}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -17,7 +16,6 @@ import (
 
 	"github.com/stocktake/stocktake/connector/internal/cloud"
 	"github.com/stocktake/stocktake/connector/internal/tenant"
-	"github.com/stocktake/stocktake/lineage/powerquery"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -184,27 +182,4 @@ func (t tmslTable) read() tenant.Table {
 		}
 	}
 	return table
-}
-
-// dataflow reads the queries that are loaded. The definition does not list their columns.
-func (d *definition) dataflow() (tenant.Model, error) {
-	var metadata struct {
-		QueriesMetadata map[string]struct{ LoadEnabled, IsHidden bool }
-	}
-	mashup, err := d.part("mashup.pq")
-	if err = cmp.Or(err, d.decode("queryMetadata.json", &metadata)); err != nil {
-		return tenant.Model{}, err
-	}
-	model := tenant.Model{TableKind: tenant.KindEntity, Trust: scope.Complete}
-	if model.Queries, err = powerquery.ParseSection(string(mashup)); err != nil {
-		return tenant.Model{}, fmt.Errorf("its M cannot be read: %w", err)
-	}
-	for _, name := range slices.Sorted(maps.Keys(model.Queries)) {
-		// A query that is not staged is still loaded if it has a destination, which is a hidden query.
-		_, hasDestination := model.Queries[name+"_DataDestination"]
-		if query := metadata.QueriesMetadata[name]; !query.IsHidden && (query.LoadEnabled || hasDestination) {
-			model.Tables = append(model.Tables, tenant.Table{Name: name, Partitions: []tenant.Partition{{M: model.Queries[name]}}})
-		}
-	}
-	return model, nil
 }

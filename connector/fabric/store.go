@@ -166,7 +166,7 @@ func (s store) addTable(ctx context.Context, schema, name string) {
 	item.Attributes = append(s.comment(answer.Comment), catalog.Attribute{Name: "format", Value: answer.Format})
 	slices.SortStableFunc(answer.Columns, func(a, b lakeColumn) int { return cmp.Compare(a.Position, b.Position) })
 	for i, c := range answer.Columns {
-		field := newColumn(c.Name, c.dataType(), c.Nullable, i+1)
+		field := newColumn(c.Name, c.dataType(), c.Nullable == nil || *c.Nullable, i+1)
 		field.Attributes = append(field.Attributes, s.comment(c.Comment)...)
 		item.Fields = append(item.Fields, field)
 	}
@@ -190,7 +190,7 @@ type lakeColumn struct {
 	Scale     int    `json:"type_scale"`
 	Comment   *string
 	Position  int
-	Nullable  bool
+	Nullable  *bool // absent means true
 }
 
 func (c lakeColumn) dataType() string {

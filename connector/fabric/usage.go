@@ -29,6 +29,7 @@ GROUP BY database_name, login_name, command`
 // their text, which may hold anything, so nothing but the counts is kept.
 func (s store) readUsage(ctx context.Context) (warehouse.Usage, error) {
 	queries, users := map[objectName]int{}, map[objectName]map[string]bool{}
+	recorded := false
 	err := s.overSQL(ctx, func(db *sql.DB) error {
 		find, err := finder(ctx, db)
 		if err != nil {
@@ -38,6 +39,7 @@ func (s store) readUsage(ctx context.Context) (warehouse.Usage, error) {
 		var count int
 		since := time.Now().UTC().AddDate(0, 0, -s.days).Format(time.DateOnly)
 		return scan.Until(ctx, db, fmt.Sprintf(usageQuery, since), nil, []any{&database, &login, &command, &count}, func() error {
+			recorded = true
 			if command == "" {
 				return errors.New("the text of queries is hidden: give the login the role Contributor")
 			}
@@ -51,11 +53,14 @@ func (s store) readUsage(ctx context.Context) (warehouse.Usage, error) {
 		})
 	})
 	if err != nil {
-		return nil, fmt.Errorf("reading usage: %w", err)
+		return warehouse.Usage{}, fmt.Errorf("reading usage: %w", err)
 	}
-	usage := warehouse.Usage{}
+	if !recorded {
+		s.into.Warn(fmt.Sprintf("usage of %s is unknown: its SQL endpoint remembers no query of the last %d days", s.place, s.days))
+	}
+	usage := warehouse.Usage{Of: map[warehouse.Name]warehouse.Use{}, Unrecorded: !recorded}
 	for name, count := range queries {
-		usage[warehouse.NameOf(name.schema, name.name)] = warehouse.Use{Queries: strconv.Itoa(count), Users: strconv.Itoa(len(users[name]))}
+		usage.Of[warehouse.NameOf(name.schema, name.name)] = warehouse.Use{Queries: strconv.Itoa(count), Users: strconv.Itoa(len(users[name]))}
 	}
 	return usage, nil
 }

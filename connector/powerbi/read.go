@@ -41,6 +41,9 @@ func (s *session) Read(ctx context.Context, container string, into *catalog.Snap
 	if s.usage != nil && s.usage.err != nil {
 		into.Warn(fmt.Sprintf("usage was not read: %v", s.usage.err))
 	}
+	if s.usage.unrecorded() {
+		into.Warn(fmt.Sprintf("usage is unknown: the tenant's activity log has no view of any report in %d days", s.usageDays))
+	}
 	for _, shelf := range r.shelves() {
 		whole := shelf.items != nil && trust != scope.Unlisted
 		for i := range shelf.items {
@@ -186,7 +189,7 @@ func (r reading) model(a *artifact, trust scope.Trust) (tenant.Model, error) {
 }
 
 func (t table) read() tenant.Table {
-	table := tenant.Table{Name: t.Name, Description: t.Description, Hidden: t.IsHidden}
+	table := tenant.Table{Name: t.Name, Description: t.Description, Hidden: t.IsHidden, ColumnsWithheld: t.Columns == nil}
 	calculated := false
 	for _, c := range t.Columns {
 		calculated = calculated || c.ColumnType == "CalculatedTableColumn"

@@ -74,9 +74,15 @@ func (s *session) events(day string) cloud.Fetch[event] {
 	}
 }
 
+// unrecorded reports whether the log was read and is empty, as one that is not kept is.
+func (u *usage) unrecorded() bool { return u != nil && u.err == nil && len(u.views) == 0 }
+
 func (u *usage) attributes(id string) catalog.Attributes {
 	if u == nil || u.err != nil {
 		return nil
+	}
+	if u.unrecorded() {
+		return catalog.Attributes{{Name: catalog.AttrViewCount}, {Name: catalog.AttrUserCount}}
 	}
 	return catalog.Attributes{
 		{Name: catalog.AttrViewCount, Value: strconv.Itoa(u.views[id])},

@@ -53,7 +53,14 @@ type statementRequest struct {
 	Timeout    int               `json:"timeout"`
 	Role       string            `json:"role,omitempty"`
 	Warehouse  string            `json:"warehouse,omitempty"`
-	Parameters map[string]string `json:"parameters"`
+	Parameters sessionParameters `json:"parameters"`
+}
+
+type sessionParameters struct {
+	QueryTag string `json:"query_tag"`
+	// MostRows is always sent, as 0 for all. The account's or the user's own value would cut
+	// results short with no sign of it.
+	MostRows int `json:"rows_per_resultset"`
 }
 
 // A resultSet is the status of a statement and, once it has ended, its first partition.
@@ -112,7 +119,7 @@ func (a *api) run(ctx context.Context, statement string) (result resultSet, err 
 		RetryQuery: url.Values{"retry": {"true"}}, // or it may run twice
 		Body: statementRequest{
 			Statement: statement, Timeout: int(statementTimeout.Seconds()), Role: a.role, Warehouse: a.warehouse,
-			Parameters: map[string]string{"query_tag": "stocktake"},
+			Parameters: sessionParameters{QueryTag: "stocktake"},
 		},
 	}, &result)
 	if err != nil || response.Status != http.StatusAccepted {

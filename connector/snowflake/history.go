@@ -102,15 +102,16 @@ WHERE UPPER(object_domain) IN %[2]s GROUP BY object_name`
 
 func (s *session) readUsage(ctx context.Context) (warehouse.Usage, error) {
 	return s.usage.get(func() (warehouse.Usage, error) {
-		usage := warehouse.Usage{}
+		usage := warehouse.Usage{Of: map[warehouse.Name]warehouse.Use{}}
 		err := s.accountUsage(ctx, governanceViewer, fmt.Sprintf(usageSQL, s.days, tabularDomains), func(r row) {
 			if name, ok := historyName(r.at(0)); ok {
-				usage[name] = warehouse.Use{Queries: r.at(1), Users: r.at(2)}
+				usage.Of[name] = warehouse.Use{Queries: r.at(1), Users: r.at(2)}
 			}
 		})
 		if err != nil {
-			return nil, err
+			return warehouse.Usage{}, err
 		}
+		usage.Unrecorded = len(usage.Of) == 0
 		return usage, nil
 	})
 }

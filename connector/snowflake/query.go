@@ -142,14 +142,33 @@ func (s *session) name(ctx context.Context, names ...string) (string, error) {
 	if quoted == strings.ToUpper(quoted) {
 		return quoted, nil
 	}
-	folds, err := s.foldsQuoted.get(func() (folds bool, err error) {
-		err = s.db.query(ctx, "SHOW PARAMETERS LIKE 'QUOTED_IDENTIFIERS_IGNORE_CASE'", func(r row) {
-			folds = strings.EqualFold(r.get("value"), "true")
-		})
-		return folds, err
+	folds, err := s.foldsQuoted.get(func() (bool, error) {
+		value, err := s.parameter(ctx, "QUOTED_IDENTIFIERS_IGNORE_CASE")
+		return strings.EqualFold(value, "true"), err
 	})
 	if err == nil && folds {
 		err = fmt.Errorf("%s would be taken for %s: set QUOTED_IDENTIFIERS_IGNORE_CASE = FALSE on the user", quoted, strings.ToUpper(quoted))
 	}
 	return quoted, err
+}
+
+// parameter returns the session's value of one.
+func (s *session) parameter(ctx context.Context, name string) (value string, err error) {
+	err = s.db.query(ctx, "SHOW PARAMETERS LIKE "+literal(name), func(r row) { value = r.get("value") })
+	return value, err
+}
+
+// refuseRowLimit is for a caller's connections, whose parameters are not ours to change.
+func (s *session) refuseRowLimit(ctx context.Context) error {
+	const name = "ROWS_PER_RESULTSET"
+	switch limit, err := s.parameter(ctx, name); {
+	case err != nil:
+		return fmt.Errorf("asking for %s: %w", name, err)
+	case limit == "":
+		return fmt.Errorf("the account does not show %s, so its lists may be cut short", name)
+	case limit != "0":
+		return fmt.Errorf("%s is %s, which cuts lists short with no error: set it to 0 on the connection or on user %s",
+			name, limit, s.identity.user)
+	}
+	return nil
 }

@@ -180,6 +180,15 @@ func (s *session) Read(ctx context.Context, name string, into *catalog.Snapshot)
 		return context.Cause(ctx)
 	}
 
+	// On Standard Edition the view is there, and stays empty.
+	const enterprise = "it is filled only on Enterprise Edition and above"
+	if usage.Unrecorded {
+		into.Warn(fmt.Sprintf("usage is unknown: ACCESS_HISTORY shows no query in %d days, and %s", s.days, enterprise))
+	}
+	if history != nil && len(history) == 0 {
+		history = nil
+		into.Warn(fmt.Sprintf("links from history were left as they are: ACCESS_HISTORY shows none in %d days, and %s", s.days, enterprise))
+	}
 	for _, schema := range r.schemas {
 		place := r.place(schema.name)
 		into.Add(catalog.Item{Place: place, Kind: catalog.KindSchema, NativeID: schema.id, Attributes: r.attributes(schema, place)})

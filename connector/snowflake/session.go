@@ -81,7 +81,11 @@ func (c Connector) Open(ctx context.Context, config connector.Config) (connector
 			return nil, err
 		}
 	}
-	if err := s.identify(ctx); err != nil {
+	err = s.identify(ctx)
+	if err == nil && config.Way == wayDriver {
+		err = s.refuseRowLimit(ctx)
+	}
+	if err != nil {
 		_ = s.Close() // it holds only idle connections
 		if errors.Is(err, cloud.ErrUnauthorized) {
 			err = fmt.Errorf("%w; %s", err, with.hint)

@@ -29,7 +29,7 @@ type response struct {
 	Credentials credentials `xml:"credentials"`
 	User        resource    `xml:"user"`
 	Pagination  *struct {
-		Total int `xml:"totalAvailable,attr"`
+		Total *int `xml:"totalAvailable,attr"`
 	} `xml:"pagination"`
 	Projects    []resource `xml:"projects>project"`
 	Workbooks   []resource `xml:"workbooks>workbook"`
@@ -129,11 +129,12 @@ func (s *session) listOnce(ctx context.Context, name string, extra url.Values) (
 		if err != nil {
 			return nil, err
 		}
-		if answer.Pagination == nil {
+		// Without a total, the first page would pass for the whole list.
+		if answer.Pagination == nil || answer.Pagination.Total == nil {
 			return nil, errNotTableau
 		}
 		entries := slices.Concat(answer.Projects, answer.Workbooks, answer.DataSources, answer.Views, answer.Users, answer.Groups)
-		if page > 1 && answer.Pagination.Total != total || len(entries) == 0 && answer.Pagination.Total > 0 {
+		if page > 1 && *answer.Pagination.Total != total || len(entries) == 0 && *answer.Pagination.Total > 0 {
 			return nil, errShifted
 		}
 		for _, entry := range entries {
@@ -142,7 +143,7 @@ func (s *session) listOnce(ctx context.Context, name string, extra url.Values) (
 			}
 			seen[entry.ID] = true
 		}
-		all, total = append(all, entries...), answer.Pagination.Total
+		all, total = append(all, entries...), *answer.Pagination.Total
 	}
 	return all, nil
 }

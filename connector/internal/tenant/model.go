@@ -31,6 +31,8 @@ type Table struct {
 	Name, Description string
 	Hidden            bool
 	Fields            []Field
+	// ColumnsWithheld says that Fields has only its measures.
+	ColumnsWithheld bool
 	// Partitions say where its rows come from. With none, that is not known.
 	Partitions []Partition
 }
@@ -109,7 +111,7 @@ func (r modelReader) item(ctx context.Context, table *Table) catalog.Item {
 		}
 		item.Fields = append(item.Fields, field)
 	}
-	if len(item.Fields) > 0 {
+	if len(item.Fields) > 0 && !table.ColumnsWithheld {
 		item.FieldsListed = r.model.Trust
 	}
 	if r.Config.Brings(BringLineage) {

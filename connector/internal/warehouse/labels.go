@@ -67,19 +67,24 @@ func Tag(name, value string) string {
 	return name + "=" + value
 }
 
-// Usage is how much each table was read. Nil means that it is not known.
-type Usage map[Name]Use
+// Usage is how much each table was read. At its zero value it was not looked at.
+type Usage struct {
+	Of map[Name]Use
+	// Unrecorded says that the source's log is empty, as one that is not kept is. That a table
+	// is not in it then says nothing.
+	Unrecorded bool
+}
 
 // A Use is two counts, as the source wrote them.
 type Use struct{ Queries, Users string }
 
-// On returns attributes with the place's counts, unless u is nil.
+// On returns attributes with the place's counts, which are empty if they are unknown.
 func (u Usage) On(attributes catalog.Attributes, place ...string) catalog.Attributes {
-	if u == nil {
+	if u.Of == nil {
 		return attributes
 	}
-	use, used := u[NameOf(place...)]
-	if !used {
+	use, used := u.Of[NameOf(place...)]
+	if !used && !u.Unrecorded {
 		use = Use{"0", "0"}
 	}
 	return append(attributes,

@@ -84,10 +84,10 @@ func (s *Server) Put(tables ...Table) {
 	for _, t := range tables {
 		var columns []object
 		for i, c := range t.Columns {
-			columns = append(columns, object{
+			columns = append(columns, sparse(object{
 				"name": c.Name, "position": i, "nullable": true, "comment": c.Comment, "type_text": cmp.Or(c.Type, "string"),
 				"type_json": fmt.Sprintf(`{"name":%q,"type":%s,"nullable":true,"metadata":{}}`, c.Name, cmp.Or(c.JSON, `"string"`)),
-			})
+			}))
 		}
 		slices.Reverse(columns) // no order is promised
 		fields := s.reach(t.Name).fields

@@ -43,7 +43,15 @@ func (s *Server) describe(n *node, name string, r *http.Request) object {
 			delete(fields, withheld)
 		}
 	}
-	maps.DeleteFunc(fields, func(_ string, value any) bool { return value == "" || value == nil })
+	return sparse(fields)
+}
+
+// sparse leaves out what is empty or false, as the service may.
+func sparse(fields object) object {
+	maps.DeleteFunc(fields, func(_ string, value any) bool {
+		list, isList := value.([]object)
+		return value == "" || value == nil || value == false || isList && len(list) == 0
+	})
 	return fields
 }
 

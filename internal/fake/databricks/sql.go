@@ -145,10 +145,10 @@ func (s *Server) report(run *statement) object {
 		body["status"] = object{"state": "FAILED", "error": object{"error_code": "BAD_REQUEST", "message": run.err.Error()}}
 	default:
 		body["status"], body["result"] = object{"state": "SUCCEEDED"}, s.chunkOf(run, 0)
-		body["manifest"] = object{
+		body["manifest"] = sparse(object{
 			"format": "JSON_ARRAY", "schema": object{"column_count": run.columns}, "total_chunk_count": len(run.chunks),
 			"total_row_count": len(slices.Concat(run.chunks...)), "truncated": run.cut,
-		}
+		})
 	}
 	return body
 }

@@ -35,14 +35,17 @@ func (c call) getDefinition(item *Item) reply {
 	case item.Type == "Dataflow":
 		queries := object{}
 		for _, t := range item.Tables {
-			queries[t.Name] = object{"queryName": t.Name, "loadEnabled": true}
+			queries[strings.ToLower(t.Name)] = object{"queryName": t.Name} // it is loaded unless it says otherwise
+		}
+		for name := range item.Queries {
+			queries[name] = object{"queryName": name, "loadEnabled": false}
 		}
 		return ok(definition(object{"mashup.pq": item.section(), "queryMetadata.json": object{"queriesMetadata": queries}}))
 	case item.Type != "SemanticModel" || c.query.Get("format") != "TMSL":
 		return c.violation("the fake has no such definition")
 	}
 	id := ID(rand.Text())
-	model := object{"tables": each(item.Tables, (*Table).tmsl), "expressions": item.expressions()}
+	model := sparse(object{"tables": each(item.Tables, (*Table).tmsl), "expressions": item.expressions()})
 	c.operations[id] = &operation{result: definition(object{"model.bim": object{"model": model}}), failure: item.SchemaError}
 	return reply{status: http.StatusAccepted, header: map[string]string{
 		"Location": "https://elsewhere.invalid/v1/operations/" + id, "x-ms-operation-id": id, "Retry-After": "20",
@@ -56,7 +59,7 @@ func (t *Table) tmsl() object {
 	} else if t.Entity != "" {
 		source = object{"type": "entity", "entityName": t.Entity, "schemaName": t.schema(), "expressionSource": "DatabaseQuery"}
 	}
-	return object{
+	return sparse(object{
 		"name": t.Name, "partitions": []object{{"source": source}},
 		"measures": each(t.Measures, func(m Column) object { return object{"name": m.Name, "expression": m.DAX} }),
 		"columns": each(t.Columns, func(c Column) object {
@@ -65,7 +68,7 @@ func (t *Table) tmsl() object {
 			}
 			return object{"name": c.Name, "dataType": c.Type, "sourceColumn": c.Name}
 		}),
-	}
+	})
 }
 
 func (c call) operationState() reply {

@@ -83,7 +83,7 @@ func (c call) workspaces() reply {
 		case w.Personal:
 			return object{"id": w.ID, "displayName": "My workspace", "type": "Personal"}
 		}
-		return object{"id": w.ID, "displayName": w.Name, "description": w.Description, "type": "Workspace"}
+		return sparse(object{"id": w.ID, "displayName": w.Name, "description": w.Description, "type": "Workspace"})
 	}))
 }
 
@@ -122,7 +122,7 @@ func (w *Workspace) fabricItems(nameKey string) []object {
 		if nameKey == "name" && item.Owner != "" {
 			o["creatorPrincipal"] = object{"id": ID(item.Owner), "userDetails": object{"userPrincipalName": item.Owner}}
 		}
-		if all = append(all, o); item.Type == "Lakehouse" && !item.Provisioning {
+		if all = append(all, sparse(o)); item.Type == "Lakehouse" && !item.Provisioning {
 			all = append(all, object{"id": item.EndpointID(), "type": "SQLEndpoint", nameKey: item.Name, "workspaceId": w.ID})
 		}
 	}

@@ -35,7 +35,7 @@ func (c call) lakePage(key string, all []object) reply {
 	if next != "" {
 		answer["next_page_token"] = next
 	}
-	return ok(answer)
+	return ok(sparse(answer))
 }
 
 func (c call) schemas(item *Item) reply {
@@ -65,6 +65,6 @@ func (c call) table(item *Item) reply {
 	position := -1
 	return ok(object{"name": t.Name, "table_id": t.ID, "data_source_format": "DELTA", "comment": nil, "columns": each(t.Columns, func(c Column) object {
 		position++
-		return object{"name": c.Name, "type_text": nil, "type_name": c.Type, "comment": nil, "position": position, "nullable": true}
+		return object{"name": c.Name, "type_text": nil, "type_name": c.Type, "comment": nil, "position": position}
 	})})
 }

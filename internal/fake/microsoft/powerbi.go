@@ -89,7 +89,7 @@ func (w *Workspace) asAdmin() object {
 	if w.Deleted {
 		o["state"] = "Deleted"
 	}
-	return o
+	return sparse(o)
 }
 
 func workspaceUsers() []object {
@@ -123,7 +123,7 @@ func (c call) artifact(item *Item, itemType string, inFull bool) object {
 	if inFull {
 		o["description"], o[owner], o["modifiedDateTime"] = item.Description, item.Owner, "2021-02-22T22:05:40.42"
 	}
-	return o
+	return sparse(o)
 }
 
 func tiles(dashboard *Item) []object {

@@ -79,6 +79,10 @@ func (c call) scanWorkspace(s *scan, w *Workspace) object {
 			artifact := c.artifact(item, itemType, true)
 			if artifact != nil {
 				c.addDetails(s, item, artifact)
+				sparse(artifact)
+				if item.Type == "Dashboard" && s.with("lineage") {
+					artifact["tiles"] = tiles(item) // sent even if there are none
+				}
 			}
 			return artifact
 		})
@@ -109,18 +113,14 @@ func (c call) addDetails(s *scan, item *Item, o object) {
 	if s.with("getArtifactUsers") && item.Type == "Report" {
 		o["Users"] = []object{{"emailAddress": "guest@example.com", "reportUserAccessRight": "Read"}}
 	}
-	if s.with("lineage") {
-		if item.Type == "Dashboard" {
-			o["tiles"] = tiles(item)
-		} else if item.Type != "Report" {
-			o["upstreamDataflows"] = c.upstream(item, "Dataflow1", "targetDataflowId")
-			o["upstreamDatasets"] = c.upstream(item, "SemanticModel", "targetDatasetId")
-		}
+	if s.with("lineage") && item.Type != "Dashboard" && item.Type != "Report" {
+		o["upstreamDataflows"] = c.upstream(item, "Dataflow1", "targetDataflowId")
+		o["upstreamDatasets"] = c.upstream(item, "SemanticModel", "targetDatasetId")
 	}
 	if item.Type != "SemanticModel" {
 		return
 	}
-	if o["tables"] = []object{}; !s.with("datasetSchema") || c.tenant.NoMetadata {
+	if !s.with("datasetSchema") || c.tenant.NoMetadata {
 		return
 	}
 	if item.SchemaError != "" {
@@ -143,7 +143,7 @@ func (item *Item) expressions() []object {
 
 func (t *Table) scanned(expressions bool) object {
 	field := func(c Column) object {
-		o := object{"name": c.Name, "isHidden": false}
+		o := object{"name": c.Name}
 		if expressions && c.DAX != "" {
 			o["expression"] = c.DAX
 		}
@@ -160,6 +160,9 @@ func (t *Table) scanned(expressions bool) object {
 	})
 	columns = append(columns, object{"name": "RowNumber-2662979B-1795-4F74-8F37-6A1BA8059B61", "dataType": "Int64", "isHidden": true})
 	o := object{"name": t.Name, "columns": columns, "measures": each(t.Measures, field)}
+	if t.Unreadable {
+		delete(o, "columns")
+	}
 	source := object{"expression": cmp.Or(t.M, t.DAX, t.Entity)}
 	if t.Entity != "" {
 		o["storageMode"], source["schemaName"] = "DirectLake", t.schema()
@@ -167,7 +170,7 @@ func (t *Table) scanned(expressions bool) object {
 	if expressions {
 		o["source"] = []object{source}
 	}
-	return o
+	return sparse(o)
 }
 
 func (t *Table) schema() string { return cmp.Or(t.Schema, "dbo") }

@@ -155,6 +155,15 @@ type (
 
 func ok(body any) reply { return reply{status: http.StatusOK, body: body} }
 
+// sparse leaves out what is empty or false, as the services do with most optional keys.
+func sparse(o object) object {
+	maps.DeleteFunc(o, func(_ string, value any) bool {
+		list, isList := value.([]object)
+		return value == "" || value == false || isList && len(list) == 0
+	})
+	return o
+}
+
 // failure answers in the form of the API that was called.
 func (c call) failure(status int, code string) reply {
 	if strings.HasPrefix(c.URL.Path, "/v1.0/") {

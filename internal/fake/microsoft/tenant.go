@@ -88,7 +88,7 @@ type Table struct {
 	M, DAX, Entity string
 	// SQL makes it a view.
 	SQL string
-	// Unreadable makes OneLake fail on its columns.
+	// Unreadable makes OneLake fail on its columns, and a scan leave them out.
 	Unreadable bool
 }
 

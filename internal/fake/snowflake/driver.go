@@ -27,7 +27,7 @@ func (conn) Close() error                                   { return nil }
 
 func (c conn) QueryContext(_ context.Context, statement string, _ []driver.NamedValue) (driver.Rows, error) {
 	defer c.server.Locked()()
-	result, err := c.server.execute(login{TagRole, true}, statement)
+	result, err := c.server.execute(login{TagRole, true, c.server.Quirks.RowsPerResultSet}, statement)
 	if err != nil {
 		return nil, err
 	}

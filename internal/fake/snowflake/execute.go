@@ -25,6 +25,7 @@ var errSyntax = errors.New("syntax error")
 type login struct {
 	role      string
 	warehouse bool
+	mostRows  int // of a result; zero for all
 }
 
 // A run is one statement on its way through the account.
@@ -42,6 +43,9 @@ func (s *Server) execute(as login, statement string) (*fakesql.Result, error) {
 	result, err := r.statement(statement)
 	if _, known := errors.AsType[*failure](err); err != nil && !known {
 		err = &failure{"001003", "42000", "SQL compilation error:\n" + err.Error()}
+	}
+	if err == nil && as.mostRows > 0 {
+		result.Rows = result.Rows[:min(len(result.Rows), as.mostRows)]
 	}
 	return result, err
 }
@@ -179,6 +183,10 @@ func (r *run) accountUsage(view string) (string, error) {
 	switch view {
 	case "TABLES", "COLUMNS", "VIEWS":
 		table = "(SELECT * FROM " + table + " WHERE TABLE_CATALOG_ID" + own
+	case "ACCESS_HISTORY":
+		if r.Quirks.StandardEdition {
+			table = "(SELECT * FROM " + table + " WHERE FALSE)"
+		}
 	case "SCHEMATA":
 		table = "(SELECT * FROM " + table + " WHERE CATALOG_ID" + own
 	}
@@ -196,8 +204,9 @@ func (r *run) find(path []string) (thing, error) {
 
 func (r *run) show() (*fakesql.Result, error) {
 	if r.Skip("PARAMETERS LIKE") && len(r.Cursor) == 1 {
-		return r.db.Query(`SELECT * FROM (SELECT 'QUOTED_IDENTIFIERS_IGNORE_CASE' AS key, ? AS value, 'false' AS "default") WHERE key LIKE ?`,
-			strconv.FormatBool(r.Quirks.FoldsQuoted), r.Cursor[0].Text)
+		return r.db.Query(`SELECT * FROM (SELECT 'QUOTED_IDENTIFIERS_IGNORE_CASE' AS key, ? AS value, 'false' AS "default"
+			UNION ALL SELECT 'ROWS_PER_RESULTSET', ?, '0') WHERE key LIKE ?`,
+			strconv.FormatBool(r.Quirks.FoldsQuoted), strconv.Itoa(r.mostRows), r.Cursor[0].Text)
 	}
 	if r.Skip("GRANTS ON") {
 		on, err := r.object()

@@ -68,6 +68,10 @@ type Quirks struct {
 	InformationRows int
 	// FoldsQuoted is the parameter QUOTED_IDENTIFIERS_IGNORE_CASE.
 	FoldsQuoted bool
+	// RowsPerResultSet is the parameter of that name, which cuts results short. Zero means no limit.
+	RowsPerResultSet int
+	// StandardEdition leaves ACCESS_HISTORY empty.
+	StandardEdition bool
 	// IgnoresAlter answers ALTER with success and does nothing.
 	IgnoresAlter bool
 }
@@ -158,6 +162,7 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request) {
 		Timeout                                      int
 		Parameters                                   struct {
 			QueryTag string `json:"query_tag"`
+			MostRows *int   `json:"rows_per_resultset"`
 		}
 	}
 	decoder := json.NewDecoder(r.Body)
@@ -175,7 +180,8 @@ func (s *Server) submit(w http.ResponseWriter, r *http.Request) {
 	if !seen || r.URL.Query().Get("retry") != "true" {
 		handle = uuid.NewString()
 		run := &statement{polls: s.Quirks.Polls}
-		run.result, run.err = s.execute(login{cmp.Or(request.Role, Role), request.Warehouse == Warehouse}, request.Statement)
+		mostRows := *cmp.Or(request.Parameters.MostRows, &s.Quirks.RowsPerResultSet)
+		run.result, run.err = s.execute(login{cmp.Or(request.Role, Role), request.Warehouse == Warehouse, mostRows}, request.Statement)
 		s.statements[handle], s.requests[id] = run, handle
 	}
 	if s.Quirks.LostAnswers > 0 {

@@ -81,7 +81,11 @@ func (s *Server) pager(list string) http.HandlerFunc {
 			refuse(w, 400006, "Invalid page number")
 			return
 		}
-		pagination := element("pagination", "", "pageNumber", strconv.Itoa(number), "pageSize", strconv.Itoa(size), "totalAvailable", strconv.Itoa(len(entries)))
+		total := strconv.Itoa(len(entries))
+		if s.site.NoTotals {
+			total = ""
+		}
+		pagination := element("pagination", "", "pageNumber", strconv.Itoa(number), "pageSize", strconv.Itoa(size), "totalAvailable", total)
 		reply(w, http.StatusOK, pagination+element(list, strings.Join(entries[start:min(start+size, len(entries))], "")))
 	}
 }

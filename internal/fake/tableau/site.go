@@ -12,6 +12,8 @@ type Site struct {
 	NodeLimit int
 	// PageLimit makes every page at most so long, whatever was asked for. Zero means 1,000.
 	PageLimit int
+	// NoTotals leaves totalAvailable out of every page.
+	NoTotals bool
 	// SessionCalls ends a session after so many calls, and ThrottleEvery answers 429 to one
 	// call in so many. Zero means never.
 	SessionCalls, ThrottleEvery int
