@@ -1,9 +1,8 @@
 package lineage
 
 import (
-	"cmp"
 	"context"
-	"maps"
+	"fmt"
 	"slices"
 	"time"
 
@@ -22,6 +21,61 @@ type Alias struct {
 
 	SetBy catalog.Actor `json:"set_by,omitempty"`
 	SetAt time.Time     `json:"set_at,omitzero"`
+
+	// Names is set only in the answer of [Graph.SetAlias], and is zero if no link goes through the alias.
+	Names NameCount `json:"names,omitzero"`
+}
+
+// A NameCount says how the different names that links call through a connection have fared.
+type NameCount struct {
+	Total    int `json:"total"`
+	Resolved int `json:"resolved"`
+}
+
+// String says it in words.
+func (n NameCount) String() string {
+	switch {
+	case n.Total == 0:
+		return "no link goes through it yet"
+	case n.Total == 1 && n.Resolved == 1:
+		return "its 1 name resolved"
+	case n.Total == 1:
+		return "its 1 name did not resolve"
+	}
+	return fmt.Sprintf("%d of its %d names resolved", n.Resolved, n.Total)
+}
+
+func (a Alias) call() call { return call{a.Caller, catalog.Fold(a.Alias)} }
+
+// CountNames returns how the names that go through each of the given aliases, which are set, have fared.
+func CountNames(ctx context.Context, v *catalog.View, set ...Alias) ([]NameCount, error) {
+	if len(set) == 0 {
+		return nil, nil
+	}
+	type use struct {
+		alias call
+		name  string
+	}
+	resolved := map[use]bool{}
+	err := eachCallIn(ctx, v, func(m *matcher, mention *catalog.Mention, name catalog.Name, found match) {
+		if alias, ok := m.aliasFor(mention.Claimant, name.Connection); ok {
+			resolved[use{alias.call(), placeholderKey(name).String()}] = found.only() != nil
+		}
+	})
+	byAlias := map[call]NameCount{}
+	for u, ok := range resolved {
+		count := byAlias[u.alias]
+		count.Total++
+		if ok {
+			count.Resolved++
+		}
+		byAlias[u.alias] = count
+	}
+	counts := make([]NameCount, len(set))
+	for i, alias := range set {
+		counts[i] = byAlias[alias.call()]
+	}
+	return counts, err
 }
 
 const aliases = catalog.Shelf[Alias]("aliases/")
@@ -35,17 +89,21 @@ func aliasName(text string) (string, error) {
 	return c.String(), err
 }
 
-// SetAlias defines an alias, and resolves what it touches at once. It refuses a second
-// system for an alias that has one: remove the first.
+// SetAlias defines an alias, resolves what it touches at once, and says how many names resolved.
+// It refuses a second system for an alias that has one: remove the first.
 func (g *Graph) SetAlias(ctx context.Context, alias Alias) (set Alias, err error) {
 	err = g.catalog.Update(ctx, func(tx *catalog.Tx) error {
-		set, err = SetAlias(ctx, tx, alias)
+		if set, err = SetAlias(ctx, tx, alias); err != nil {
+			return err
+		}
+		counts, err := CountNames(ctx, tx.View, set)
+		set.Names = counts[0]
 		return err
 	})
 	return set, err
 }
 
-// SetAlias is [Graph.SetAlias] within a transaction.
+// SetAlias is [Graph.SetAlias] within a transaction, and counts no names.
 func SetAlias(ctx context.Context, tx *catalog.Tx, alias Alias) (_ Alias, err error) {
 	if err := tx.Require(ctx, catalog.Curate); err != nil {
 		return Alias{}, err
@@ -56,7 +114,7 @@ func SetAlias(ctx context.Context, tx *catalog.Tx, alias Alias) (_ Alias, err er
 	if err := checkDeclared(ctx, tx, alias); err != nil {
 		return Alias{}, err
 	}
-	name := call{alias.Caller, catalog.Fold(alias.Alias)}.String()
+	name := alias.call().String()
 	known, exists, err := aliases.Get(ctx, tx, name)
 	switch {
 	case err != nil:
@@ -67,7 +125,7 @@ func SetAlias(ctx context.Context, tx *catalog.Tx, alias Alias) (_ Alias, err er
 	case exists && known.Database == alias.Database:
 		return known, nil
 	}
-	alias.SetBy, alias.SetAt = tx.Actor, tx.Now
+	alias.SetBy, alias.SetAt, alias.Names = tx.Actor, tx.Now, NameCount{}
 	tx.Audit("alias.set", alias.Alias, alias.System)
 	if err := aliases.Put(tx, name, alias); err != nil {
 		return Alias{}, err
@@ -130,144 +188,4 @@ func (g *Graph) Aliases(ctx context.Context) (set []Alias, err error) {
 		return err
 	})
 	return set, err
-}
-
-// An AliasStatus says how automapping fared with an alias.
-type AliasStatus string
-
-// The statuses of an unmapped alias.
-const (
-	Automapped AliasStatus = "automapped" // every name fits one table, and all in one system
-	NotMapped  AliasStatus = "not_mapped" // no name fits exactly one table
-	Review     AliasStatus = "review"     // the names fit several systems, or only some fit
-)
-
-// An Unmapped is a connection that one source calls, and that neither an alias nor the
-// dictionary explains.
-type Unmapped struct {
-	Alias  string      `json:"alias"`
-	Caller string      `json:"caller"`
-	Status AliasStatus `json:"status"`
-	// Count is how many references go through it.
-	Count int `json:"count"`
-	// Systems are those that hold a table which it names, the one with most first.
-	Systems []string `json:"systems"`
-	// Candidates are such tables, up to a hundred.
-	Candidates []catalog.Key `json:"candidates"`
-	// Suggestion is the system or database that holds more of its tables than any other.
-	Suggestion catalog.Key `json:"suggestion,omitempty"`
-}
-
-const maxCandidates = 100
-
-// Unmapped lists the connections that neither an alias nor the dictionary explains, the most used first.
-func (g *Graph) Unmapped(ctx context.Context) (list []Unmapped, err error) {
-	err = g.catalog.Read(ctx, catalog.ViewAssets, func(v *catalog.View) error {
-		settings, err := v.Settings(ctx)
-		if err != nil {
-			return err
-		}
-		m, err := newMatcher(ctx, v)
-		if err != nil {
-			return err
-		}
-		tallies := map[call]*tally{}
-		err = v.MentionPages(ctx, catalog.MentionQuery{Labels: []string{catalog.LabelCalling}}, func(page []*catalog.Mention) error {
-			m.finder = newFinder(v)
-			return m.eachCall(ctx, page, func(mention *catalog.Mention, name catalog.Name, found match) {
-				// An address that several systems share explains nothing.
-				if torn := found.how == catalog.Dictionary && len(found.candidates) > 1; found.how != catalog.Automap && !torn {
-					return
-				}
-				c := callOf(mention.Claimant, name.Connection)
-				if tallies[c] == nil {
-					tallies[c] = &tally{
-						row:   Unmapped{Alias: name.Connection.String(), Caller: c.caller},
-						names: map[string]bool{}, votes: map[[2]string]int{},
-					}
-				}
-				tallies[c].add(m, name, found)
-			})
-		})
-		for _, t := range tallies {
-			list = append(list, t.result(settings.Automap))
-		}
-		return err
-	})
-	slices.SortFunc(list, func(a, b Unmapped) int {
-		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Alias, b.Alias), cmp.Compare(a.Caller, b.Caller))
-	})
-	return list, err
-}
-
-type tally struct {
-	row     Unmapped
-	names   map[string]bool
-	fitting int      // names that fit exactly one table
-	reached []string // as automapping counts them
-	// votes counts the names that fit in a system, and in a database of it.
-	votes map[[2]string]int
-}
-
-func (t *tally) add(m *matcher, name catalog.Name, found match) {
-	t.row.Count++
-	key := placeholderKey(name).String()
-	if t.names[key] {
-		return
-	}
-	t.names[key], t.reached = true, union(t.reached, m.systemsOf(found))
-	if found.only() != nil {
-		t.fitting++
-	}
-	holders := map[[2]string]bool{}
-	for _, node := range found.candidates {
-		candidate := m.key(node)
-		holders[[2]string{candidate[0]}], holders[[2]string{candidate[0], candidate[1]}] = true, true
-		if len(t.row.Candidates) < maxCandidates {
-			t.row.Candidates = append(t.row.Candidates, candidate)
-		}
-	}
-	for holder := range holders {
-		t.votes[holder]++
-	}
-}
-
-func (t *tally) result(automap bool) Unmapped {
-	row := t.row
-	switch {
-	case t.fitting == 0 || !automap:
-		row.Status = NotMapped
-	case t.fitting == len(t.names) && len(t.reached) == 1:
-		row.Status = Automapped
-	default:
-		row.Status = Review
-	}
-	row.Candidates = append([]catalog.Key{}, row.Candidates...)
-	slices.SortFunc(row.Candidates, slices.Compare)
-	row.Systems = []string{}
-	systems := t.ranked(func(holder [2]string) bool { return holder[1] == "" })
-	for _, system := range systems {
-		row.Systems = append(row.Systems, system[0])
-	}
-	if t.leads(systems) {
-		row.Suggestion = catalog.Key{systems[0][0]}
-		// The database is needed only where the system has the tables in more than one.
-		databases := t.ranked(func(holder [2]string) bool { return holder[0] == systems[0][0] && holder[1] != "" })
-		if len(databases) > 1 && t.leads(databases) && t.votes[databases[0]] == t.votes[systems[0]] {
-			row.Suggestion = databases[0][:]
-		}
-	}
-	return row
-}
-
-func (t *tally) ranked(wanted func([2]string) bool) [][2]string {
-	holders := slices.DeleteFunc(slices.Collect(maps.Keys(t.votes)), func(h [2]string) bool { return !wanted(h) })
-	slices.SortFunc(holders, func(a, b [2]string) int {
-		return cmp.Or(cmp.Compare(t.votes[b], t.votes[a]), slices.Compare(a[:], b[:]))
-	})
-	return holders
-}
-
-func (t *tally) leads(ranked [][2]string) bool {
-	return len(ranked) == 1 || len(ranked) > 1 && t.votes[ranked[0]] > t.votes[ranked[1]]
 }

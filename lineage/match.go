@@ -31,7 +31,7 @@ func newMatcher(ctx context.Context, v *catalog.View) (*matcher, error) {
 	set, err := aliases.All(ctx, v)
 	m := &matcher{finder: newFinder(v), dictionary: dictionary, aliases: map[call]Alias{}}
 	for _, alias := range set {
-		m.aliases[call{alias.Caller, catalog.Fold(alias.Alias)}] = alias
+		m.aliases[alias.call()] = alias
 	}
 	return m, err
 }
@@ -44,6 +44,8 @@ type match struct {
 	candidates []*catalog.Node
 	// vague is set for an automapping of a name with no schema, which is never enough.
 	vague bool
+	// elsewhere are the tables with a like name, if an alias leads to none of them.
+	elsewhere []spelling
 }
 
 func (m match) only() *catalog.Node {
@@ -63,7 +65,12 @@ func (m *matcher) match(claimant string, owner catalog.ID, name catalog.Name) ma
 		return slices.DeleteFunc(spellings, func(s spelling) bool { return !slices.Contains(systems, m.key(s.node)[0]) })
 	}
 	if aliased {
-		return match{how: catalog.ByAlias, candidates: best(within(alias.System), name, alias.Database)}
+		elsewhere := slices.Clone(spellings)
+		found := match{how: catalog.ByAlias, candidates: best(within(alias.System), name, alias.Database)}
+		if len(found.candidates) == 0 {
+			found.elsewhere = elsewhere
+		}
+		return found
 	}
 	if systems := m.dictionary.Match(c); len(systems) > 0 {
 		return match{how: catalog.Dictionary, candidates: best(within(systems...), name, "")}
@@ -204,4 +211,16 @@ func (m *matcher) eachCall(ctx context.Context, mentions []*catalog.Mention, vis
 		}
 	}
 	return nil
+}
+
+// eachCallIn matches every name that is called anywhere in the catalogue.
+func eachCallIn(ctx context.Context, v *catalog.View, visit func(*matcher, *catalog.Mention, catalog.Name, match)) error {
+	m, err := newMatcher(ctx, v)
+	if err != nil {
+		return err
+	}
+	return v.MentionPages(ctx, catalog.MentionQuery{Labels: []string{catalog.LabelCalling}}, func(page []*catalog.Mention) error {
+		m.finder = newFinder(v)
+		return m.eachCall(ctx, page, func(mention *catalog.Mention, name catalog.Name, found match) { visit(m, mention, name, found) })
+	})
 }

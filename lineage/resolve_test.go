@@ -112,7 +112,7 @@ func TestAliasThatMatchesInTwoSystemsWaitsForAPerson(t *testing.T) {
 
 	setAlias(r, lineage.Alias{Alias: "Alias_OraFin", System: "OracleFinance"})
 	setAlias(r, lineage.Alias{Alias: "Alias_OraClaims", System: "OracleClaims", Caller: "IFPC"})
-	assert.Empty(t, aliasRows(r))
+	assert.Equal(t, []string{"IFPC Alias_OraFin review 3 [OracleFinance OracleHR] "}, aliasRows(r), "payroll is still unresolved")
 	assert.Equal(t, []string{
 		"Alias_OraFin.fin.payroll > IFPC.w.f.report unresolved", "OracleClaims.orcl.clm.claims > IFPC.w.f.report alias",
 		"OracleFinance.orcl.fin.budget > IFPC.w.f.report alias", "OracleFinance.orcl.fin.ledger > IFPC.w.f.report alias",

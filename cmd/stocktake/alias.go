@@ -43,17 +43,18 @@ func (a *app) aliasListCommand() *cobra.Command {
 	var defined bool
 	var limit int
 	cmd := &cobra.Command{
-		Use: "list", Aliases: []string{"ls"}, Short: "List the connections that no alias or address explains, the most used first",
+		Use: "list", Aliases: []string{"ls"}, Short: "List the connections that no alias or address explains in full, the most used first",
 		RunE: a.withStore(func(ctx context.Context, s *session, _ []string) error {
 			if defined {
 				aliases, err := s.graph.Aliases(ctx)
 				return a.printDefined(limit, aliases, err)
 			}
 			return listing[lineage.Unmapped]{
-				header: []string{"ALIAS", "CALLER", "STATUS", "COUNT", "SYSTEMS", "SUGGESTION"},
+				header: []string{"ALIAS", "CALLER", "STATUS", "COUNT", "SYSTEMS", "SUGGESTION", "SET TO"},
 				row: func(u lineage.Unmapped) []string {
 					return []string{
 						u.Alias, u.Caller, string(u.Status), display.Number(u.Count), display.List(u.Systems), u.Suggestion.String(),
+						when(u.Means != nil, u.Means.String()+"; "+u.Names.String()),
 					}
 				},
 				empty: "No connection is unmapped.",
@@ -91,7 +92,15 @@ func (a *app) aliasSetCommand() *cobra.Command {
 				}
 			}
 			set, err := s.graph.SetAlias(ctx, alias)
-			return a.printDefined(0, []lineage.Alias{set}, err)
+			if err := a.printDefined(0, []lineage.Alias{set}, err); err != nil {
+				return err
+			}
+			if set.Names.Resolved < set.Names.Total {
+				a.say("warning: the alias is set, but %s: 'stocktake alias list' shows where its tables are.", set.Names)
+			} else {
+				a.say("The alias is set, and %s.", set.Names)
+			}
+			return nil
 		}),
 	}
 	callerFlag(cmd, &alias.Caller)

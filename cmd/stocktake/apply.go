@@ -75,6 +75,9 @@ func (a *app) printApplied(report []harvest.Applied, dry bool) error {
 		if applied.Outcome == "waiting" {
 			waiting++
 		}
+		if applied.Names.Resolved < applied.Names.Total {
+			a.say("warning: the alias %s is set, but %s: see 'stocktake alias list'.", applied.Name, applied.Names)
+		}
 	}
 	if waiting > 0 {
 		a.say("The curation of %s is waiting, as the catalogue has no such key yet: apply again after a sync.",

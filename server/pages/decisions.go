@@ -44,7 +44,7 @@ func (s *site) setAlias(v *visit) error {
 		alias.Database = target[1]
 	}
 	alias, err = s.graph.SetAlias(v.ctx, alias)
-	return v.say(err, "%s now means %s, and its links are redrawn.", alias.Alias, target)
+	return v.say(err, "%s now means %s: %s.", alias.Alias, target, alias.Names)
 }
 
 func (s *site) removeAlias(v *visit) error {
