@@ -73,7 +73,7 @@ type Line struct {
 
 // A Change is a [Line] in the catalogue's history, committed with what it describes.
 type Change struct {
-	// Cursor orders the feed, with no gaps.
+	// Cursor orders the feed, with no gaps. See [Change.Checked] for the one to keep.
 	Cursor Serial    `json:"cursor"`
 	At     time.Time `json:"at"`
 	Actor  Actor     `json:"actor"`

@@ -77,7 +77,7 @@ func ExampleCatalog_Changes() {
 				log.Fatal(err)
 			}
 			fmt.Println(change.Cursor, change.Op, change.Key)
-			cursor = change.Cursor
+			cursor = change.Checked().Cursor
 		}
 	}
 	// Output:

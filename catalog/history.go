@@ -12,7 +12,7 @@ const changePage = 5000
 
 // ChangeOptions selects a part of the change feed. The zero value gives all that is kept.
 type ChangeOptions struct {
-	// After is the cursor of the last change that the reader has.
+	// After is the cursor of the last change that the reader has, plain or checked.
 	After Serial
 	// Limit is the most to list; zero means all.
 	Limit int
@@ -21,13 +21,15 @@ type ChangeOptions struct {
 // Changes yields the change feed, oldest first.
 // A change is committed with what it describes, so a reader who remembers
 // the last cursor misses nothing and sees nothing twice. A cursor that retention has
-// overtaken is an [ErrConflict].
+// overtaken is an [ErrConflict]. So is one from another history, such as that before a backup
+// was restored, provided that it is the cursor of [Change.Checked]: a reader should keep that one.
 func (c *Catalog) Changes(ctx context.Context, options ChangeOptions) iter.Seq2[Change, error] {
 	return stream.Of(options.Limit, func(emit func(Change) error) error {
-		for q := (ChangeQuery{After: options.After, Limit: stream.Page(options.Limit, changePage)}); ; {
+		q := ChangeQuery{Limit: stream.Page(options.Limit, changePage)}
+		for cursor := options.After; ; {
 			var page []Change
 			err := c.engine().Read(ctx, ViewAssets, func(v *View) (err error) {
-				if err = v.checkCursor(ctx, q.After); err == nil {
+				if q.After, err = v.checkCursor(ctx, cursor); err == nil {
 					page, err = v.Changes(ctx, q)
 				}
 				return err
@@ -38,29 +40,9 @@ func (c *Catalog) Changes(ctx context.Context, options ChangeOptions) iter.Seq2[
 			if err != nil || len(page) < q.Limit {
 				return err
 			}
-			q.After = page[len(page)-1].Cursor
+			cursor = page[len(page)-1].Checked().Cursor
 		}
 	})
-}
-
-// Cursor returns the cursor of the latest change, from which a new reader can follow.
-func (v *View) Cursor(ctx context.Context) (Serial, error) {
-	stored, _, err := counters.Get(ctx, v, "all")
-	return stored[counterChanges], err
-}
-
-func (v *View) checkCursor(ctx context.Context, cursor Serial) error {
-	stored, _, err := counters.Get(ctx, v, "all")
-	switch {
-	case err != nil:
-		return err
-	case cursor > stored[counterChanges]:
-		return Errorf(ErrConflict, "cursor %s is not from this catalogue, whose last is %s", cursor, stored[counterChanges])
-	case cursor != 0 && cursor < stored[counterPurged]:
-		return Errorf(ErrConflict, "the changes after cursor %s have been purged up to %s: read the catalogue again, then follow from there",
-			cursor, stored[counterPurged])
-	}
-	return nil
 }
 
 // History returns what happened to the asset at key, deleted or not, oldest first and

@@ -47,7 +47,14 @@ func (tx *Tx) Purge(ctx context.Context) (purged Purged, err error) {
 	if purged.Changes == 0 {
 		return purged, nil
 	}
+	last, err := tx.Changes(ctx, ChangeQuery{After: through - 1, Limit: 1})
+	if err != nil {
+		return Purged{}, err
+	}
 	tx.counters[counterPurged] = through
+	if len(last) > 0 {
+		tx.counters[counterLastPurged] = last[0].Checked().Cursor
+	}
 	if err := tx.buffer.flush(); err != nil {
 		return Purged{}, err
 	}

@@ -33,8 +33,9 @@ const (
 	// staleNames queues the names whose mentions wait to be resolved again.
 	staleNames = Shelf[[]string]("stale/")
 
-	counterChanges = "changes"
-	counterPurged  = "purged" // the last cursor that retention dropped
+	counterChanges    = "changes"
+	counterPurged     = "purged"         // the last cursor that retention dropped
+	counterLastPurged = "purged-checked" // the same, checked
 )
 
 func (c *Catalog) transact(ctx context.Context, w Writer, fn func(*Tx) error) error {

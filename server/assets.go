@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"iter"
 
@@ -69,7 +70,7 @@ type historyInput struct {
 
 func (s *Server) history(ctx context.Context, in *historyInput) (rest.Page[catalog.Change], error) {
 	return rest.Ranked(ctx, s.readings, in.Paging, func(ctx context.Context, _ int) iter.Seq2[catalog.Change, error] {
-		return stream.Each(s.catalog.History(ctx, in.Key()))
+		return stream.Map(stream.Each(s.catalog.History(ctx, in.Key())), catalog.Change.Checked)
 	})
 }
 
@@ -95,6 +96,7 @@ type changesInput struct {
 func (s *Server) listChanges(ctx context.Context, in *changesInput) (rest.Page[catalog.Change], error) {
 	return rest.After(in.Paging, catalog.ParseSerial, func(c catalog.Change) catalog.Serial { return c.Cursor },
 		func(after catalog.Serial, limit int) iter.Seq2[catalog.Change, error] {
-			return s.catalog.Changes(ctx, catalog.ChangeOptions{After: max(after, in.Since.Serial), Limit: limit})
+			options := catalog.ChangeOptions{After: cmp.Or(after, in.Since.Serial), Limit: limit}
+			return stream.Map(s.catalog.Changes(ctx, options), catalog.Change.Checked)
 		})
 }

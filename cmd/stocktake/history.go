@@ -74,7 +74,8 @@ func (a *app) historyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "history KEY", Short: "List what happened to an asset, oldest first and under all its names",
 		RunE: a.withKey(func(ctx context.Context, s *session, key catalog.Key) error {
-			return changeListing().ifEmpty("No history is kept of it.").print(a, stream.First(limit, stream.Each(s.catalog.History(ctx, key))))
+			changes := stream.First(limit, stream.Each(s.catalog.History(ctx, key)))
+			return changeListing().ifEmpty("No history is kept of it.").print(a, stream.Map(changes, catalog.Change.Checked))
 		}),
 	}
 	limitFlag(cmd, &limit)
@@ -88,7 +89,8 @@ func (a *app) changesCommand() *cobra.Command {
 		Use: "changes", Short: "Print the change feed, oldest first",
 		Long: "Print the change feed. A reader who passes the last cursor that it saw to --since misses nothing, and sees nothing twice.",
 		RunE: a.withStore(func(ctx context.Context, s *session, _ []string) error {
-			return changeListing().ifEmpty("There are no changes to report.").print(a, s.catalog.Changes(ctx, catalog.ChangeOptions{After: since, Limit: limit}))
+			changes := s.catalog.Changes(ctx, catalog.ChangeOptions{After: since, Limit: limit})
+			return changeListing().ifEmpty("There are no changes to report.").print(a, stream.Map(changes, catalog.Change.Checked))
 		}),
 	}
 	addFlag(cmd, &since, "since", "CURSOR", "only the changes after this cursor", catalog.ParseSerial)

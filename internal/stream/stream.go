@@ -78,3 +78,18 @@ func First[T any](limit int, values iter.Seq2[T, error]) iter.Seq2[T, error] {
 		}
 	}
 }
+
+// Map yields what convert makes of each value.
+func Map[T, U any](seq iter.Seq2[T, error], convert func(T) U) iter.Seq2[U, error] {
+	return func(yield func(U, error) bool) {
+		for value, err := range seq {
+			var converted U
+			if err == nil {
+				converted = convert(value)
+			}
+			if !yield(converted, err) {
+				return
+			}
+		}
+	}
+}

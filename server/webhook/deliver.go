@@ -12,7 +12,11 @@ import (
 
 // A Delivery is the body of a request.
 type Delivery struct {
+	// Changes have checked cursors; see [catalog.Change.Checked].
 	Changes []catalog.Change `json:"changes"`
+	// Previous is the cursor of the last change of the delivery before. If the changes are new to a
+	// receiver and this is not the last that it has, the catalogue was restored from a backup.
+	Previous catalog.Serial `json:"previous,omitzero"`
 	// Gap is set if retention purged changes before these that were never delivered.
 	Gap bool `json:"gap,omitempty"`
 }
@@ -85,7 +89,7 @@ func (h *Hooks) behind(ctx context.Context) (ids []catalog.Serial, err error) {
 type parcel struct {
 	Delivery
 	subscription Subscription
-	through      catalog.Serial
+	through      catalog.Change // the last that it holds or passes over
 	url, secret  connector.Secret
 }
 
@@ -118,9 +122,13 @@ func (h *Hooks) take(ctx context.Context, id catalog.Serial) (p *parcel, err err
 			return err
 		}
 		s.NotBefore = tx.Now.Add(lease)
-		p = &parcel{subscription: s, through: changes[len(changes)-1].Cursor, Delivery: Delivery{Gap: changes[0].Cursor > s.Cursor+1}}
+		p = &parcel{subscription: s, through: changes[len(changes)-1]}
+		p.Previous, p.Gap = s.Delivered, changes[0].Cursor > s.Cursor+1
 		if p.Changes = slices.DeleteFunc(changes, func(c catalog.Change) bool { return !s.wants(c) }); len(p.Changes) > MaxChanges {
-			p.Changes, p.through = p.Changes[:MaxChanges], p.Changes[MaxChanges-1].Cursor
+			p.Changes, p.through = p.Changes[:MaxChanges], p.Changes[MaxChanges-1]
+		}
+		for i, change := range p.Changes {
+			p.Changes[i] = change.Checked()
 		}
 		if p.url, err = h.harvester.Secret(ctx, tx, urlLabel(id)); err != nil {
 			return err
@@ -141,7 +149,10 @@ func (h *Hooks) settle(ctx context.Context, p *parcel, failure error) error {
 			return err // it was removed, or the lease ran out and another process has it
 		}
 		if failure == nil {
-			s.Cursor, s.Failures, s.Error, s.NotBefore = p.through, 0, "", time.Time{}
+			s.Cursor, s.Failures, s.Error, s.NotBefore = p.through.Cursor, 0, "", time.Time{}
+			if len(p.Changes) > 0 {
+				s.Delivered = p.Changes[len(p.Changes)-1].Cursor
+			}
 		} else {
 			s.NotBefore = tx.Now.Add(min(h.options.Interval<<min(s.Failures, 20), maxBackoff))
 			s.Failures, s.Error = s.Failures+1, failure.Error()

@@ -61,6 +61,8 @@ type Subscription struct {
 
 	// Cursor is the last change that it has been sent, or that its filter passed over.
 	Cursor catalog.Serial `json:"cursor"`
+	// Delivered is the checked cursor of the last change that it took.
+	Delivered catalog.Serial `json:"delivered,omitzero"`
 	// Failures counts the deliveries that have failed in a row; Error is the last one's.
 	Failures int    `json:"failures"`
 	Error    string `json:"error,omitempty"`

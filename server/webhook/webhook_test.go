@@ -43,6 +43,9 @@ func subscribe(t *testing.T, hooks *webhook.Hooks, filter webhook.Filter) *recei
 		assert.Error(t, err)
 		for _, change := range delivery.Changes {
 			if len(rc.changes) == 0 || change.Cursor > rc.changes[len(rc.changes)-1].Cursor {
+				if change.Cursor == delivery.Changes[0].Cursor && len(rc.changes) > 0 {
+					assert.Equal(t, rc.changes[len(rc.changes)-1].Cursor, delivery.Previous)
+				}
 				rc.changes = append(rc.changes, change)
 			}
 		}
@@ -84,6 +87,9 @@ func TestDeliveryIsInOrderAndAtLeastOnce(t *testing.T) {
 	stop()
 	replicas.Wait()
 
+	for i := range feed {
+		feed[i] = feed[i].Checked()
+	}
 	assert.Equal(t, feed, all.changes)
 	assert.Equal(t, feed[len(feed)-1:], breaking.changes)
 	assert.Equal(t, 3, breaking.requests, "two replicas do not both send")
