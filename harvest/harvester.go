@@ -36,6 +36,8 @@ type Harvester struct {
 
 	// unstored holds, by label, an unstoredSecret for each that there is no keyring to encrypt.
 	unstored sync.Map
+	// unrecorded holds, by run id, each ending that the store could not take.
+	unrecorded sync.Map
 }
 
 // New returns a harvester that fills c.

@@ -8,6 +8,9 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 )
 
+// heartbeatInterval is the longest that a run leaves between two signs of life.
+const heartbeatInterval = 10 * time.Second
+
 // advance changes the progress, from any goroutine.
 func (l *ledger) advance(change func(*Progress)) {
 	l.mu.Lock()
@@ -72,7 +75,7 @@ func (l *ledger) beat(ctx context.Context, run Run, interrupt func(error)) {
 		}
 		// Writing takes the store's turn, so it is done only now and then.
 		quiet := time.Since(lastWrite)
-		mustShowLife := quiet > min(10*time.Second, l.h.options.StallAfter/4)
+		mustShowLife := quiet > min(heartbeatInterval, l.h.options.StallAfter/4)
 		hasNews := quiet > 2*time.Second && now != written
 		due := mustShowLife || hasNews
 		stored, err := l.pulse(ctx, run.ID, due, now)

@@ -51,6 +51,8 @@ func (h *Harvester) checkIdle(ctx context.Context, tx *catalog.Tx, code string) 
 	if run.State == Running {
 		return &BusyError{Run: run.Run}
 	}
-	run.note("it never finished, and was closed on %s", tx.Now.Format(time.RFC3339))
+	if run.State != Failed {
+		run.note("it never finished, and was closed on %s", tx.Now.Format(time.RFC3339))
+	}
 	return runs.Put(tx, run.ID.Sortable(), run)
 }

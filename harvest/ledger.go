@@ -52,7 +52,7 @@ func (l *ledger) open(ctx context.Context, tx *catalog.Tx, code string, kind Run
 		if err := l.h.checkIdle(ctx, tx, code); err != nil {
 			return previous, err
 		}
-		if previous.State == Running {
+		if previous.State == Running && l.h.shown(previous).State == Stalled {
 			l.run.note("run %s had stalled, and is now closed", previous.ID)
 		}
 		if !previous.Judged {
@@ -156,6 +156,7 @@ func (l *ledger) close(ctx context.Context, cause error) (Run, error) {
 		cause = context.Cause(ctx)
 	}
 	stopped := cause != nil && errors.Is(ctx.Err(), context.Canceled) && !errors.Is(cause, ErrFenced)
+	attended := ctx
 	ctx = context.WithoutCancel(ctx)
 	record := func(tx *catalog.Tx) error {
 		r := &l.run
@@ -185,11 +186,7 @@ func (l *ledger) close(ctx context.Context, cause error) (Run, error) {
 		tx.Audit("run."+string(r.Kind), r.Source, fmt.Sprintf("run %s %s", r.ID, r.State))
 		return nil
 	}
-	err := l.commit(ctx, record)
-	if err != nil && !errors.Is(err, ErrFenced) && pause(ctx) == nil {
-		// A connection that was dropped is made again, and frees the source at once.
-		err = l.commit(ctx, record)
-	}
+	err := l.insist(ctx, func() bool { return attended.Err() != nil }, record)
 	switch {
 	case errors.Is(err, ErrFenced):
 		l.run.State = Stalled
@@ -200,6 +197,9 @@ func (l *ledger) close(ctx context.Context, cause error) (Run, error) {
 			cause = err
 		}
 		l.run.Error = cause.Error()
+		if l.within == nil {
+			l.leaveUnrecorded(cause)
+		}
 	case stopped:
 		cause = ErrStopped
 	}

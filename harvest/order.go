@@ -62,10 +62,14 @@ func (h *Harvester) enqueue(ctx context.Context, tx *catalog.Tx, o order) (Run, 
 }
 
 // Due queues the runs of the schedules that are due, and a new run in place of each one whose
-// process died or shut down. It returns all runs that wait for [Engine.Work]. Any number of
+// process died or shut down. It records the ends of runs that the store was away for, and
+// returns all runs that wait for [Engine.Work]. Any number of
 // processes may call it at once: each due run is made once. It is for a [Queue], and checks no
 // permission of its own.
 func (h Engine) Due(ctx context.Context) (queued []catalog.Serial, err error) {
+	if err := h.recordEnds(ctx); err != nil {
+		return nil, err
+	}
 	var a agenda
 	err = h.catalog.View(ctx, func(v *catalog.View) error {
 		a, err = h.agenda(ctx, v)
@@ -109,7 +113,7 @@ func (h *Harvester) agenda(ctx context.Context, v *catalog.View) (a agenda, err 
 		switch state := h.shown(run).State; {
 		case run.queued():
 			a.queued = append(a.queued, o.Run)
-		case state == Stalled:
+		case state == Stalled || state == Failed: // a run that fails in good order takes its order with it
 			o.Deaths++
 			fallthrough
 		case state != Running:
@@ -159,7 +163,7 @@ func (h Engine) Work(ctx context.Context, id catalog.Serial) (worked bool, err e
 	r := &runner{ledger: &ledger{h: h.Harvester}}
 	var o order
 	var refusal error
-	err = h.catalog.Update(ctx, func(tx *catalog.Tx) (err error) {
+	err = r.start(ctx, func(tx *catalog.Tx) (err error) {
 		if r.run, err = loadRun(ctx, tx, id); err != nil || !r.run.queued() {
 			return err
 		}

@@ -254,7 +254,7 @@ func (h *Harvester) PreviewPush(ctx context.Context, code string, options PushOp
 // refused. It is stopped, and finds its source busy, as a sync does.
 func (h *Harvester) Push(ctx context.Context, code string, options PushOptions) (Run, error) {
 	r := &runner{ledger: &ledger{h: h, notify: options.Notify}}
-	err := h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err := r.start(ctx, func(tx *catalog.Tx) error {
 		if err := r.begin(ctx, tx, code, KindPush); err != nil {
 			return err
 		}

@@ -197,9 +197,25 @@ func loadRun(ctx context.Context, from catalog.State, id catalog.Serial) (stored
 	return run, err
 }
 
-// shown returns a run as it is now: one whose owner has gone is stalled before anybody closes it.
+// stopAfter is how long a run that was asked to stop may be silent before it counts as stopped:
+// three missed heartbeats.
+const stopAfter = 3 * heartbeatInterval
+
+// shown returns a run as it is now: one that nothing executes has ended before anybody closes it.
 func (h *Harvester) shown(run storedRun) Run {
-	if run.State == Running && !run.queued() && (h.catalog.Now().Sub(run.Heartbeat) > h.options.StallAfter || run.Owner.Dead()) {
+	if run.State != Running || run.queued() {
+		return run.Run
+	}
+	if ended, ok := h.ended(run); ok {
+		return ended
+	}
+	silence := h.catalog.Now().Sub(run.Heartbeat)
+	gone := silence > h.options.StallAfter || run.Owner.Dead()
+	switch {
+	case run.StoppedBy != "" && (gone || silence > stopAfter):
+		run.State, run.Ended = Stopped, run.Heartbeat
+		run.Progress.Phase, run.Progress.Container = phaseDone, ""
+	case gone:
 		run.State = Stalled
 	}
 	return run.Run
@@ -319,7 +335,8 @@ func runsBefore(ctx context.Context, from catalog.State, source string, before c
 }
 
 // Stop asks a run to stop, in whichever process it is. The run ends within seconds, keeps
-// the passes it finished, and draws their links. One that has ended refuses.
+// the passes it finished, and draws their links. One that nothing executes counts as stopped once it
+// has been silent for half a minute. One that has ended refuses.
 func (h *Harvester) Stop(ctx context.Context, id catalog.Serial) (run Run, err error) {
 	err = h.catalog.Update(ctx, func(tx *catalog.Tx) error {
 		if err := tx.Require(ctx, catalog.RunHarvest, catalog.OpenSources); err != nil {
@@ -330,7 +347,7 @@ func (h *Harvester) Stop(ctx context.Context, id catalog.Serial) (run Run, err e
 			return err
 		}
 		run = h.shown(stored)
-		if run.State != Running {
+		if unclosed := run.State == Stalled && stored.State == Running; run.State != Running && !unclosed {
 			return catalog.Errorf(catalog.ErrConflict, "run %s is not running, so there is nothing to stop: it is %s", id, run.State)
 		}
 		if stored.StoppedBy == "" {
@@ -341,7 +358,7 @@ func (h *Harvester) Stop(ctx context.Context, id catalog.Serial) (run Run, err e
 			stored.State, stored.Ended, stored.Progress.Phase = Stopped, tx.Now, phaseDone
 		}
 		orders.Remove(tx, stored.orderName())
-		run = stored.Run
+		run = h.shown(stored)
 		return runs.Put(tx, id.Sortable(), stored)
 	})
 	return run, err

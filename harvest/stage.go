@@ -87,7 +87,7 @@ func (h *Harvester) analyze(
 	ctx context.Context, code string, read func(context.Context, storedSource) (*catalog.Snapshot, error),
 ) (Run, error) {
 	r := &runner{ledger: &ledger{h: h}}
-	if err := h.catalog.Update(ctx, func(tx *catalog.Tx) error { return r.begin(ctx, tx, code, KindAnalysis) }); err != nil {
+	if err := r.start(ctx, func(tx *catalog.Tx) error { return r.begin(ctx, tx, code, KindAnalysis) }); err != nil {
 		return Run{}, err
 	}
 	ctx, leave := r.attend(ctx)
@@ -174,6 +174,9 @@ func (h *Harvester) SyncStaged(ctx context.Context, options SyncOptions) ([]Resu
 		}
 	}
 	if err != nil {
+		for _, r := range job {
+			r.leaveUnrecorded(err) // the commit may have gone through
+		}
 		return nil, err
 	}
 	results := runJob(ctx, job)

@@ -17,8 +17,8 @@ import (
 	"github.com/stocktake/stocktake/scope"
 )
 
-// stopPatience is how long run stop waits for the run to end.
-const stopPatience = 15 * time.Second
+// stopPatience is how long run stop waits for the run to end: long enough for one that nothing executes.
+const stopPatience = 35 * time.Second
 
 func (a *app) runCommand() *cobra.Command {
 	return group("run", "List runs, see what one did, or stop one",
