@@ -17,6 +17,8 @@ type Replay struct {
 	inside map[string]statements
 }
 
+var errNeverAdded = errors.New("the connector sent things inside it, but not the place itself")
+
 type statements struct {
 	listings []scope.Listing
 	gaps     []scope.Gap
@@ -59,6 +61,8 @@ func (r *Replay) Containers(ctx context.Context, into *Snapshot) error {
 	for _, outline := range r.from.root.Children() {
 		if outline.Kind != "" {
 			into.Add(r.from.Item(outline, scope.Place{outline.Name}))
+		} else {
+			into.Failed(scope.Place{outline.Name}, errNeverAdded)
 		}
 	}
 	r.top.state(into)

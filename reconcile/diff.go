@@ -10,7 +10,9 @@ import (
 // Diff returns how the assets of a system changed between two snapshots, by the rules
 // of a sync: something is missing only where the second snapshot looked. Keys start
 // with system. It leaves out links, which need resolving; harvest.Diff has them too.
+// A container that holds items need not have been added.
 func Diff(system string, before, after *catalog.Snapshot) []catalog.Line {
+	before, after = before.WithContainers(after), after.WithContainers(before)
 	records := catalog.Loaded{}
 	next := int64(0)
 	pass := Pass{System: system, Source: system, Snapshot: before, NewID: func() catalog.ID {
