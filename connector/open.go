@@ -66,7 +66,7 @@ func Capture(ctx context.Context, c Connector, config Config, filter scope.Filte
 		return nil, err
 	}
 	defer conn.Close()
-	snapshot := catalog.NewSnapshot(conn.Origin(), filter)
+	snapshot := catalog.NewSnapshot(conn.Origin(), filter.Surveyed())
 	if _, err := conn.Fill(ctx, snapshot, 0); err != nil {
 		return nil, err
 	}

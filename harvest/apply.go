@@ -139,7 +139,7 @@ func loadStored(ctx context.Context, v *catalog.View, pass *reconcile.Pass) (*re
 	for _, head := range slices.Concat(systems, containers) {
 		stored.Add(head)
 		// The closing pass looks only inside what has gone.
-		gone := pass.Snapshot.Root().Child(head.Name) == nil && head.Status != catalog.Deleted &&
+		gone := head.Parent != 0 && pass.Snapshot.Root().Child(head.Name) == nil && head.Status != catalog.Deleted &&
 			pass.Snapshot.Filter().Locate(scope.Place{head.Name}) != scope.Outside
 		if head.Parent != 0 && (gone || !pass.Closing) {
 			open = append(open, head.ID)

@@ -61,7 +61,7 @@ func (h *Harvester) Preview(ctx context.Context, code string, options PreviewOpt
 	if err != nil {
 		return nil, err
 	}
-	header.Containers = read
+	header.Containers, header.live = read, true
 	return h.preview(ctx, header, snapshot)
 }
 
@@ -87,6 +87,9 @@ func (l *ledger) replay(ctx context.Context, header planHeader, snapshot *catalo
 		return Run{}, err
 	}
 	r.readAt = header.ReadAt
+	if header.live {
+		r.readThrough, r.sawExcluded = snapshot.Filter(), true
+	}
 	if err := r.catalogue(ctx, snapshot.Replay()); err != nil {
 		return Run{}, err
 	}
@@ -155,6 +158,9 @@ type planHeader struct {
 	Only       scope.Place `json:"only,omitempty"`
 	Containers []string    `json:"containers"`
 	Digest     string      `json:"digest"`
+
+	// live is set while the snapshot is the one that was read from the source, and not from a file.
+	live bool
 }
 
 // WritePlan saves the preview for [Harvester.SyncPlan], as gzipped JSON Lines. It holds no secret.
@@ -259,9 +265,11 @@ func outdated(ctx context.Context, from catalog.State, code, reach string, readA
 // Diff previews the change from one snapshot of a system to another, links and impact
 // included, with no store. Keys start with system. Two snapshots that were each asked for one
 // container, such as a database and its staging copy, are compared whatever those are called.
+// A container that holds items need not have been added.
 func Diff(ctx context.Context, system string, before, after *catalog.Snapshot) (*Preview, error) {
 	h := New(catalog.New(memstore.New(), catalog.Options{}), Options{MemoryBudget: -1})
 	header := planHeader{Source: system}
+	before, after = before.WithContainers(after), after.WithContainers(before)
 	err := h.catalog.Update(ctx, func(tx *catalog.Tx) error {
 		source := storedSource{Source: Source{Code: system, System: system, Name: system, OnMissing: catalog.Mark}}
 		if err := sources.Put(tx, system, source); err != nil {
@@ -276,6 +284,7 @@ func Diff(ctx context.Context, system string, before, after *catalog.Snapshot) (
 	if err != nil {
 		return nil, err
 	}
+	header.live = true
 	return h.preview(ctx, header, after)
 }
 
@@ -287,7 +296,7 @@ func alignContainers(ctx context.Context, tx *catalog.Tx, system string, before,
 		return nil
 	}
 	renamed := was[0].NativeID != "" && was[0].NativeID == is[0].NativeID && before.Origin.Server == after.Origin.Server
-	if renamed || was[0].Kind == "" {
+	if renamed {
 		return nil
 	}
 	found, err := tx.Lookup(ctx, catalog.Key{system, was[0].Name})

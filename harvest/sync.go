@@ -32,7 +32,7 @@ type SyncOptions struct {
 // as [Harvester.Stop] does. If the source has a run going, Sync fails with a [*BusyError].
 func (h *Harvester) Sync(ctx context.Context, code string, options SyncOptions) (Run, error) {
 	r := &runner{ledger: &ledger{h: h, notify: options.Notify}, options: options}
-	err := h.catalog.Update(ctx, func(tx *catalog.Tx) error { return r.begin(ctx, tx, code, KindSync) })
+	err := r.start(ctx, func(tx *catalog.Tx) error { return r.begin(ctx, tx, code, KindSync) })
 	if err != nil {
 		return Run{}, err
 	}
@@ -53,6 +53,10 @@ type runner struct {
 	readAt time.Time
 	// limit, unless nil, names the only containers that were read.
 	limit []string
+	// readThrough is the filter of a snapshot that was read for this run, which saw more names than
+	// the snapshot kept. sawExcluded is set if a filter has met what the source has under excluded names.
+	readThrough scope.Filter
+	sawExcluded bool
 
 	findings []reconcile.Finding
 	// obscured is set once any part of the source was not seen whole.
@@ -88,6 +92,9 @@ func (r *runner) admit(ctx context.Context, tx *catalog.Tx, code string) (err er
 
 func (s Source) narrowed(options SyncOptions) (scope.Filter, error) {
 	filter, err := s.filter()
+	if len(options.Only) == 0 {
+		return filter.Surveyed(), err
+	}
 	return filter.And(scope.Only(options.Only)), err
 }
 
@@ -97,6 +104,7 @@ func (r *runner) catalogueLive(ctx context.Context) error {
 		return err
 	}
 	defer conn.Close()
+	r.sawExcluded = true
 	return r.catalogue(ctx, conn)
 }
 
@@ -145,6 +153,9 @@ func (r *runner) catalogue(ctx context.Context, from reader) error {
 				return err
 			}
 			r.obscured = r.obscured || reconcile.Obscured(closing, nil)
+			if err := r.checkPatterns(ctx, tx.View, closing); err != nil {
+				return err
+			}
 			return r.judge(ctx, tx)
 		})
 	})

@@ -18,7 +18,7 @@ const (
 )
 
 // A Filter decides which places a run reads. The zero value takes everything.
-// Filters are immutable and safe for concurrent use.
+// What a filter decides never changes, and it is safe for concurrent use.
 type Filter struct {
 	clauses []clause // a place must satisfy them all
 }
@@ -29,6 +29,8 @@ type clause struct {
 	IgnoreCase bool     `json:"ignore_case,omitempty"`
 
 	include, exclude []pattern
+	survey           *survey
+	inside           bool // it is for what lies in one item
 }
 
 func (c *clause) compile() (err error) {
@@ -59,7 +61,7 @@ func Only(place Place) Filter {
 	}
 	steps := make(pattern, len(place))
 	for i, name := range place {
-		steps[i].literal = name
+		steps[i] = literalStep(name)
 	}
 	return Filter{clauses: []clause{{Include: []string{place.String()}, include: []pattern{steps}}}}
 }
@@ -114,7 +116,12 @@ func (f Filter) Locate(place Place) Position {
 		position = max(position, f.clauses[i].included(place))
 	}
 	if position != Outside && f.Excludes(place) {
-		return Excluded
+		position = Excluded
+	}
+	for i := range f.clauses {
+		if c := &f.clauses[i]; c.survey != nil {
+			c.survey.see(c, place, position)
+		}
 	}
 	return position
 }
@@ -136,7 +143,7 @@ func (f Filter) Excludes(place Place) bool {
 func (f Filter) Under(place Place) Filter {
 	clauses := make([]clause, len(f.clauses))
 	for i, c := range f.clauses {
-		clauses[i] = clause{Include: c.Include, IgnoreCase: c.IgnoreCase, include: c.include}
+		clauses[i] = clause{Include: c.Include, IgnoreCase: c.IgnoreCase, include: c.include, survey: c.survey, inside: true}
 		for j, p := range c.exclude {
 			if p.advance(place, c.IgnoreCase) != 0 {
 				clauses[i].Exclude, clauses[i].exclude = append(clauses[i].Exclude, c.Exclude[j]), append(clauses[i].exclude, p)

@@ -25,6 +25,7 @@ func (e *PatternError) Unwrap() error { return e.Err }
 
 // A step is what a pattern asks of one name.
 type step struct {
+	text         string // as it was written
 	anyDepth     bool
 	literal      string
 	glob, folded *regexp.Regexp // nil for a literal
@@ -54,6 +55,7 @@ func parsePatterns(texts []string) ([]pattern, error) {
 			if err != nil {
 				return nil, &PatternError{Pattern: text, Err: err}
 			}
+			next.text = rest[:len(rest)-len(after)]
 			patterns[i], rest = append(patterns[i], next), after
 		}
 	}

@@ -178,6 +178,7 @@ func (a *app) snapshotCommand() *cobra.Command {
 				a.say("Saved %s in %s.", display.Count(snapshot.Len(), "asset"), out)
 			}
 			a.sayNotes(snapshot.Warnings())
+			a.sayNotes(mapped(snapshot.Filter().Unmatched(args[0], snapshot.Coverage().Gaps()), scope.Unmatched.String))
 			return a.sayUnread(snapshot.Coverage().Gaps()).err()
 		},
 	}

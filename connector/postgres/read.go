@@ -80,8 +80,12 @@ func (r *reader) place(rel *relation) scope.Place {
 
 func (r *reader) read(ctx context.Context, t *transaction) error {
 	schemas, err := r.readSchemas(ctx, t)
-	if err != nil || len(schemas) == 0 {
+	if err != nil {
 		return err
+	}
+	defer r.offerNames(ctx, t)
+	if len(schemas) == 0 {
+		return nil
 	}
 	if r.config.Brings(bringRoutines) {
 		r.readRoutines(ctx, t, schemas)
@@ -97,6 +101,25 @@ func (r *reader) read(ctx context.Context, t *transaction) error {
 		r.into.Listed(scope.Place{r.database, schema}, scope.Complete, catalog.KindTable, catalog.KindView)
 	}
 	return nil
+}
+
+// offerNames shows the filter the names that were not asked for, if a pattern has matched
+// nothing, so that the run can suggest the nearest.
+func (r *reader) offerNames(ctx context.Context, t *transaction) {
+	filter := r.into.Filter()
+	if !filter.Seeks(scope.Place{r.database}) {
+		return
+	}
+	query := `SELECT nspname, coalesce(relname, '') FROM pg_namespace n
+		LEFT JOIN pg_class ON relnamespace = n.oid AND NOT relispartition AND relkind IN ` + cataloguedKinds + `
+		WHERE ` + userSchema + ` LIMIT 100000`
+	_ = t.query(ctx, query, func(row row) { // a failure costs only the suggestion
+		place := scope.Place{r.database, row.text(0)}
+		if name := row.text(1); name != "" {
+			place = append(place, name)
+		}
+		filter.Locate(place)
+	})
 }
 
 // readSchemas adds the wanted schemas, and returns their oids.
