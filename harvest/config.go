@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/lineage"
@@ -35,8 +34,6 @@ type Applied struct {
 	// Outcome is "changed", "unchanged", or "waiting" for curation whose asset is not
 	// catalogued yet: apply again after a sync.
 	Outcome string `json:"outcome"`
-	// Names says, for an alias, how many of the names that go through it resolved.
-	Names lineage.NameCount `json:"names,omitzero"`
 }
 
 // ApplyOptions adjusts [Harvester.Apply].
@@ -68,29 +65,12 @@ func (h *Harvester) Apply(ctx context.Context, config Config, options ApplyOptio
 			}
 			report = append(report, applied)
 		}
-		if err := (lineage.Resolver{}).Resolve(ctx, tx, nil); err != nil {
-			return err
-		}
-		return countNames(ctx, tx.View, config.Aliases, report)
+		return lineage.Resolver{}.Resolve(ctx, tx, nil)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return report, nil
-}
-
-// countNames completes the rows of the report that are for the aliases.
-func countNames(ctx context.Context, v *catalog.View, aliases []lineage.Alias, report []Applied) error {
-	first := slices.IndexFunc(report, func(a Applied) bool { return a.Kind == "alias" })
-	set := slices.Clone(aliases)
-	for i := range set {
-		set[i].Alias = report[first+i].Name
-	}
-	counts, err := lineage.CountNames(ctx, v, set...)
-	for i, count := range counts {
-		report[first+i].Names = count
-	}
-	return err
 }
 
 type configStep struct {

@@ -47,35 +47,22 @@ func (n NameCount) String() string {
 
 func (a Alias) call() call { return call{a.Caller, catalog.Fold(a.Alias)} }
 
-// CountNames returns how the names that go through each of the given aliases, which are set, have fared.
-func CountNames(ctx context.Context, v *catalog.View, set ...Alias) ([]NameCount, error) {
-	if len(set) == 0 {
-		return nil, nil
-	}
-	type use struct {
-		alias call
-		name  string
-	}
-	resolved := map[use]bool{}
-	err := eachCallIn(ctx, v, func(m *matcher, mention *catalog.Mention, name catalog.Name, found match) {
-		if alias, ok := m.aliasFor(mention.Claimant, name.Connection); ok {
-			resolved[use{alias.call(), placeholderKey(name).String()}] = found.only() != nil
+// countNames returns how the names that go through an alias have fared.
+func countNames(ctx context.Context, v *catalog.View, set Alias) (count NameCount, err error) {
+	seen := map[string]bool{}
+	err = eachCallIn(ctx, v, func(m *matcher, mention *catalog.Mention, name catalog.Name, found match) {
+		if alias, ok := m.aliasFor(mention.Claimant, name.Connection); !ok || alias.call() != set.call() {
+			return
+		}
+		if key := placeholderKey(name).String(); !seen[key] {
+			seen[key] = true
+			count.Total++
+			if found.only() != nil {
+				count.Resolved++
+			}
 		}
 	})
-	byAlias := map[call]NameCount{}
-	for u, ok := range resolved {
-		count := byAlias[u.alias]
-		count.Total++
-		if ok {
-			count.Resolved++
-		}
-		byAlias[u.alias] = count
-	}
-	counts := make([]NameCount, len(set))
-	for i, alias := range set {
-		counts[i] = byAlias[alias.call()]
-	}
-	return counts, err
+	return count, err
 }
 
 const aliases = catalog.Shelf[Alias]("aliases/")
@@ -96,8 +83,7 @@ func (g *Graph) SetAlias(ctx context.Context, alias Alias) (set Alias, err error
 		if set, err = SetAlias(ctx, tx, alias); err != nil {
 			return err
 		}
-		counts, err := CountNames(ctx, tx.View, set)
-		set.Names = counts[0]
+		set.Names, err = countNames(ctx, tx.View, set)
 		return err
 	})
 	return set, err

@@ -6,7 +6,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/lineage"
 )
 
@@ -29,11 +28,6 @@ func TestAnAliasStaysListedWhileANameDoesNotResolve(t *testing.T) {
 	assert.Equal(t, []string{"bi DWH not_mapped 2 [dw] dw.edw"}, aliasRows(r))
 	assert.Equal(t, lineage.NameCount{Total: 2, Resolved: 1}, set("dw", "edw"))
 	assert.Equal(t, []string{"bi DWH review 2 [dw] "}, aliasRows(r))
-
-	config := harvest.Config{Aliases: []lineage.Alias{{Alias: "DWH", System: "dw", Database: "edw"}}}
-	report, err := r.Harvester.Apply(t.Context(), config, harvest.ApplyOptions{})
-	require.NoError(t, err)
-	assert.Equal(t, "1 of its 2 names resolved", report[0].Names.String())
 
 	dw.Create("edw.dbo.stock(id)")
 	r.Sync("dw")

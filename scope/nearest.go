@@ -90,6 +90,9 @@ func (c *corrector) walk(left pattern, at names, done pattern, cost, levels int)
 	if next.anyDepth {
 		c.walk(left[1:], at, append(done, next), cost, levels)
 	}
+	afterAnyDepth := len(done) > 0 && done[len(done)-1].anyDepth
+	vague := c.strict && next.glob != nil && len(left) > 1 // it would fit something or other at any level
+	mayLackLevel := levels < maxLevels && !afterAnyDepth && !vague
 	for name, inside := range at {
 		if next.anyDepth {
 			c.walk(left, inside, done, cost, levels)
@@ -101,8 +104,7 @@ func (c *corrector) walk(left pattern, at names, done pattern, cost, levels int)
 				c.offer(slices.Concat(done, pattern{fitted}, left[1:]), cost+price+costUnread)
 			}
 		}
-		// A wildcard would fit something or other at any level.
-		if levels < maxLevels && len(inside) > 0 && (!c.strict || next.glob == nil || len(left) == 1) {
+		if mayLackLevel && len(inside) > 0 {
 			c.walk(left, inside, append(done, literalStep(name)), cost+costLevel, levels+1)
 		}
 	}

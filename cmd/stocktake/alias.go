@@ -66,6 +66,17 @@ func (a *app) aliasListCommand() *cobra.Command {
 	return cmd
 }
 
+// sayUnresolved warns of each alias that is set and leaves names unresolved.
+func (a *app) sayUnresolved(ctx context.Context, graph *lineage.Graph) error {
+	unmapped, err := graph.Unmapped(ctx)
+	for _, u := range unmapped {
+		if u.Means != nil {
+			a.say("warning: the alias %s is set to %s, but for %s %s: see 'stocktake alias list'.", u.Alias, u.Means, u.Caller, u.Names)
+		}
+	}
+	return err
+}
+
 func callerFlag(cmd *cobra.Command, into *string) {
 	cmd.Flags().StringVar(into, "caller", "", "only for the source with this `code` (default: for all)")
 	needsValue(cmd.Flags(), "caller")

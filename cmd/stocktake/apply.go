@@ -38,6 +38,9 @@ func (a *app) applyCommand() *cobra.Command {
 				if err != nil {
 					err = asFailure(fmt.Errorf("%s: %w; nothing was applied", fileName(path), err))
 				}
+				if err == nil && !dry && len(config.Aliases) > 0 {
+					err = a.sayUnresolved(ctx, s.graph)
+				}
 				return report, err
 			})
 			if err != nil {
@@ -74,9 +77,6 @@ func (a *app) printApplied(report []harvest.Applied, dry bool) error {
 	for _, applied := range report {
 		if applied.Outcome == "waiting" {
 			waiting++
-		}
-		if applied.Names.Resolved < applied.Names.Total {
-			a.say("warning: the alias %s is set, but %s: see 'stocktake alias list'.", applied.Name, applied.Names)
 		}
 	}
 	if waiting > 0 {

@@ -31,7 +31,7 @@ func (a *app) sourceAddCommand() *cobra.Command {
 		Long: "Add a source, without connecting to it. CODE never changes. 'stocktake connectors' shows the forms of URL.\n" +
 			"Secrets are encrypted with a key that is kept outside the store, and are never shown again.",
 		Example: `  stocktake source add shop postgres://reader@db.example.com/shop --secret password
-  stocktake source add app sqlite:app.db --on-missing mark --exclude '**.tmp_*'`,
+  stocktake source add app sqlite:app.db --exclude '**.tmp_*'`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
