@@ -87,7 +87,7 @@ func (s rawStore) number(query string) (n int) {
 // garble gives the index rows too few and rows too many, as that of another release has.
 func (s rawStore) garble() {
 	for _, statement := range []string{
-		"DELETE FROM @postings WHERE length(term) % 2 = 0",
+		"DELETE FROM @postings WHERE length(term) % 2 = 0 AND length(data) > 0",
 		"DELETE FROM @labels WHERE mention % 2 = 0",
 	} {
 		require.NoError(s, s.try(statement))
@@ -97,7 +97,11 @@ func (s rawStore) garble() {
 }
 
 func (s rawStore) setIndexVersion(version int) {
-	require.NoError(s, s.try("UPDATE @index_version SET version = $1", version))
+	require.NoError(s, s.try("UPDATE @postings SET block = $1 WHERE length(data) = 0", version))
+}
+
+func (s rawStore) indexVersion() int {
+	return s.number("SELECT block FROM @postings WHERE length(data) = 0")
 }
 
 // checkIndex compares what the store finds by terms and labels with what its records and mentions say.
@@ -140,10 +144,34 @@ func TestIndexOfVersion1IsRebuilt(t *testing.T) {
 	onVersion1(t, func(s rawStore) {
 		s.garble()
 		store := s.open()
-		assert.Equal(s, catalog.IndexVersion, s.number("SELECT version FROM @index_version"))
+		assert.Equal(s, catalog.IndexVersion, s.indexVersion())
 		checkIndex(s.T, store)
 		assert.Error(s, s.try("SELECT key, long_key, value FROM @entries"), "what version 1 does first in each update")
 	})
+}
+
+func TestNewStoreHasTheVersionOfItsIndex(t *testing.T) {
+	database := pgtest.Shared(t).NewDatabase(t)
+	s := rawStore{t, database.URL(), "stocktake.", database.Open(t)}
+	s.open()
+	assert.Equal(t, catalog.IndexVersion, s.indexVersion())
+}
+
+func TestGrantsOutlastAnUpgrade(t *testing.T) {
+	database := pgtest.Shared(t).NewDatabase(t)
+	database.Load(t, v1Postgres)
+	database.Exec(t, `CREATE ROLE onlooker; GRANT USAGE ON SCHEMA stocktake TO onlooker;
+		GRANT SELECT ON ALL TABLES IN SCHEMA stocktake TO onlooker`)
+	db := database.Open(t)
+	_, err := pgstore.New(t.Context(), db, pgstore.Options{})
+	require.NoError(t, err)
+
+	db.SetMaxOpenConns(1)
+	_, err = db.Exec("SET ROLE onlooker")
+	require.NoError(t, err)
+	store, err := pgstore.New(t.Context(), db, pgstore.Options{})
+	require.NoError(t, err)
+	checkIndex(t, store)
 }
 
 func TestIndexOfAnotherReleaseIsNeverUsed(t *testing.T) {
@@ -160,7 +188,7 @@ func TestIndexOfAnotherReleaseIsNeverUsed(t *testing.T) {
 		s.setIndexVersion(catalog.IndexVersion - 1)
 		checkIndex(s.T, store)
 		require.NoError(s, rewrite())
-		assert.Equal(s, catalog.IndexVersion, s.number("SELECT version FROM @index_version"))
+		assert.Equal(s, catalog.IndexVersion, s.indexVersion())
 		checkIndex(s.T, store)
 
 		// So does a later one.
@@ -182,7 +210,7 @@ func TestUpgradeByManyProcessesAtOnce(t *testing.T) {
 		for _, cmd := range []*exec.Cmd{s.opener(), s.opener(), s.opener(), s.opener()} {
 			assert.NoError(s, cmd.Wait())
 		}
-		assert.Equal(s, catalog.IndexVersion, s.number("SELECT version FROM @index_version"))
+		assert.Equal(s, catalog.IndexVersion, s.indexVersion())
 		store := s.open()
 		checkIndex(s.T, store)
 		checkWhole(s.T, store)

@@ -10,6 +10,10 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 )
 
+// versionTerm has one row among the postings, with no records, whose block is the version of the
+// index. That of version 1 has none. A table of its own would lack the grants that the others were given.
+const versionTerm = "#version"
+
 // UpdateIndex rebuilds the postings and the labels unless they are of [catalog.IndexVersion], in
 // which case it writes nothing. The rebuild is one transaction: others see the old index, whole,
 // until it commits, and a process that dies leaves it to the next.
@@ -39,7 +43,8 @@ func (s *Store) UpdateIndex(ctx context.Context) error {
 // release may have rebuilt it after this one opened the store.
 func (t *tx) indexIsCurrent(ctx context.Context) (bool, error) {
 	if t.indexVersion == 0 {
-		err := t.each(ctx, "SELECT version FROM @index_version", nil, []any{&t.indexVersion}, func() error { return nil })
+		const query = "SELECT coalesce(max(block), 1) FROM @postings WHERE term = ?"
+		err := t.each(ctx, query, []any{indexable(versionTerm)}, []any{&t.indexVersion}, func() error { return nil })
 		if err != nil {
 			return false, err
 		}
@@ -63,7 +68,7 @@ func (w *writer) claimIndex(ctx context.Context) error {
 
 func (w *writer) rebuildIndex(ctx context.Context) error {
 	// PostgreSQL's TRUNCATE would empty the tables for views that are under way, too.
-	for _, name := range []string{"postings", "labels", "index_version"} {
+	for _, name := range []string{"postings", "labels"} {
 		if err := w.remove(ctx, name, w.filter()); err != nil {
 			return err
 		}
@@ -80,7 +85,7 @@ func (w *writer) rebuildIndex(ctx context.Context) error {
 		return err
 	}
 	w.indexVersion = catalog.IndexVersion
-	return w.exec(ctx, "INSERT INTO @index_version VALUES (?)", w.indexVersion)
+	return w.insert(ctx, postingsTable, []any{indexable(versionTerm), w.indexVersion, []byte{}})
 }
 
 // eachRecord calls visit with every record, and pause between pages, when the store may be used.

@@ -2,7 +2,7 @@
 -- updates starts by reading this column, so the new name stops it before it writes.
 ALTER TABLE @entries RENAME COLUMN long_key TO whole_key;
 
--- One row: the version of the terms in postings and labels. An empty index is right in any version.
-CREATE TABLE @index_version (version bigint NOT NULL);
-INSERT INTO @index_version
-SELECT CASE WHEN EXISTS (SELECT 1 FROM @records) OR EXISTS (SELECT 1 FROM @mentions) THEN 1 ELSE {index} END;
+-- An empty index is right in any version, so a new store needs no rebuild. See versionTerm.
+INSERT INTO @postings (term, block, data)
+SELECT CAST('#version' AS {bytes}), {index}, CAST('' AS {bytes})
+WHERE NOT EXISTS (SELECT 1 FROM @records) AND NOT EXISTS (SELECT 1 FROM @mentions);
