@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/stocktake/stocktake/internal/secrets"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -31,13 +32,37 @@ func (s *Snapshot) tidy(item *Item) (assets int, ok bool) {
 	if err == nil && n > MaxItemFields {
 		err = fmt.Errorf("it has %d fields, and the limit is %d", n, MaxItemFields)
 	}
-	item.Fields = fields
+	item.Fields, item.Attributes = fields, withoutSecrets(item.Attributes)
 	if err != nil {
 		s.Failed(item.Place, err)
 		item.Fields, item.FieldsListed, n = nil, scope.Unlisted, 0
 	}
 	item.References = WithoutExcluded(item.References, s.Filter())
 	return n + 1, true
+}
+
+// withoutSecrets hides the passwords that people leave in comments, defaults and the like. A
+// definition is left to its connector, which knows the dialect.
+func withoutSecrets(attributes Attributes) Attributes {
+	copied := false
+	for i, a := range attributes {
+		var safe string
+		switch {
+		case len(a.Value) < len("pwd=x"), a.Name == AttrType, a.Name == AttrDefinition:
+			continue
+		case a.Name == AttrDefault && strings.ContainsAny(a.Value, "'("):
+			safe = secrets.HideSQL(a.Value, secrets.Syntax{})
+		default:
+			safe = secrets.Hide(a.Value)
+		}
+		if safe != a.Value {
+			if !copied {
+				attributes, copied = slices.Clone(attributes), true
+			}
+			attributes[i].Value = safe
+		}
+	}
+	return attributes
 }
 
 // WithoutExcluded returns the references that name nothing which filter excludes: a
@@ -99,7 +124,7 @@ func (s *Snapshot) tidyFields(parent scope.Place, fields []Field) (kept []Field,
 		if err := checkName(field.Name); err != nil {
 			return nil, 0, err
 		}
-		place[len(parent)] = field.Name
+		place[len(parent)], field.Attributes = field.Name, withoutSecrets(field.Attributes)
 		position := filter.Locate(place)
 		var nested int
 		if field.Fields, nested, err = s.tidyFields(place, field.Fields); err != nil {

@@ -1,13 +1,13 @@
 package connector
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"log/slog"
-	"net/url"
+	"maps"
 	"slices"
-	"strings"
+
+	"github.com/stocktake/stocktake/internal/secrets"
 )
 
 // A Config is everything that a connector needs to open one source.
@@ -26,7 +26,7 @@ type Config struct {
 // Brings reports whether the config asks for the named option.
 func (c Config) Brings(option string) bool { return slices.Contains(c.Bring, option) }
 
-const dots = "••••••••"
+const dots = secrets.Dots
 
 // A Secret is a password, key or token. It prints, logs and encodes as dots, so it
 // shows only where code converts it to a string.
@@ -43,20 +43,15 @@ func (Secret) LogValue() slog.Value { return slog.StringValue(dots) }
 // MarshalJSON hides the secret from encoding/json.
 func (Secret) MarshalJSON() ([]byte, error) { return json.Marshal(dots) }
 
-// Scrub replaces the config's secrets in text, which came from a driver or a server.
+// Scrub replaces the config's secrets in text, which came from a driver or a server. A secret that is
+// also a setting, such as the user's name, is replaced only where it stands as a secret: dots for the
+// user's name would give it away.
 func (c Config) Scrub(text string) string {
-	var forms []string
+	var values []string
 	for _, secret := range c.Secrets {
-		if s := string(secret); s != "" {
-			forms = append(forms, s, url.QueryEscape(s), url.PathEscape(s))
-		}
+		values = append(values, string(secret))
 	}
-	// Longest first, so that no tail of a secret that contains another is left.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
-	for _, form := range forms {
-		text = strings.ReplaceAll(text, form, dots)
-	}
-	return text
+	return secrets.Mask(text, values, slices.Collect(maps.Values(c.Settings)))
 }
 
 // ErrSource is the sort of error that comes from a source or the way into it, not from the

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/secrets"
 )
 
 // MaxConnectionBytes is the length of the longest connection string that is read.
@@ -53,6 +54,9 @@ func ParseConnection(text string) (catalog.Connection, error) {
 	case !strings.ContainsAny(text, "=;"):
 		c.Alias = text
 	}
+	// An address that was pasted in another form, such as JSON, ends up in one of these.
+	c.Alias, c.Host = secrets.Hide(c.Alias), secrets.Hide(c.Host)
+	c.Database, c.Schema = secrets.Hide(c.Database), secrets.Hide(c.Schema)
 	if c = normalize(c); c.Alias == "" && c.Host == "" && c.Account == "" && (c.Technology == "" || !urlScheme.MatchString(text)) {
 		return catalog.Connection{}, errConnection
 	}
@@ -72,7 +76,7 @@ func parseURL(text string) catalog.Connection {
 	scheme, _, _ = strings.Cut(strings.ReplaceAll(scheme, "+", ":"), ":")
 	c := catalog.Connection{Technology: strings.ToLower(scheme)}
 	var container string
-	if at := userEnd(rest); at >= 0 {
+	if at := secrets.UserEnd(rest); at >= 0 {
 		// In Azure storage the name before the @ is the container.
 		azure := strings.HasPrefix(c.Technology, "abfs") || strings.HasPrefix(c.Technology, "wasb")
 		if user := rest[:at]; azure && !strings.Contains(user, ":") {
@@ -96,31 +100,6 @@ func parseURL(text string) catalog.Connection {
 	c.Host = container + c.Host
 	return withInstance(fromSettings(c, settings), settings["instancename"])
 }
-
-// userEnd returns the index of the @ that ends the user and password, or -1. A password
-// may hold any character, and so may a setting, as in ?user=a@b.
-func userEnd(text string) int {
-	last := strings.LastIndex(text, "@")
-	m := firstSetting.FindStringIndex(text)
-	if m == nil || last < m[0] {
-		return last
-	}
-	// What follows a real setting is no address; what follows a password is.
-	head := text[:m[0]]
-	earlier := strings.LastIndex(head, "@")
-	switch {
-	case earlier < 0 && plainAddress.MatchString(head):
-		return -1
-	case earlier >= 0 && !strings.ContainsAny(text[last:], "/:"):
-		return earlier
-	}
-	return last
-}
-
-var (
-	firstSetting = regexp.MustCompile(`[?;][\w. ]+=`)
-	plainAddress = regexp.MustCompile(`^(?:(?:\[[^\]]*\]|[^:/]*)(?::\d+)?,?)+(?:/[^:]*)?$`)
-)
 
 // splitAddress reads host, host:port and SQL Server's tcp:host,port. Of a list of hosts
 // it takes the first. What is not a port is dropped: it could be a password.

@@ -121,7 +121,7 @@ func (k *kit) showsSecret(text string) bool {
 	for _, secret := range k.config.Secrets {
 		plain := string(secret)
 		inUserinfo := strings.TrimPrefix(url.UserPassword("", plain).String(), ":")
-		if plain != "" && (k.config.Scrub(text) != text || strings.Contains(text, inUserinfo)) {
+		if plain != "" && (connector.Config{Secrets: k.config.Secrets}.Scrub(text) != text || strings.Contains(text, inUserinfo)) {
 			return true
 		}
 	}

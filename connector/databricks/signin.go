@@ -31,7 +31,7 @@ func (c Connector) newClient(config connector.Config, s settings) (*cloud.Client
 	}
 	return cloud.New(s.endpoint, cloud.Options{
 		HTTP: c.HTTPClient, RetryWait: c.RetryWait, Header: header, SignIn: signIn, Secrets: []string{secret},
-		Limit: cloud.NewLimiter(s.callsPerSecond, time.Second), Classify: classify,
+		Limit: cloud.NewLimiter(s.callsPerSecond, time.Second), Classify: classify, Settings: config.Settings,
 	})
 }
 

@@ -142,6 +142,8 @@ type settings struct {
 	role, pushRole, warehouse, database string
 	byDatabase                          bool
 	days                                int
+	// given is all of them, as text.
+	given map[string]string
 }
 
 var (
@@ -152,6 +154,7 @@ var (
 
 func readSettings(config connector.Config) (s settings, err error) {
 	given := config.Settings
+	s.given = given
 	parts := accountForm.FindStringSubmatch(given["account"])
 	if parts == nil {
 		return s, errors.New("the account is written ORG-ACCOUNT, or as a locator with its region; any other address goes in endpoint=")

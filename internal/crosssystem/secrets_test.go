@@ -30,7 +30,8 @@ func TestNoConnectorBringsAPasswordFromSQL(t *testing.T) {
 	t.Parallel()
 	const (
 		password = "hunter2"
-		query    = "select decrypt(card, '" + password + "') as card, 'Server=s;PWD=" + password + "' as origin from cards"
+		query    = "select decrypt(card, '" + password + "') as card, 'Server=s;PWD=" + password + "' as origin, " +
+			"concat('pwd=', '" + password + "') as built from cards"
 		view     = "create view v as " + query
 	)
 	account := fakesnowflake.Start()
@@ -60,7 +61,8 @@ func TestNoConnectorBringsAPasswordFromSQL(t *testing.T) {
 
 	script := filepath.Join(t.TempDir(), "estate.sql")
 	require.NoError(t, os.WriteFile(script, []byte(view+"; create table t as "+query+
-		"; create table u (a text default 'pwd="+password+"', b text generated always as (pgp_sym_encrypt(a, '"+password+"')) stored)"), 0o600))
+		"; create table u (a text default 'pwd="+password+"', b text generated always as (pgp_sym_encrypt(a, '"+password+"')) stored)"+
+		"; comment on table u is 'from postgres://u:"+password+"@h'"), 0o600))
 
 	for url, c := range map[string]connector.Connector{
 		account.URL():                           snowflake.Connector{},

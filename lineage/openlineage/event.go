@@ -184,7 +184,7 @@ func (p *parser) readJobEvent() error {
 	if err := checkName("job.namespace", job.Namespace); err != nil {
 		return err
 	}
-	p.job, p.jobFacets = Name{jobNamespace(job.Namespace), job.Name}, job.Facets.keep(p.data, p.at)
+	p.job, p.jobFacets = Name{jobNamespace(job.Namespace), secrets.Hide(job.Name)}, job.Facets.keep(p.data, p.at)
 	if err := cmp.Or(checkName("job.namespace", p.job.Namespace), checkName("job.name", job.Name), p.readRun()); err != nil {
 		return err
 	}

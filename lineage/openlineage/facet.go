@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/stocktake/stocktake/internal/secrets"
 )
 
 const (
@@ -88,7 +90,7 @@ func (s sentFacets) keep(event []byte, at time.Time) facets {
 			kept[i].json = fmt.Sprintf(`{"_omittedBytes":%d}`, len(value))
 		case bytes.Contains(value, []byte(`_deleted"`)) && readFacet(value, &state) && state.Deleted:
 		default:
-			if kept[i].json = string(scrubJSON(value)); !utf8.ValidString(kept[i].json) {
+			if kept[i].json = string(secrets.HideJSON(value, jobNamespace)); !utf8.ValidString(kept[i].json) {
 				kept[i].json = strings.ToValidUTF8(kept[i].json, "\uFFFD")
 			}
 		}

@@ -131,6 +131,12 @@ func TestNoPasswordOrKeyIsStored(t *testing.T) {
 		sent["job"].(object)["namespace"] = namespace
 		e.send(sent)
 	}
+	for i, name := range []string{`"user":"u","password":"hunter2"}.public.t`, "postgres://u:12/hunter2@db/t", "a%3BPWD%3Dhunter2"} {
+		sent := event("COMPLETE", name, fmt.Sprint("named", i), i, in(object{"namespace": "postgres://db", "name": name}),
+			facet("job", "sql", object{"query": "select * from dblink(format('password=%s', 'hunter2'), 'select 1')"}))
+		sent["job"].(object)["namespace"] = `{"password":"hunter2"}`
+		e.send(sent)
+	}
 	assert.Equal(t, "cannot reach postgres://u:***@db/shop with PASSWORD=***", e.run("0").Error)
 
 	all := fmt.Append(nil, e.Assets(""), e.Feed())

@@ -40,7 +40,7 @@ func datasetNamespace(text string) (string, error) {
 	if c.Alias == "" && c.Database != "" && c.Schema != "" {
 		spelling += "/" + c.Schema
 	}
-	if spelling != text && !mayHoldSecret(text) {
+	if spelling != text && !strings.ContainsAny(text, "@=") && secrets.Hide(text) == text {
 		if again, _ := lineage.ParseConnection(spelling); again != c {
 			return strings.TrimSpace(text), nil // the usual spelling would lose something
 		}
@@ -58,8 +58,6 @@ func jobNamespace(text string) string {
 	}
 	return text
 }
-
-func mayHoldSecret(text string) bool { return strings.ContainsAny(text, "@=") }
 
 // technology returns the scheme of a stored namespace, or all of a bare one such as bigquery.
 func (n Name) technology() string {

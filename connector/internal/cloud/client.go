@@ -11,6 +11,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -38,6 +39,8 @@ type Options struct {
 	TokenHeader string
 	// Secrets are kept out of errors, as tokens are.
 	Secrets []string
+	// Settings are the source's, which are no secret even where a secret has the same text.
+	Settings map[string]string
 
 	// Timeout bounds one attempt, with the reading of its answer. Zero means five minutes.
 	Timeout time.Duration
@@ -66,7 +69,7 @@ type Client struct {
 	options Options
 	http    *http.Client
 	tokens  tokens
-	secrets secrets
+	secrets masker
 	large   *semaphore.Weighted
 }
 
@@ -89,6 +92,7 @@ func New(base string, options Options) (*Client, error) {
 		transport.MaxIdleConnsPerHost = 16
 		c.http = &http.Client{Transport: transport}
 	}
+	c.secrets.public = append(slices.Collect(maps.Values(options.Settings)), u.Hostname())
 	c.secrets.add(options.Secrets...)
 	return c, nil
 }

@@ -66,7 +66,7 @@ func TestErrorsAreSortedAndHoldNoSecret(t *testing.T) {
 		err := client.Get(t.Context(), "things", url.Values{"signature": {"the-signature"}}, nil)
 		require.ErrorIs(t, err, kind)
 		assert.Contains(t, err.Error(), "/things: "+fmt.Sprint(status))
-		assert.Contains(t, err.Error(), "7: Bearer ••• and ••• are bad")
+		assert.Contains(t, err.Error(), "7: Bearer •••••••• and •••••••• are bad")
 		assert.NotContains(t, err.Error(), "the-")
 	}
 }

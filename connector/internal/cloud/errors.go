@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/stocktake/stocktake/internal/secrets"
 )
 
 // What went wrong, for [errors.Is].
@@ -127,27 +128,24 @@ type scrubbed struct {
 func (s scrubbed) Error() string        { return s.text }
 func (s scrubbed) Is(target error) bool { return errors.Is(s.cause, target) }
 
-type secrets struct {
-	mu     sync.Mutex
-	values []string // longest first, since one may hold another
+// A masker knows the secrets that a client was given, and the tokens that it has had since.
+type masker struct {
+	mu             sync.Mutex
+	values, public []string
 }
 
-func (s *secrets) add(values ...string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (m *masker) add(values ...string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	for _, value := range values {
-		if value != "" && !slices.Contains(s.values, value) {
-			s.values = append(s.values, value, url.QueryEscape(value))
+		if !slices.Contains(m.values, value) {
+			m.values = append(m.values, value)
 		}
 	}
-	slices.SortFunc(s.values, func(a, b string) int { return len(b) - len(a) })
 }
 
-func (s *secrets) scrub(text string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, value := range s.values {
-		text = strings.ReplaceAll(text, value, "•••")
-	}
-	return text
+func (m *masker) scrub(text string) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return secrets.Mask(text, m.values, m.public)
 }

@@ -77,6 +77,7 @@ func (l *Login) Client(service Service) (*cloud.Client, error) {
 	}
 	options := cloud.Options{
 		HTTP: l.host.HTTPClient, SignIn: l.signIn(service), RetryWait: l.host.RetryWait, Classify: classify,
+		Settings:      l.config.Settings,
 		MaxRetryAfter: 15 * time.Minute, // quotas are hourly
 	}
 	for _, secret := range l.config.Secrets {

@@ -11,6 +11,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/entra"
+	"github.com/stocktake/stocktake/internal/secrets"
 	"github.com/stocktake/stocktake/lineage/powerquery"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -107,7 +108,7 @@ func (r modelReader) item(ctx context.Context, table *Table) catalog.Item {
 			field.Attributes = append(field.Attributes, catalog.Attribute{Name: catalog.AttrType, Value: strings.ToLower(f.Type)})
 		}
 		if f.DAX != "" || !f.Calculated {
-			field.Attributes = append(field.Attributes, catalog.Attribute{Name: catalog.AttrDefinition, Value: f.DAX})
+			field.Attributes = append(field.Attributes, catalog.Attribute{Name: catalog.AttrDefinition, Value: secrets.Hide(f.DAX)})
 		}
 		item.Fields = append(item.Fields, field)
 	}
