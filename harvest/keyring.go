@@ -8,6 +8,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"strings"
+
+	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/secrets"
 )
 
 // A Keyring gives the keys that encrypt secrets in the store. They are kept outside it,
@@ -45,7 +48,7 @@ func ParseSecretKey(text string) (SecretKey, error) {
 // Encode returns the key in base64.
 func (k SecretKey) Encode() string { return base64.StdEncoding.EncodeToString(k[:]) }
 
-func (SecretKey) String() string { return "••••••••" }
+func (SecretKey) String() string { return secrets.Dots }
 
 // GoString hides the key from the %#v verb.
 func (k SecretKey) GoString() string { return k.String() }
@@ -82,20 +85,19 @@ func seal(ring Keyring, label, secret string) ([]byte, error) {
 	return key.cipher().Seal(nil, nil, []byte(secret), []byte(label)), nil
 }
 
-var errWrongKey = errors.New("it was encrypted with another key")
-
+// unseal fails only with an [ErrLocked].
 func unseal(ring Keyring, label string, sealed []byte) (string, error) {
 	if ring == nil {
-		return "", ErrNoKeyring
+		return "", catalog.Errorf(ErrLocked, "%w", ErrNoKeyring)
 	}
 	keys, err := ring.All()
 	if err != nil {
-		return "", err
+		return "", catalog.Errorf(ErrLocked, "%w", err)
 	}
 	for _, key := range keys {
 		if secret, err := key.cipher().Open(nil, nil, sealed, []byte(label)); err == nil {
 			return string(secret), nil
 		}
 	}
-	return "", errWrongKey
+	return "", catalog.Errorf(ErrLocked, "it was encrypted with another key")
 }

@@ -190,11 +190,15 @@ func TestResealRotatesTheKey(t *testing.T) {
 		return r
 	}
 	with(old).Put(harvest.Spec{Code: "s", URL: "toy:s:" + password})
-	_, err := with(current).Harvester.Reseal(t.Context())
-	require.ErrorContains(t, err, "another key")
+	with(current).Put(harvest.Spec{Code: "t", URL: "toy:s:" + password})
+	for _, open := range []func(context.Context) (int, error){with(current).Harvester.CheckSecrets, with(current).Harvester.Reseal} {
+		opened, err := open(t.Context())
+		assert.Equal(t, 1, opened)
+		assert.Equal(t, &harvest.LockedError{Labels: []string{"source/s/password"}, Opened: 1}, err)
+	}
 	resealed, err := with(current, old).Harvester.Reseal(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, 1, resealed)
+	assert.Equal(t, 2, resealed)
 	_, err = with(current).Harvester.Test(t.Context(), "s")
 	assert.NoError(t, err)
 	_, err = with(old).Harvester.Test(t.Context(), "s")

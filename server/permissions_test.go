@@ -151,6 +151,7 @@ var rules = map[string]rule{
 	"get-domain":       {stewards, "GET /domains/{domain}", ""},
 	"put-domain":       {admins, "PUT /domains/{domain}", `{"fields":[{"name":"number","key":"id","unique":true}]}`},
 	"remove-domain":    {admins, "DELETE /domains/{spare}", ""},
+	"reset-records":    {admins, "POST /records/reset", ""},
 	"retrain-domain":   {admins, "POST /domains/{domain}/retrain", ""},
 	"list-flows":       {stewards, "GET /domains/{domain}/flows", ""},
 	"list-zones":       {stewards, "GET /zones", ""},

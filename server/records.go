@@ -37,6 +37,8 @@ func (s *Server) addFederation(root *rest.API, hub *federation.Hub) {
 	rest.JSON(api, long("put-domain", "PUT /domains/{name}", "Define a domain, or its next version"), f.putDomain)
 	rest.Do(api, op("remove-domain", "DELETE /domains/{name}", "Remove a domain that no adaptor uses"), byName(f.hub.RemoveDomain))
 	rest.Do(api, long("retrain-domain", "POST /domains/{name}/retrain", "Fit the weights to the rows, and match them again"), byName(f.hub.Retrain))
+	rest.Do(api, long("reset-records", "POST /records/reset", "Discard the records whose key is lost for good"),
+		func(ctx context.Context, _ *rest.None) error { return f.hub.Reset(ctx) })
 	rest.JSON(api, op("list-flows", "GET /domains/{name}/flows", "List what the rules let each adaptor do to each other"), f.listFlows)
 	rest.JSON(api, op("list-zones", "GET /zones", "List the zones"), f.listZones)
 	rest.Tagged(api, op("get-zone", "GET /zones/{name}", "Get a zone"), f.getZone)

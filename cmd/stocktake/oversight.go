@@ -7,7 +7,6 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/cmd/internal/display"
-	"github.com/stocktake/stocktake/cmd/internal/wiring"
 	"github.com/stocktake/stocktake/internal/stream"
 )
 
@@ -87,29 +86,4 @@ func (a *app) activityCommand() *cobra.Command {
 	}
 	limitFlag(cmd, &limit)
 	return cmd
-}
-
-func (a *app) keyCommand() *cobra.Command {
-	return group("key", "Manage the key that encrypts secrets", &cobra.Command{
-		Use: "rotate", Short: "Encrypt every secret again with a new key",
-		Long: "Encrypt every secret again with a new key.\n\n" +
-			"The key file gains a new first line. The older keys stay beneath it, since other stores and backups may need\n" +
-			"them: remove those lines when nothing does. With $" + wiring.KeyVariable + ", put a new key first in the list yourself.",
-		RunE: a.withStore(func(ctx context.Context, s *session, _ []string) error {
-			if err := s.catalog.Require(ctx, catalog.ManageSources); err != nil {
-				return err
-			}
-			where, err := a.keyring.Renew()
-			if err != nil {
-				return err
-			}
-			secrets, err := s.harvester.Reseal(ctx)
-			if err == nil {
-				a.print(map[string]int{"secrets": secrets}, func() {
-					a.out.Line("Encrypted %s with the first key in %s. This store needs no other.", display.Count(secrets, "secret"), where)
-				})
-			}
-			return err
-		}),
-	})
 }

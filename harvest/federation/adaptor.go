@@ -54,6 +54,8 @@ type adaptor struct {
 	now    progress
 	fields []record.Field
 	keys   []match.Field // of the domain's latest version
+	// leaving is set for one of the leavers.
+	leaving bool
 }
 
 func (a *adaptor) fieldNames() (names []string) {
@@ -151,7 +153,11 @@ func (h *Hub) opener(ctx context.Context, from catalog.State, a *adaptor) (o ope
 	}
 	config := connector.Config{URL: a.URL, Settings: maps.Clone(a.Settings), Secrets: map[string]connector.Secret{}}
 	for _, name := range a.Secrets {
-		if config.Secrets[name], err = h.harvester.Secret(ctx, from, secretLabel(a.Name, name)); err != nil {
+		config.Secrets[name], err = h.harvester.Secret(ctx, from, secretLabel(a.Name, name))
+		if isLocked(err) {
+			return o, catalog.Errorf(connector.ErrSource,
+				"the %s of adaptor %s cannot be read: %w; use the key it was stored with, or give it again", name, a.Name, err)
+		} else if err != nil {
 			return o, err
 		}
 	}

@@ -62,7 +62,7 @@ func (h *Hub) AddAdaptor(ctx context.Context, spec AdaptorSpec) (added record.Ad
 		if spec.URL == "" || spec.Domain == "" || spec.Zone == "" {
 			return catalog.Errorf(catalog.ErrInvalid, "a new adaptor needs a URL, a domain and a zone")
 		}
-		if err := w.enter(ctx, spec.Domain); err != nil {
+		if err := w.enterToAdd(ctx, spec); err != nil {
 			return err
 		}
 		a := &adaptor{}
@@ -80,13 +80,28 @@ func (h *Hub) AddAdaptor(ctx context.Context, spec AdaptorSpec) (added record.Ad
 	return added, err
 }
 
+func (w *work) enterToAdd(ctx context.Context, spec AdaptorSpec) error {
+	if err := w.hub.ensureDataKey(ctx, w.tx); err != nil {
+		return err
+	}
+	if err := w.enter(ctx, spec.Domain); err != nil || w.locked != nil {
+		return cmp.Or(err, w.locked)
+	}
+	leaver, found, err := leavers.Get(ctx, w.tx, spec.Name)
+	if found {
+		return catalog.Errorf(catalog.ErrConflict,
+			"the links of an earlier adaptor %s are still in the domain %s: retrain that first, or choose another name", spec.Name, leaver.Domain)
+	}
+	return err
+}
+
 // SetAdaptor changes an adaptor, and stops a scan of it. Secrets that are not given again are
 // kept, unless the adaptor is pointed at another host: they are never sent anywhere new.
 //
 // An adaptor that is pointed at other rows or columns is discovered anew, and what waits to be
 // written to it or came from it is dropped, since the same ids may now mean other entities.
 func (h *Hub) SetAdaptor(ctx context.Context, spec AdaptorSpec) (changed record.Adaptor, err error) {
-	err = h.withAdaptor(ctx, commit, spec.Name, managers, func(w *work, a *adaptor) error {
+	err = h.withSetup(ctx, spec.Name, func(w *work, a *adaptor) error {
 		old := a.setup
 		if spec.ChangeVersion != old.ChangeVersion {
 			return catalog.Errorf(catalog.ErrConflict, "%w: the adaptor %s is at %d, not %d; read it again, and repeat the change if it still applies",
@@ -134,6 +149,9 @@ func (w *work) rediscover(ctx context.Context, a *adaptor, old setup, asked reco
 	moved := a.Driver != old.Driver || a.Table != old.Table || a.IDColumn != old.IDColumn || !sameRows(a.Settings, old.Settings)
 	if !moved && a.DomainVersion == old.DomainVersion && maps.Equal(a.Columns, old.Columns) {
 		return nil
+	}
+	if w.locked != nil {
+		return w.locked
 	}
 	if moved || a.Driver != eventsDriver {
 		a.Mode, a.now.Discovered, a.now.Cursor = cmp.Or(asked, record.Discovery), a.Driver == eventsDriver, nil
@@ -325,33 +343,50 @@ func (w *work) point(a *adaptor, spec AdaptorSpec) error {
 }
 
 // RemoveAdaptor removes an adaptor with its links, secrets and deliveries, and the rules that
-// name it. No system is changed.
+// name it. No system is changed. It needs no key: without one, links that share a domain with other
+// adaptors stay until the key is back, or the records are reset.
 func (h *Hub) RemoveAdaptor(ctx context.Context, name string) error {
-	return h.withAdaptor(ctx, commit, name, managers, func(w *work, a *adaptor) error {
-		if err := w.dropDeliveries(ctx, func(d *delivery) bool { return d.Adaptor == name || d.From.Adaptor() == name }); err != nil {
-			return err
-		}
-		if err := w.withdrawDecisions(ctx, name); err != nil {
-			return err
-		}
-		var all []*link
-		if err := w.eachLink(ctx, name, func(l *link) error { all = append(all, l); return nil }); err != nil {
-			return err
-		}
-		if err := w.unlink(ctx, all); err != nil {
-			return err
-		}
+	return h.withSetup(ctx, name, func(w *work, a *adaptor) error {
 		for _, secret := range a.Secrets {
 			if err := h.harvester.PutSecret(w.tx, secretLabel(name, secret), ""); err != nil {
 				return err
 			}
 		}
-		delete(w.adaptors, name)
 		adaptors.Remove(w.tx, name)
-		progresses.Remove(w.tx, name)
 		w.tx.Audit("adaptor.remove", name, "")
-		return removeRules(ctx, w.tx, func(r record.Rule) bool { return r.Adaptor == name || r.PeerAdaptor == name })
+		if err := removeRules(ctx, w.tx, func(r record.Rule) bool { return r.Adaptor == name || r.PeerAdaptor == name }); err != nil {
+			return err
+		}
+		if w.locked != nil {
+			return w.removeLocked(ctx, a)
+		}
+		return w.removeLinks(ctx, name)
 	})
+}
+
+// removeLinks takes an adaptor out of its domain's books.
+func (w *work) removeLinks(ctx context.Context, name string) error {
+	if err := w.dropDeliveries(ctx, func(d *delivery) bool { return d.Adaptor == name || d.From.Adaptor() == name }); err != nil {
+		return err
+	}
+	if err := w.withdrawDecisions(ctx, name); err != nil {
+		return err
+	}
+	var all []*link
+	if err := w.eachLink(ctx, name, func(l *link) error { all = append(all, l); return nil }); err != nil {
+		return err
+	}
+	if err := w.unlink(ctx, all); err != nil {
+		return err
+	}
+	w.forgetAdaptor(name)
+	return nil
+}
+
+func (w *work) forgetAdaptor(name string) {
+	delete(w.adaptors, name)
+	progresses.Remove(w.tx, name)
+	leavers.Remove(w.tx, name)
 }
 
 // withdrawDecisions takes back every decision about the rows of an adaptor.

@@ -24,11 +24,28 @@ type books struct {
 	rules    record.Rules
 	adaptors map[string]*adaptor
 
+	// locked says why there is no cipher.
+	locked error
+
 	links    map[record.LinkID]*link
 	entities map[record.ID]*entity
 }
 
-func (h *Hub) openBooks(ctx context.Context, v *catalog.View, domain string) (b books, err error) {
+func (h *Hub) openBooks(ctx context.Context, v *catalog.View, domain string) (books, error) {
+	b, err := h.openLocked(ctx, v, domain)
+	if err != nil || b.locked == nil {
+		return b, err
+	}
+	if len(b.adaptors) > 0 {
+		return b, b.locked
+	}
+	b.cipher = newCipher(make([]byte, dataKeyBytes)) // there is nothing to read or to write
+	b.marker = b.cipher.marker(domain)
+	return b, nil
+}
+
+// openLocked is openBooks for what can be done without the key.
+func (h *Hub) openLocked(ctx context.Context, v *catalog.View, domain string) (b books, err error) {
 	b = books{
 		view: v, domain: domain, adaptors: map[string]*adaptor{},
 		links: map[record.LinkID]*link{}, entities: map[record.ID]*entity{},
@@ -36,23 +53,31 @@ func (h *Hub) openBooks(ctx context.Context, v *catalog.View, domain string) (b 
 	if b.versions, err = load(ctx, v, domains, "domain", domain); err != nil {
 		return b, err
 	}
-	if b.cipher, err = h.loadCipher(ctx, v); err != nil {
+	switch b.cipher, err = h.loadCipher(ctx, v); {
+	case err == nil:
+		b.marker = b.cipher.marker(domain)
+	case isLocked(err):
+		b.locked = err
+	default:
 		return b, err
 	}
-	b.keys, b.marker = matchFields(b.versions.latest()), b.cipher.marker(domain)
+	b.keys = matchFields(b.versions.latest())
 	if b.head, _, err = heads.Get(ctx, v, domain); err != nil {
 		return b, err
 	}
 	if b.rules, err = rules.All(ctx, v); err != nil {
 		return b, err
 	}
-	all, err := adaptors.All(ctx, v)
-	if err != nil {
-		return b, err
-	}
-	for _, s := range all {
-		if s.Domain == domain {
-			b.adaptors[s.Name] = &adaptor{setup: s, fields: heldFields(b.versions[s.DomainVersion-1], s.Columns), keys: b.keys}
+	for _, shelf := range []catalog.Shelf[setup]{adaptors, leavers} {
+		all, err := shelf.All(ctx, v)
+		if err != nil {
+			return b, err
+		}
+		for _, s := range all {
+			if s.Domain == domain {
+				fields := heldFields(b.versions[s.DomainVersion-1], s.Columns)
+				b.adaptors[s.Name] = &adaptor{setup: s, fields: fields, keys: b.keys, leaving: shelf == leavers}
+			}
 		}
 	}
 	known, err := progresses.List(ctx, v, catalog.EntryQuery{Keys: append([]string{}, b.adaptorNames()...)})

@@ -15,6 +15,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/wire"
 )
 
@@ -28,12 +29,23 @@ type cipher struct {
 	nameKey []byte
 }
 
-// makeDataKey stores a data key, unless there is one.
-func (h *Hub) makeDataKey(ctx context.Context, tx *catalog.Tx) error {
-	if key, err := h.harvester.Secret(ctx, tx, dataKeyLabel); err != nil || key != "" {
+const dataKeyBytes = 64
+
+func isLocked(err error) bool { return errors.Is(err, harvest.ErrLocked) }
+
+// ensureDataKey stores a data key, unless there is one that opens or that adaptors have used.
+func (h *Hub) ensureDataKey(ctx context.Context, tx *catalog.Tx) error {
+	if _, err := h.loadCipher(ctx, tx); !isLocked(err) {
 		return err
 	}
-	key := make([]byte, 64)
+	if some, err := adaptors.List(ctx, tx, catalog.EntryQuery{Limit: 1}); err != nil || len(some) > 0 {
+		return err
+	}
+	return h.newDataKey(tx)
+}
+
+func (h *Hub) newDataKey(tx *catalog.Tx) error {
+	key := make([]byte, dataKeyBytes)
 	rand.Read(key)
 	if err := h.harvester.PutSecret(tx, dataKeyLabel, connector.Secret(hex.EncodeToString(key))); err != nil {
 		return fmt.Errorf("records are stored only encrypted: %w", err)
@@ -41,24 +53,26 @@ func (h *Hub) makeDataKey(ctx context.Context, tx *catalog.Tx) error {
 	return nil
 }
 
-// loadCipher must not be called in the transaction that makes the key, which may not commit.
+// loadCipher reads the key for each transaction, since another process may have reset the records.
 func (h *Hub) loadCipher(ctx context.Context, from catalog.State) (*cipher, error) {
-	if c := h.cipher.Load(); c != nil {
-		return c, nil
-	}
 	secret, err := h.harvester.Secret(ctx, from, dataKeyLabel)
-	if err != nil {
+	key, _ := hex.DecodeString(string(secret)) // its length tells
+	if err == nil && len(key) != dataKeyBytes {
+		err = catalog.Errorf(harvest.ErrLocked, "it is not in the store")
+	}
+	if isLocked(err) {
+		return nil, catalog.Errorf(catalog.ErrConflict,
+			"the key to the records cannot be read: %w; put the key back or, if it is lost for good, reset the records", err)
+	} else if err != nil {
 		return nil, err
 	}
-	key, err := hex.DecodeString(string(secret))
-	if err != nil || len(key) != 64 {
-		return nil, errors.New("the key to the records is not in the store: restore it from a backup")
-	}
+	return newCipher(key), nil
+}
+
+func newCipher(key []byte) *cipher {
 	block, _ := aes.NewCipher(key[:32])               // 32 bytes is a valid size
 	aead, _ := stdcipher.NewGCMWithRandomNonce(block) // and the block is AES
-	c := &cipher{aead: aead, nameKey: key[32:]}
-	h.cipher.Store(c)
-	return c, nil
+	return &cipher{aead: aead, nameKey: key[32:]}
 }
 
 // layout numbers the way that what is sealed is packed. It comes first, so that a later one can differ.

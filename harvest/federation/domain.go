@@ -69,7 +69,7 @@ func (h *Hub) PutDomain(ctx context.Context, name string, fields []record.Field,
 			return err
 		}
 		if !exists {
-			return h.makeDataKey(ctx, w.tx)
+			return h.ensureDataKey(ctx, w.tx)
 		}
 		if slices.Equal(matchFields(all.latest()), matchFields(d)) {
 			return nil
@@ -140,11 +140,14 @@ func (h *Hub) RemoveDomain(ctx context.Context, name string) error {
 		if err := w.tx.Require(ctx, catalog.ManageRecords); err != nil {
 			return err
 		}
-		if err := w.enter(ctx, name); err != nil {
+		if err := w.enterLocked(ctx, name); err != nil {
 			return err
 		}
-		if names := w.adaptorNames(); len(names) > 0 {
+		if names := slices.DeleteFunc(w.adaptorNames(), func(name string) bool { return w.adaptors[name].leaving }); len(names) > 0 {
 			return catalog.Errorf(catalog.ErrConflict, "the adaptor %s uses the domain %s: remove it first", names[0], name)
+		}
+		if err := w.dropUnusedKey(ctx); err != nil {
+			return err
 		}
 		// The head stays, so that a domain of the same name never repeats a version.
 		w.head = head{Version: w.head.Version + 1, Clock: w.head.Clock}

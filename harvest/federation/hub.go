@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
@@ -30,7 +29,6 @@ type Hub struct {
 	harvester harvest.Engine
 	catalog   catalog.Engine
 	options   Options
-	cipher    atomic.Pointer[cipher]
 
 	// turn is held while linkers, which are by domain, is in use.
 	turn    chan struct{}

@@ -59,13 +59,34 @@ func (h *Hub) update(ctx context.Context, dryRun bool, fn func(*work) error) (er
 }
 
 // enter opens the books of a domain.
-func (w *work) enter(ctx context.Context, domain string) (err error) {
-	if w.books, err = w.hub.openBooks(ctx, w.tx.View, domain); err != nil {
+func (w *work) enter(ctx context.Context, domain string) error {
+	b, err := w.hub.openBooks(ctx, w.tx.View, domain)
+	if err != nil {
 		return err
 	}
-	w.storedHead, w.storedProgress = w.head, map[string]progress{}
+	return w.begin(ctx, b)
+}
+
+// enterLocked is enter for work that checks [books.locked] before it touches a link.
+func (w *work) enterLocked(ctx context.Context, domain string) error {
+	b, err := w.hub.openLocked(ctx, w.tx.View, domain)
+	if err != nil {
+		return err
+	}
+	return w.begin(ctx, b)
+}
+
+func (w *work) begin(ctx context.Context, b books) error {
+	w.books, w.storedHead, w.storedProgress = b, b.head, map[string]progress{}
 	for name, a := range w.adaptors {
 		w.storedProgress[name] = a.now
+	}
+	for name, a := range w.adaptors {
+		if a.leaving && w.locked == nil {
+			if err := w.removeLinks(ctx, name); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
@@ -97,6 +118,20 @@ func (h *Hub) withAdaptor(ctx context.Context, dryRun bool, name string, who aud
 		s, err := admit(ctx, w.tx.View, w.tx.Actor, name, who)
 		if err == nil {
 			err = w.enter(ctx, s.Domain)
+		}
+		if err != nil {
+			return err
+		}
+		return fn(w, w.adaptors[name])
+	})
+}
+
+// withSetup is withAdaptor for managers, and works while the records are locked.
+func (h *Hub) withSetup(ctx context.Context, name string, fn func(*work, *adaptor) error) error {
+	return h.update(ctx, commit, func(w *work) error {
+		s, err := admit(ctx, w.tx.View, w.tx.Actor, name, managers)
+		if err == nil {
+			err = w.enterLocked(ctx, s.Domain)
 		}
 		if err != nil {
 			return err

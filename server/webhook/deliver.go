@@ -2,12 +2,15 @@ package webhook
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/harvest"
 )
 
 // A Delivery is the body of a request.
@@ -91,6 +94,8 @@ type parcel struct {
 	subscription Subscription
 	through      catalog.Change // the last that it holds or passes over
 	url, secret  connector.Secret
+	// locked says why those could not be read. It counts as a failed delivery, so the changes wait.
+	locked error
 }
 
 func (h *Hooks) catchUp(ctx context.Context, id catalog.Serial) error {
@@ -99,8 +104,8 @@ func (h *Hooks) catchUp(ctx context.Context, id catalog.Serial) error {
 		if err != nil || p == nil {
 			return err
 		}
-		var failure error
-		if len(p.Changes) > 0 || p.Gap {
+		failure := p.locked
+		if failure == nil && (len(p.Changes) > 0 || p.Gap) {
 			failure = h.post(ctx, p)
 		}
 		// Even at shutdown, so that the lease is given back.
@@ -130,10 +135,12 @@ func (h *Hooks) take(ctx context.Context, id catalog.Serial) (p *parcel, err err
 		for i, change := range p.Changes {
 			p.Changes[i] = change.Checked()
 		}
-		if p.url, err = h.harvester.Secret(ctx, tx, urlLabel(id)); err != nil {
-			return err
+		if p.url, err = h.harvester.Secret(ctx, tx, urlLabel(id)); err == nil {
+			p.secret, err = h.harvester.Secret(ctx, tx, secretLabel(id))
 		}
-		if p.secret, err = h.harvester.Secret(ctx, tx, secretLabel(id)); err != nil {
+		if errors.Is(err, harvest.ErrLocked) {
+			p.locked = fmt.Errorf("its address and secret cannot be read: %w; put the key back, or remove the webhook and add it again", err)
+		} else if err != nil {
 			return err
 		}
 		return subscriptions.Put(tx, id.Sortable(), s)

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -110,4 +111,31 @@ func TestDeliveryIsInOrderAndAtLeastOnce(t *testing.T) {
 	assert.ErrorIs(t, hooks.Remove(t.Context(), subscriptions[0].ID), catalog.ErrNotFound)
 	_, err = hooks.Add(t.Context(), "ftp://localhost/x", webhook.Filter{})
 	assert.ErrorIs(t, err, catalog.ErrInvalid)
+}
+
+func TestChangesWaitForALostKey(t *testing.T) {
+	r := rig.New(t, nil, harvest.Options{Keyring: harvest.Keys{harvest.NewSecretKey()}})
+	options := webhook.Options{Interval: time.Millisecond}
+	hooks := webhook.New(r.Harvester, options)
+	rc := subscribe(t, hooks, webhook.Filter{})
+	r.Add("s", catalog.Mark, toy.New("d.p.t(id)"))
+	r.Sync("s")
+	runUntil := func(hooks *webhook.Hooks, done func(webhook.Subscription) bool) {
+		ctx, stop := context.WithCancel(t.Context())
+		var running sync.WaitGroup
+		defer running.Wait()
+		defer stop()
+		running.Go(func() { assert.NoError(t, hooks.Run(ctx)) })
+		require.Eventually(t, func() bool {
+			all, err := hooks.List(ctx)
+			return err == nil && done(all[0])
+		}, time.Minute, time.Millisecond)
+	}
+
+	locked := webhook.New(harvest.New(r.Catalog, harvest.Options{Keyring: harvest.Keys{harvest.NewSecretKey()}}), options)
+	runUntil(locked, func(s webhook.Subscription) bool { return strings.Contains(s.Error, "another key") })
+	assert.Zero(t, rc.requests)
+	runUntil(hooks, func(s webhook.Subscription) bool { return s.Failures == 0 })
+	assert.NotEmpty(t, rc.changes)
+	assert.NoError(t, locked.Remove(t.Context(), 1))
 }
