@@ -34,7 +34,7 @@ func occupantOf(keys []match.Field, known, shown record.Values) occupant {
 	replaced, renamed, vouched := 0, false, false
 	for i, f := range keys {
 		value, given := shown[f.Name]
-		if !given || f.Normalize(known[f.Name]) == "" {
+		if !given || f.IsFiller(known[f.Name]) {
 			continue
 		}
 		switch level, name := f.Compare(known[f.Name], value), f.Type == match.Name || i == title; {

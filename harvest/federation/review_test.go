@@ -83,6 +83,15 @@ func TestReviewQueue(t *testing.T) {
 	assert.Len(t, b.records(), 2)
 }
 
+func TestWhatAHouseholdSharesWaitsForReview(t *testing.T) {
+	b := newBank(t, nil, federation.Options{})
+	b.addEvents("a", "b")
+	b.put("a:1", "name=Paul Ashgrove, phone=07700 900123, email=home@ashgrove.example")
+	require.Equal(t, 1, b.put("b:1", "name=Paula Ashgrove, phone=07700 900123, email=home@ashgrove.example").Held)
+	assert.Contains(t, b.reviews()[0].Why.Text, "their names or titles differ")
+	assert.Len(t, b.records(), 2)
+}
+
 func TestErase(t *testing.T) {
 	b := newBank(t, nil, federation.Options{})
 	x := b.addTable(t, "x", 2)

@@ -130,17 +130,17 @@ func TestAccuracyOnPublicSets(t *testing.T) {
 		set, typed, spec string
 		precision, f1    float64
 	}{
-		{"fake_1000", "typed", fakeFields, 0.98, 0.85},
-		{"fake_1000", "as text", asText(fakeFields), 0.98, 0.85},
-		{"febrl3", "typed", febrlFields, 0.999, 0.997},
-		{"febrl3", "as text", asText(febrlFields), 0.999, 0.997},
-		{"febrl3", "no id", strings.Replace(febrlFields, "=id", "=code", 1), 0.999, 0.997},
+		{"fake_1000", "typed", fakeFields, 0.99, 0.97},
+		{"fake_1000", "as text", asText(fakeFields), 0.99, 0.97},
+		{"febrl3", "typed", febrlFields, 0.999, 0.999},
+		{"febrl3", "as text", asText(febrlFields), 0.999, 0.999},
+		{"febrl3", "no id", strings.Replace(febrlFields, "=id", "=code", 1), 0.999, 0.999},
 		// With no date to show that a wrong name is only a mistake.
 		{"febrl3", "name and place", "given_name=name surname=name suburb=text postcode=code", 0.99, 0.97},
-		{"historical_50k", "no date", strings.Replace(historicalFields, "dob=date", "", 1), 0.97, 0.85},
-		{"historical_50k", "typed", historicalFields, 0.97, 0.85},
-		{"historical_50k", "every column", historicalNames + historicalFields, 0.97, 0.85},
-		{"historical_50k", "as text", asText(historicalNames + historicalFields), 0.97, 0.85},
+		{"historical_50k", "no date", strings.Replace(historicalFields, "dob=date", "", 1), 0.99, 0.9},
+		{"historical_50k", "typed", historicalFields, 0.99, 0.95},
+		{"historical_50k", "every column", historicalNames + historicalFields, 0.99, 0.95},
+		{"historical_50k", "as text", asText(historicalNames + historicalFields), 0.99, 0.95},
 	} {
 		t.Run(tc.set+"/"+tc.typed, func(t *testing.T) {
 			t.Parallel()

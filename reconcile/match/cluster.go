@@ -42,6 +42,7 @@ type edge struct {
 	sizes int32
 	// blocked is true if something stands in the way of a link, and vetoed if of a review too.
 	blocked, vetoed bool
+	unsettled       bool // it is for review whatever its weight
 }
 
 // A clustering partitions some records from scratch. It changes nothing in the linker.
@@ -52,7 +53,7 @@ type clustering struct {
 	parent []node
 	groups []group // of the roots
 	edges  []edge
-	held   []edge // shared ids that a veto keeps apart
+	held   []edge // shared ids that do not link
 }
 
 func (l *Linker) newClustering(slots []slot) *clustering {
@@ -211,7 +212,7 @@ func (c *clustering) refresh() {
 			continue
 		}
 		seenFrom[e.b] = int32(e.a) + 1
-		if c.weigh(&e); float64(e.weight) >= c.review-hopeless {
+		if c.weigh(&e); float64(e.weight) >= c.review-hopeless || e.unsettled {
 			c.edges = append(c.edges, e)
 		}
 	}
@@ -230,7 +231,7 @@ func (c *clustering) weigh(e *edge) {
 	if e.a != e.b && e.sizes != a.size+b.size {
 		j := c.judge(&a.profile, &b.profile)
 		e.weight, e.sizes = float32(j.weight), a.size+b.size
-		e.blocked, e.vetoed = j.obstacle != "", j.obstacle.vetoes()
+		e.blocked, e.vetoed, e.unsettled = j.obstacle != "", j.obstacle.vetoes(), j.unsettled
 	}
 }
 
@@ -291,10 +292,10 @@ func (c *clustering) contested(a, b node, weight float32, rivals [maxRivals]node
 			continue
 		}
 		other := &c.groups[rival].profile
-		if j := c.judge(&c.groups[b].profile, other); j.obstacle == "" && j.evidence >= -c.prior*compatibleShare {
+		if j := c.judge(&c.groups[b].profile, other); !j.obstacle.contradicts() && j.evidence >= -c.prior*compatibleShare {
 			continue
 		}
-		if j := c.judge(&c.groups[a].profile, other); j.obstacle == "" && j.weight > float64(weight)-rivalMargin {
+		if j := c.judge(&c.groups[a].profile, other); !j.obstacle.contradicts() && j.weight > float64(weight)-rivalMargin {
 			return true
 		}
 	}
@@ -335,7 +336,7 @@ func (c *clustering) listedApart(a, b node) bool {
 			at := slices.IndexFunc(members, func(n node) bool { return c.records[c.slots[n]].source == source })
 			return c.profileOf(c.slots[members[at]], nil)
 		}
-		if pa, pb := listed(a), listed(b); c.judge(&pa, &pb).obstacle != "" {
+		if pa, pb := listed(a), listed(b); c.judge(&pa, &pb).obstacle.contradicts() {
 			return true
 		}
 	}

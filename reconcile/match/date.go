@@ -216,6 +216,16 @@ func compareDates(a, b string) Level {
 	return Different
 }
 
+// yearsBetween is the distance between the years of two normal dates, or 0 if either is not known in full.
+func yearsBetween(a, b string) int {
+	first, errA := strconv.Atoi(a[:min(len(a), 4)])
+	second, errB := strconv.Atoi(b[:min(len(b), 4)])
+	if errA != nil || errB != nil {
+		return 0
+	}
+	return max(first-second, second-first)
+}
+
 // closeInTime reports whether neither year nor month is more than one away.
 func closeInTime(a, b string) bool {
 	apart := func(from, to int) int {

@@ -10,9 +10,10 @@
 // linked, and two values of a unique one are never. The rest is scored in the manner of
 // Fellegi and Sunter, where agreement on a rare value weighs more than on a common one.
 // Training also learns how far relatives agree, such as neighbours or a product's sizes.
-// Clusters are scored against each other as wholes, and merge only when most of their
-// records support it. A record ends up linked, up for review, or new, and
-// [Linker.Assignment] and [Linker.Explain] say why.
+// Fillers such as 1900-01-01 count as missing, and people who agree only on what a
+// household may share are left for review. Clusters are scored against each other as
+// wholes, and merge only when most of their records support it. A record ends up linked,
+// up for review, or new, and [Linker.Assignment] and [Linker.Explain] say why.
 //
 // # Keeping up
 //

@@ -30,12 +30,19 @@ const (
 	DifferentDates Obstacle = "different_dates"
 	DifferentNames Obstacle = "different_names"
 	CleanSource    Obstacle = "clean_source"
+	// PossibleRelatives is for people who agree only on what a household may share.
+	PossibleRelatives Obstacle = "possible_relatives"
+	// OnlyNames is for people who agree on a name and nothing else.
+	OnlyNames Obstacle = "only_names"
 	// Inconclusive is for a score high enough to link that too few of the records
 	// support, or that another entity rivals.
 	Inconclusive Obstacle = "inconclusive"
 )
 
 func (o Obstacle) vetoes() bool { return o == UniqueID || o == DistinctSource || o == SaidNotSame }
+
+// contradicts tells evidence of two entities from a lack of evidence for one.
+func (o Obstacle) contradicts() bool { return o != "" && o != PossibleRelatives && o != OnlyNames }
 
 func (o Obstacle) describe() string {
 	switch o {
@@ -51,6 +58,10 @@ func (o Obstacle) describe() string {
 		return "their dates differ"
 	case DifferentNames:
 		return "their names or titles differ"
+	case PossibleRelatives:
+		return "they could be two people of one household"
+	case OnlyNames:
+		return "nothing but their names agrees"
 	case CleanSource:
 		return "they differ within a source that has next to no duplicates"
 	default:
@@ -199,6 +210,9 @@ func (l *Linker) explainApart(a, b slot) Explanation {
 		why.Obstacle = Inconclusive
 	}
 	if at := slices.IndexFunc(l.ids, func(f int) bool { return slices.Contains(l.sharers(a, f), b) }); at >= 0 {
+		if why.Obstacle == "" && l.scorer.namesDiffer(a, b) {
+			why.Obstacle = DifferentNames
+		}
 		return Explanation{Basis: ByRule, Field: l.fields[l.ids[at]].Name, Obstacle: why.Obstacle}
 	}
 	return why

@@ -50,6 +50,8 @@ func (t Type) hasWords() bool { return t == Name || t == Text || t == Address }
 
 func (t Type) isHome() bool { return t == Address || t == Phone }
 
+func (t Type) isContact() bool { return t.isHome() || t == Email }
+
 // rolesOf returns the types of the fields, except that where none is a name, the first
 // text or address is taken for one.
 func rolesOf(fields []Field) []Type {

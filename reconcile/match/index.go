@@ -35,12 +35,15 @@ type index struct {
 	values  []termID                // for each slot, one for each field
 	present []int                   // for each field, the records that have a value
 	years   []int                   // and those in which it is a year
+	words   []int                   // and the words in all its values
+	records int
+	changes int // records added and removed
 }
 
 func newIndex(fields []Field) *index {
 	return &index{
 		fields: fields, terms: make([]term, 1), byText: map[xxh3.Uint128]termID{},
-		present: make([]int, len(fields)), years: make([]int, len(fields)),
+		present: make([]int, len(fields)), years: make([]int, len(fields)), words: make([]int, len(fields)),
 	}
 }
 
@@ -74,8 +77,9 @@ func (x *index) add(s slot, values []string) {
 		x.values = append(x.values, make([]termID, len(x.fields))...)
 	}
 	row := x.row(s)
+	x.records, x.changes = x.records+1, x.changes+1
 	for f, field := range x.fields {
-		if text := field.Normalize(values[f]); text != "" {
+		if text := field.evidenceIn(values[f]); text != "" {
 			row[f] = x.intern(x.space(f), field.Type, text)
 			x.count(f, text, 1)
 		}
@@ -90,6 +94,7 @@ func (x *index) add(s slot, values []string) {
 
 // remove empties a slot, and forgets the terms that no other record holds.
 func (x *index) remove(s slot) {
+	x.records, x.changes = x.records-1, x.changes+1
 	for f, id := range x.row(s) {
 		if id != missing {
 			x.count(f, x.terms[id].text, -1)
@@ -112,9 +117,14 @@ func (x *index) remove(s slot) {
 
 func (x *index) count(field int, value string, change int) {
 	x.present[field] += change
+	x.words[field] += change * (1 + strings.Count(value, " "))
 	if isYear(value) {
 		x.years[field] += change
 	}
+}
+
+func (x *index) meanWords(field int) float64 {
+	return float64(x.words[field]) / float64(max(x.present[field], 1))
 }
 
 // holdsYears tells a column of years, whatever its type, from postcodes such as 2024.

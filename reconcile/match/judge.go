@@ -3,7 +3,6 @@ package match
 import (
 	"math"
 	"slices"
-	"strconv"
 )
 
 const (
@@ -15,6 +14,8 @@ const (
 	// noisyID, noisyYear and noisyTitle are the shares of those pairs that must differ in
 	// an id, a year or a whole title for a difference to pass as a mistake.
 	noisyID, noisyYear, noisyTitle = 0.04, 0.08, 0.02
+	// looseTitle is noisyTitle for titles that share some words, as those of one team do.
+	looseTitle = 0.15
 	// noisyEdition is noisyYear for works, where training takes later editions for matches too.
 	noisyEdition = 0.25
 	// outnumbered is how many records must give a year for each that gives the next by mistake.
@@ -29,6 +30,9 @@ type judgement struct {
 	evidence float64 // without it
 	kinship  float64 // what the chance of relatives takes off
 	obstacle Obstacle
+	// unsettled is true if a person should look whatever the weight: nothing speaks for two entities,
+	// and too little for one.
+	unsettled bool
 }
 
 // judge scores two groups. The details stay in the scorer until the next call.
@@ -49,9 +53,17 @@ func (l *Linker) judge(a, b *profile) judgement {
 		}
 	}
 	if j.weight >= l.review-hopeless {
+		if j.obstacle == "" {
+			j.obstacle = l.scorer.householdObstacle()
+		}
+		againstStrangers := j.weight
 		if odds := l.scorer.kinship(l.scorer.findings); odds > 0 {
 			j.kinship = -math.Log2(math.Exp2(-j.weight)+odds) - j.weight
 			j.weight += j.kinship
+		}
+		if j.weight < l.review && !j.obstacle.contradicts() {
+			j.unsettled = againstStrangers >= l.link && j.obstacle == PossibleRelatives ||
+				againstStrangers >= l.review-rivalMargin && l.scorer.isWorthAsking()
 		}
 	}
 	if veto := l.veto(a, b); veto != "" {
@@ -97,7 +109,7 @@ func (s *scorer) contradiction() (obstacle Obstacle) {
 		case found.level == Exact:
 		case fm.Type == ID && (untrained || fm.M[Exact] > 1-noisyID):
 			return DifferentIDs
-		case !untrained && fm.Title && found.level == Different && fm.M[Different] < noisyTitle && s.fewestWords(found) >= titleWords:
+		case !untrained && fm.Title && s.retitled(f):
 			obstacle = DifferentNames
 		case !untrained || !found.conflicts():
 		case fm.Type == Date && found.level == Different && !s.agrees(Email):
@@ -110,6 +122,18 @@ func (s *scorer) contradiction() (obstacle Obstacle) {
 		}
 	}
 	return obstacle
+}
+
+// retitled reports whether the titles of the last comparison differ more than one work's usually do.
+func (s *scorer) retitled(f int) bool {
+	found, m := s.findings[f], &s.model.Fields[f].M
+	if s.fewestWords(found) < titleWords {
+		return false
+	}
+	if s.meanWords(f) >= titleWords && found.level >= Some && m[Some]+m[Different] < looseTitle {
+		return true
+	}
+	return found.level == Different && m[Different] < noisyTitle
 }
 
 // yearsApart reports whether the years of the last comparison differ by more than a mistake.
@@ -126,9 +150,9 @@ func (s *scorer) yearsApart(f int, untrained bool) bool {
 		return true
 	case s.findings[f].level == Exact:
 		return false
-	case untrained:
+	case untrained, s.comparedTitles() && s.publishedElsewhere():
 		return true
-	case outnumbered*few <= many && isNextYear(yearA.text, yearB.text):
+	case outnumbered*few <= many && yearsBetween(yearA.text, yearB.text) == 1:
 		return false
 	case s.comparedTitles():
 		return fm.M[Different] < noisyEdition
@@ -138,16 +162,23 @@ func (s *scorer) yearsApart(f int, untrained bool) bool {
 	return fm.M[Different] < noisyYear
 }
 
-func isNextYear(a, b string) bool {
-	first, _ := strconv.Atoi(a) // both are years
-	second, _ := strconv.Atoi(b)
-	return first-second == 1 || second-first == 1
-}
-
 // comparedTitles reports whether the last comparison was of works, which come out again in other years.
 func (s *scorer) comparedTitles() bool {
 	for f, found := range s.findings {
 		if t := s.fields[f].Type; (t == Text || t == Name) && s.fewestWords(found) >= titleWords {
+			return true
+		}
+		if s.model.Fields[f].Title && s.meanWords(f) >= titleWords {
+			return true
+		}
+	}
+	return false
+}
+
+// publishedElsewhere reports whether the last comparison found a conflict in some text, such as a venue.
+func (s *scorer) publishedElsewhere() bool {
+	for f, found := range s.findings {
+		if s.fields[f].Type == Text && found.conflicts() {
 			return true
 		}
 	}

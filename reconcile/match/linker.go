@@ -25,7 +25,8 @@ type Options struct {
 	// When two entities of one size merge, the id that sorts first is kept.
 	NewID func() EntityID
 	// Link and Review are the probabilities from which a score links two records, and
-	// from which it asks a person. Zero means [DefaultLink] and [DefaultReview].
+	// from which it asks a person; a few pairs that score less are asked about too.
+	// Zero means [DefaultLink] and [DefaultReview].
 	Link, Review float64
 	// Distinct names the sources known to hold each entity at most once. Two records
 	// of such a source are never linked.

@@ -15,7 +15,7 @@ const maxWords = 64
 // Normalize returns the form in which a value is compared, or "" if it says nothing.
 func (f Field) Normalize(value string) string {
 	value = strings.TrimSpace(value)
-	if isFiller(value) {
+	if isNull(value) {
 		return ""
 	}
 	switch f.Type {
@@ -43,8 +43,8 @@ func dropEtAl(names string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(names, " et al"), " and others")
 }
 
-// isFiller recognises what people and programs write for "no value".
-func isFiller(value string) bool {
+// isNull recognises the ways to write "no value" that are never one.
+func isNull(value string) bool {
 	if len(value) > len("not applicable") {
 		return false
 	}

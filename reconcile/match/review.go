@@ -14,7 +14,7 @@ func (c *clustering) doubts() []edge {
 	seen, count := map[[2]node]bool{}, map[node]int{}
 	for i, e := range slices.Concat(c.held, c.edges) {
 		scored := i >= len(c.held)
-		if scored && (float64(e.weight) < c.review || e.vetoed) {
+		if scored && (float64(e.weight) < c.review && !e.unsettled || e.vetoed) {
 			continue
 		}
 		a, b := c.root(e.a), c.root(e.b)

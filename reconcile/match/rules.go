@@ -27,7 +27,7 @@ func (c *clustering) applyRules() {
 	}
 	for _, f := range c.ids {
 		for _, holders := range c.sharedIDs(f) {
-			c.joinHolders(holders)
+			c.joinHolders(f, holders)
 		}
 	}
 }
@@ -59,16 +59,27 @@ func (c *clustering) sharedIDs(field int) [][]node {
 }
 
 // joinHolders puts each holder of an id with the first earlier one that it may join.
-func (c *clustering) joinHolders(holders []node) {
+// An id that may be a filler joins no records whose names differ.
+func (c *clustering) joinHolders(field int, holders []node) {
+	suspect := mayBeFiller(c.index.terms[c.index.row(c.slots[holders[0]])[field]].text)
 	var firsts []node
 	for _, n := range holders {
-		if !slices.ContainsFunc(firsts, func(first node) bool { return c.joinByRule(first, n) }) {
+		if !slices.ContainsFunc(firsts, func(first node) bool {
+			return (!suspect || !c.scorer.namesDiffer(c.slots[first], c.slots[n])) && c.joinByRule(first, n)
+		}) {
 			firsts = append(firsts, n)
-			if len(firsts) > 1 {
-				c.held = append(c.held, edge{a: firsts[0], b: n})
-			}
 		}
 	}
+	if suspect && len(firsts) > 2 {
+		return // it is a filler, and nobody need be asked
+	}
+	for _, n := range firsts[1:] {
+		c.held = append(c.held, edge{a: firsts[0], b: n})
+	}
+}
+
+func (s *scorer) namesDiffer(a, b slot) bool {
+	return slices.ContainsFunc(s.names, func(f int) bool { return finding{level: s.levelOf(f, a, b)}.conflicts() })
 }
 
 func (c *clustering) joinByRule(a, b node) bool {

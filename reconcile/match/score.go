@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"strings"
 )
 
 const (
@@ -41,6 +42,8 @@ type scorer struct {
 	*index
 	model    weights
 	roles    []Type
+	names    []int // the fields whose role is a name
+	surveyed survey
 	a, b     [][]tally // by field
 	findings []finding
 	adjusted []float64 // the ratios, once no evidence is counted twice
@@ -48,7 +51,16 @@ type scorer struct {
 
 func newScorer(x *index, model weights) *scorer {
 	n := len(x.fields)
-	return &scorer{x, model, rolesOf(x.fields), make([][]tally, n), make([][]tally, n), make([]finding, n), make([]float64, n)}
+	s := &scorer{
+		index: x, model: model, roles: rolesOf(x.fields),
+		a: make([][]tally, n), b: make([][]tally, n), findings: make([]finding, n), adjusted: make([]float64, n),
+	}
+	for f, role := range s.roles {
+		if role == Name {
+			s.names = append(s.names, f)
+		}
+	}
+	return s
 }
 
 // evidence returns the weight in bits, and leaves the details in findings and adjusted.
@@ -178,24 +190,31 @@ func (s *scorer) chance(f int, id termID, a, b []tally) float64 {
 		others = float64(max(len(t.holders)-own, 0))
 	}
 	n := float64(s.present[f])
-	smoothed := (others + fm.Unseen) / (n + variety(fm.Type, len(t.text)))
+	choices := variety(fm.Type, t.text)
+	smoothed := (others + fm.Unseen) / (n + choices)
+	if others >= 2 && n < choices && (fm.Type == Date || s.roles[f].isContact()) {
+		smoothed = max(smoothed, float64(s.unrelatedHolders(id)-2)/n)
+	}
 	// More holders than an entity has records: the value is common, however long it is.
 	return min(max(smoothed, (others-manyRecords)/(n+100)), 1)
 }
 
 // variety guesses how many values of a type and length there are to choose from.
-func variety(t Type, length int) float64 {
-	switch {
+func variety(t Type, text string) float64 {
+	switch length := len(text); {
 	case t == Email || t == Phone || t == ID:
 		return 2000
+	case t == Date && strings.HasSuffix(text, "-01-01"): // often all that was known is the year, or nothing
+		return 30
 	case t == Date && length > len("2006-01"):
 		return 2000
 	case t == Date:
 		return 10
 	case length <= 10:
 		return float64(length * length * length / 2)
+	default:
+		return float64(min(length*length*4, 20000))
 	}
-	return float64(min(length*length*4, 20000))
 }
 
 // chanceOfWords is the probability of sharing some words of a value. Words come in

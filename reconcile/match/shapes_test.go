@@ -181,7 +181,7 @@ func TestAccuracyOnRelatedEntities(t *testing.T) {
 		{"premises", premises(), .97, .94},
 		{"families", families(.03, .05), .98, .97},
 		{"twins", families(.5, .05), .97, .93},
-		{"sparse", families(.03, .4), .8, .58},
+		{"sparse", families(.03, .4), .97, .44},
 		{"voters", voters(), .97, .96},
 		{"tracks", tracks(), .97, .9},
 	} {

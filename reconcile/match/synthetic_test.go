@@ -232,7 +232,7 @@ func syntheticCases() []syntheticCase {
 		{"households-two-files", func() *labelled { return w(3).people(5000, 4, 2, "a", "b") }, .98, .96},
 		{"households-few-columns", func() *labelled {
 			return w(4).people(5000, 4, 3, "a").keep("given+surname=name street+town=address phone=phone")
-		}, .85, .67},
+		}, .97, .67},
 		{"names-and-births", func() *labelled { return w(5).people(5000, 1, 3, "a").keep("given=name surname=name born=date") }, .97, .8},
 		{"few-duplicates", func() *labelled {
 			set := w(6).people(5000, 4, 1, "a")
@@ -245,7 +245,7 @@ func syntheticCases() []syntheticCase {
 		{"libraries", func() *labelled { return w(7).libraries(2500, 0) }, .98, .97},
 		{"libraries-as-text", func() *labelled { return w(8).libraries(2500, 0).keep("title=text authors=text venue=text year=code") }, .98, .97},
 		{"libraries-as-names", func() *labelled { return w(9).libraries(2500, .2).keep("title=name authors=name venue=name year=code") }, .97, .9},
-		{"citations", func() *labelled { return w(10).citations(200) }, .9, .9},
+		{"citations", func() *labelled { return w(10).citations(200) }, .97, .94},
 	}
 }
 

@@ -55,7 +55,7 @@ func (l *Linker) Put(records ...Record) (Change, error) {
 // holds reports whether a record already has these values, once normalised.
 func (l *Linker) holds(s slot, values []string) bool {
 	for f, id := range l.index.row(s) {
-		if l.index.terms[id].text != l.fields[f].Normalize(values[f]) {
+		if l.index.terms[id].text != l.fields[f].evidenceIn(values[f]) {
 			return false
 		}
 	}
@@ -141,7 +141,8 @@ func (u *update) includeSimilar(s slot) {
 		if e == nil || u.around[e] || slices.Contains(passed, e) {
 			continue
 		}
-		if whole := u.sampleOf(e.members, len(e.members)); u.judge(&own, &whole).weight >= u.review-rivalMargin {
+		whole := u.sampleOf(e.members, len(e.members))
+		if j := u.judge(&own, &whole); j.weight >= u.review-rivalMargin || j.unsettled {
 			u.around[e] = true
 		} else {
 			passed = append(passed, e)

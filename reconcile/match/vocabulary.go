@@ -12,6 +12,15 @@ func shortenLegalForm(name string) string {
 	return name
 }
 
+// hasLegalForm reports whether a normalised name ends as a company's does.
+func hasLegalForm(name string) bool {
+	switch name[strings.LastIndexByte(name, ' ')+1:] {
+	case "ltd", "inc", "corp", "co", "llc", "llp", "plc", "gmbh", "ag", "bv", "sarl", "srl":
+		return true
+	}
+	return false
+}
+
 // spellOut gives one spelling to the words that addresses write in several ways.
 func spellOut(word string) string {
 	switch word {

@@ -106,7 +106,7 @@ func TestAccuracyOnVersionsAndYears(t *testing.T) {
 		set           func(w world) *labelled
 		precision, f1 float64
 	}{
-		{"venue before title", func(w world) *labelled { return w.venueFirst(1000) }, .93, .93},
+		{"venue before title", func(w world) *labelled { return w.venueFirst(1000) }, .97, .96},
 		{"two versions in a year", func(w world) *labelled { return w.catalogued(w.reissued(800, 30, 0), "a", "b") }, .99, .94},
 		{"later versions in one file", func(w world) *labelled { return w.catalogued(w.reissued(800, 80, 1), "a", "a") }, .98, .97},
 		{"much cited versions", func(w world) *labelled { return w.cited(w.reissued(60, 20, 2), 30, .15) }, .9, .9},
