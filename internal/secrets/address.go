@@ -6,7 +6,10 @@ var (
 	// Addresses with no scheme: Oracle's, the Go driver's for MySQL, and a login before a host and port.
 	schemeless = lazily(`(?i:oracle):\w+:\w+/([^\s"]*)@` +
 		`|\w:([^\s"]*)@(?:tcp|unix)\(` +
-		`|(?:^|[\s"'=(])[\w.-]+[:/]([^\s"'/:@][^\s":]*)@(?://)?[\w.-]+:\d{2,5}\b`)
+		`|(?:^|[\s"'=(])[\w.-]+[:/]([^\s"'/:@][^\s":]*)@(?://)?[\w.-]+:\d{2,5}\b` +
+		`|(?:^|[\s"'=(])[\w.-]+:([^\s"'/:@][^\s":]*)@[\w.-]+/`)
+	// A password with a space or a quote, as people type it.
+	unescaped    = lazily(`://[\w.-]*:([^\s\d/@'"][^/@\n,|+]{0,64})@[\w.-]+[:/]`)
 	firstSetting = lazily(`[?;][\w. ]+=`)
 	plainAddress = lazily(`^(?:(?:\[[^\]]*\]|[^:/]*)(?::\d+)?,?)+(?:/[^:]*)?$`)
 	hostAndPort  = lazily(`^(?:[\w.-]+|\[[\w:]+\]):\d{2,5}\b`)
@@ -23,6 +26,7 @@ func inAddresses(text string) (found []span) {
 	if !strings.Contains(text, "@") || !strings.Contains(text, ":") {
 		return nil
 	}
+	found = captured(unescaped(), text)
 	for _, s := range captured(schemeless(), text) {
 		if !strings.Contains(text[max(s.from-1, 0):s.to], "://") {
 			found = append(found, s)
@@ -70,7 +74,7 @@ func inURL(scheme, rest string) []span {
 		if listed(usualPorts, port) || strings.Contains(user, ".") || user == "localhost" {
 			return nil
 		}
-	case listed(usualPorts, port) && !strings.Contains(host, "/"):
+	case (listed(usualPorts, port) || strings.Count(user, ".") > 1) && !strings.Contains(host, "/"):
 		return nil
 	}
 	return []span{{colon + 1, at}}

@@ -4,7 +4,15 @@ import "strings"
 
 // HideSQL puts [Hidden] for each secret in the strings and comments of SQL, and changes nothing else.
 // It follows strings that are joined, formatted or kept in variables, and reads those that hold code.
-func HideSQL(sql string, syntax Syntax) string { return replace(sql, inCode(sql, syntax, 0), Hidden) }
+func HideSQL(sql string, syntax Syntax) string {
+	return replace(sql, inCode(sql, syntax, 0), func(s span) string {
+		before := strings.TrimRight(sql[:s.from], " \t\r\n")
+		if skip(sql, s.from, isDigit) == s.to && isOneOf(byteAt(before, len(before)-1), ",(|+") {
+			return "0" // a number outside any string, which must stay an expression
+		}
+		return Hidden
+	})
+}
 
 // maxNesting is how many parentheses deep a value is followed. Deeper strings are read one by one.
 const maxNesting = 100
@@ -21,13 +29,16 @@ type reader struct {
 	// assigned has the literals that each variable or alias is given, and used those that go into a secret.
 	assigned map[string][]span
 	used     map[string]bool
+	// started has the values of variables that name a secret, which a later statement may fill in.
+	started map[string]value
 }
 
 func inCode(code string, syntax Syntax, layer int) []span {
 	if layer > maxLayers || !mayHold(code) {
 		return nil
 	}
-	r := reader{code: code, syntax: syntax, layer: layer, assigned: map[string][]span{}, used: map[string]bool{}}
+	r := reader{code: code, syntax: syntax, layer: layer}
+	r.assigned, r.used, r.started = map[string][]span{}, map[string]bool{}, map[string]value{}
 	for at := 0; at < len(code); {
 		at = r.readStatement(at)
 		for r.next = 0; r.next < len(r.tokens); {
@@ -46,7 +57,7 @@ func (r *reader) readStatement(at int) int {
 	r.tokens = r.tokens[:0]
 	for at = skip(r.code, at, isSpace); at < len(r.code); at = skip(r.code, at, isSpace) {
 		if to := r.syntax.commentEnd(r.code, at); to > at {
-			r.found, at = append(r.found, shift(inText(r.code[at+1:to], r.layer+1), at+1)...), to
+			r.found, at = append(r.found, shift(inText(strings.TrimSuffix(r.code[at+1:to], "*/"), r.layer+1), at+1)...), to
 			continue
 		}
 		var t token
@@ -84,6 +95,9 @@ func (r *reader) step() value {
 			r.found = append(r.found, p.literal)
 		}
 	}
+	if variable != "" {
+		r.start(variable, v)
+	}
 	if r.peek(0).is("as") {
 		variable = r.peek(1).text
 	}
@@ -97,6 +111,16 @@ func (r *reader) step() value {
 		return nil
 	}
 	return v
+}
+
+// maxStarted bounds the text that each mention of a variable brings in.
+const maxStarted = 500
+
+func (r *reader) start(variable string, v value) {
+	delete(r.started, variable)
+	if text := v.String(); len(text) <= maxStarted && len(v) <= maxStarted && strings.ContainsAny(text, "=:") {
+		r.started[variable] = v
+	}
 }
 
 // leadsToSecret reports whether the tokens before the next say that it is a secret.

@@ -11,7 +11,7 @@ func (r *reader) expression() value {
 	v := r.term()
 	for v != nil {
 		switch last, next := r.peek(-1), r.peek(0); {
-		case (next.is("||") || next.is("+") || next.is("&")) && (r.peek(1).kind != symbol || r.peek(1).is("(")):
+		case (next.is("||") || next.is("+") || next.is("&") || next.is("~")) && (r.peek(1).kind != symbol || r.peek(1).is("(")):
 			r.next++
 		case last.kind == literal && next.kind == literal && !r.syntax.prose && !namesSecret(last.text):
 		default:
@@ -35,6 +35,8 @@ func (r *reader) term() (v value) {
 		v = append(value{}, t.value(r.code)...)
 	case t.kind == word && isDigit(t.text[0]):
 		v = value{{text: t.text, source: t.at}}
+	case t.is("(") && deeper && r.peek(0).is("values"):
+		r.rows()
 	case t.is("(") && deeper:
 		v = r.call("", ")")
 	case t.is("case") && deeper && !r.syntax.prose:
@@ -53,7 +55,9 @@ func (r *reader) term() (v value) {
 			}
 			r.next += 2
 		}
-		v = value{{text: unknown, name: t.text}}
+		if v = slices.Clone(r.started[t.text]); v == nil {
+			v = value{{text: unknown, name: t.text}}
+		}
 		if next := r.peek(0); next.is("(") && deeper && (!r.syntax.prose || next.at.from == t.at.to) {
 			r.next++
 			v = r.call(t.text, ")")
@@ -63,8 +67,39 @@ func (r *reader) term() (v value) {
 	return v
 }
 
+// rows reads a VALUES list after its parenthesis, and notes the literals that each column is given.
+func (r *reader) rows() {
+	var columns [][]span
+	r.nesting++
+	for r.peek(0).isAny(" values , ") && r.peek(1).is("(") {
+		r.next += 2
+		row, _ := r.arguments("", ")")
+		r.examineAll(row)
+		for i, v := range row {
+			if i == len(columns) {
+				columns = append(columns, nil)
+			}
+			columns[i] = append(columns[i], v.literals()...)
+		}
+	}
+	r.nesting--
+	rest, _ := r.arguments("", ")")
+	r.examineAll(rest)
+	alias := 0
+	if r.peek(0).is("as") {
+		alias++
+	}
+	for i, literals := range columns {
+		name := "column" + strconv.Itoa(i+1)
+		if r.peek(alias + 1).is("(") {
+			name = r.peek(alias + 2 + 2*i).text
+		}
+		r.assigned[name] = append(r.assigned[name], literals...)
+	}
+}
+
 func (r *reader) skipCasts() {
-	for r.peek(0).is("::") {
+	for r.peek(0).is("::") || r.peek(0).is("collate") {
 		if r.next += 2; r.peek(0).is("varying") {
 			r.next++
 		}
@@ -81,7 +116,7 @@ const lookups = " current_setting getenv env_var var get secret getvariable sess
 func (r *reader) call(function, closer string) value {
 	args, isQuery := r.arguments(function, closer)
 	switch {
-	case strings.Contains(function, "crypt"):
+	case strings.Contains(function, "crypt") && !strings.Contains(function, "crypted"):
 		r.found = append(r.found, slices.Concat(args...).literals()...)
 	case strings.Contains(function, "object"), listed(" set_config option config set map named_struct ", function):
 		for i := 0; i+1 < len(args); i += 2 {

@@ -18,7 +18,9 @@ const maxLayers = 5
 type span struct{ from, to int }
 
 // Hide puts [Hidden] for each secret in a name, a message or other free text.
-func Hide(text string) string { return replace(text, inText(text, 0), Hidden) }
+func Hide(text string) string {
+	return replace(text, inText(text, 0), func(span) string { return Hidden })
+}
 
 func inText(text string, layer int) []span {
 	if layer > maxLayers || !mayHold(text) {
@@ -78,7 +80,7 @@ func merge(spans []span) []span {
 	return merged
 }
 
-func replace(text string, spans []span, with string) string {
+func replace(text string, spans []span, with func(span) string) string {
 	if len(spans) == 0 {
 		return text
 	}
@@ -86,7 +88,7 @@ func replace(text string, spans []span, with string) string {
 	copied := 0
 	for _, s := range merge(spans) {
 		safe.WriteString(text[copied:s.from])
-		safe.WriteString(with)
+		safe.WriteString(with(s))
 		copied = s.to
 	}
 	safe.WriteString(text[copied:])

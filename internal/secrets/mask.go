@@ -34,7 +34,7 @@ func Mask(text string, secrets, public []string) string {
 			}
 		}
 	}
-	return replace(text, found, Dots)
+	return replace(text, found, func(span) string { return Dots })
 }
 
 // forms returns the ways in which a secret is written in messages.

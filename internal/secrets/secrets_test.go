@@ -61,6 +61,11 @@ func TestCases(t *testing.T) {
 	}
 }
 
+func TestANumberStaysAnExpression(t *testing.T) {
+	hidden := secrets.HideSQL("SELECT concat('password=', 1234, ' port=', 5432), 'pwd=1234'", secrets.Syntax{})
+	assert.Equal(t, "SELECT concat('password=', 0, ' port=', 5432), 'pwd=***'", hidden)
+}
+
 func TestAPasswordIsHiddenWhereverItsStringIsCut(t *testing.T) {
 	forms := rapid.SampledFrom([]string{"host=h password=%s user=u", "Server=s;PWD=%s;UID=u", "postgres://u:%s@h:5432/d"})
 	builders := rapid.SampledFrom([]string{

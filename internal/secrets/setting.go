@@ -15,8 +15,11 @@ var (
 	plainValue     = lazily(`^(?:([^;='"\n]{1,256});|((?:[^\s;'"\\]|\\[^"]|` + innerQuote + `)+))`)
 	memberValue    = lazily(`^[^\s,;'"(){}\[\]\\]+`)
 	// A placeholder is filled in later, and a flag says only whether there is a secret.
-	noSecret = lazily(`^(?i:true|false|null|none|\?|%[sL]|\$\{\w+\}|\{\{.*\}\})[,.)]?$`)
-	operator = lazily(`^\s*(?:\|\||[+&,)]|::|$)`)
+	noSecret    = lazily(`^(?i:true|false|null|none|\?|%[sL]?|\(?(?:\[\^.*\]|\.)[*+]\??|\$\{\w+\}|\{\{.*\}\})[,.)]?$`)
+	operator    = lazily(`^\s*(?:\|\||[+&,)]|::|$)`)
+	nextSetting = lazily(`[,&] ?\w+=`)
+	// These show that a text is the settings of a connection.
+	otherMember = lazily(`(?i)\b(?:user|username|login|host)["']?:`)
 	// What may follow a value after a colon, unlike the rest of a sentence.
 	endOfMember = lazily(`^(?:$|[^ ]| +[\w.-]+ ?[:=]| *[\r\n}])`)
 )
@@ -29,6 +32,9 @@ func inSettings(text string) (found []span) {
 		name := text[start:at]
 		s := setting{text: text, name: span{start, at}, strength: strengthOf(name)}
 		signs := byteAt(text, at) == '=' && (strings.EqualFold(name, "sig") || hasAt(name, len(name)-len("signature"), "signature"))
+		if name == "pass" && byteAt(text, at) == '"' {
+			s.strength = weak
+		}
 		if s.strength == ordinary && !signs {
 			continue
 		}
@@ -56,6 +62,10 @@ func (s setting) value() span {
 		return s.afterEquals(from, from-s.name.to > 1)
 	case c == ':' && !isOneOf(byteAt(s.text, sign+1), ":=/"):
 		return s.afterColon(from, closed > s.name.to)
+	case c == '>' && sign == s.name.to && byteAt(s.text, s.name.from-1) == '<':
+		if to := skip(s.text, from, func(c byte) bool { return c != '<' }); hasAt(s.text, to, "</") {
+			return span{from, to}
+		}
 	case closed == s.name.to && sign > closed && c != '-' && strings.HasSuffix(s.text[:s.name.from], "--") && s.strength == strong:
 		return s.afterEquals(sign, false)
 	}
@@ -103,6 +113,12 @@ func (s setting) afterEquals(from int, spaced bool) span {
 		return span{from, from + len(parameterValue().FindString(rest))}
 	}
 	value := strings.TrimSuffix(plainValue().FindString(rest), ";")
+	if next := nextSetting().FindStringIndex(value); next != nil && (s.strength != strong || isOneOf(byteAt(s.text, s.name.from-1), ",")) {
+		value = value[:next[0]]
+	}
+	if s.strength != strong && byteAt(s.text, s.name.from-1) == '/' {
+		value, _, _ = strings.Cut(value, "/") // a folder
+	}
 	if first, _, _ := strings.Cut(value, " "); spaced {
 		isCode := strengthOf(first) != ordinary || strings.Contains(first, "(")
 		isSentence := !looksMadeUp(first) && (s.strength != strong || !endOfMember().MatchString(rest[len(value):]))
@@ -129,8 +145,9 @@ func (s setting) afterColon(from int, quotedName bool) span {
 		return span{from + quote, skip(s.text, from+quote, func(c byte) bool { return !isSpace(c) })} // it was cut off
 	}
 	value := memberValue().FindString(rest)
+	likely := looksMadeUp(value) || otherMember().MatchString(lead(s.text, s.name))
 	if quotedName && strings.Trim(value, "0123456789") == "" ||
-		s.strength == strong && looksMadeUp(value) && endOfMember().MatchString(rest[len(value):]) {
+		s.strength == strong && likely && endOfMember().MatchString(rest[len(value):]) {
 		return span{from, from + len(value)}
 	}
 	return span{}

@@ -49,7 +49,7 @@ func (s Syntax) commentEnd(code string, at int) int {
 	switch rest := code[at:]; {
 	case s.prose:
 	case strings.HasPrefix(rest, "/*"):
-		at, _ = until(code, at+2, "*/")
+		_, at = until(code, at+2, "*/")
 	case strings.HasPrefix(rest, "--"), s.HashComments && rest[0] == '#',
 		s.SlashComments && strings.HasPrefix(rest, "//") && !isOneOf(byteAt(code, at-1), ":/"):
 		at, _ = until(code, at, "\n")

@@ -122,9 +122,9 @@ func decode(source string, part span, escape func(at int) (text string, width in
 	return v
 }
 
-// unescape undoes one layer of the escapes of URLs and JSON, or returns nil if there is none.
+// unescape undoes one layer of the escapes of URLs, JSON and XML, or returns nil if there is none.
 func unescape(text string) value {
-	if !strings.ContainsAny(text, `%\`) {
+	if !strings.ContainsAny(text, `%\&`) {
 		return nil
 	}
 	ascii := func(at, width int) (string, int) {
@@ -141,6 +141,8 @@ func unescape(text string) value {
 		switch c := text[at]; {
 		case c == '%':
 			return ascii(at, len("%00"))
+		case c == '&' && hasAt(text, at, "&quot;"):
+			return `"`, len("&quot;")
 		case c != '\\':
 		case hasAt(text, at, `\u00`):
 			return ascii(at, len(`\u0000`))
