@@ -12,6 +12,12 @@ type Options struct {
 	// Lookup gives the columns of tables that the script does not create. It is needed to expand *, and to
 	// place a bare column in a join. Nil knows no tables.
 	Lookup Lookup
+	// Routines gives the routines that go by a name, as an earlier [Analyze] in the same dialect returned
+	// them, so that calls can be followed. The name has the defaults applied. Where it gives none, or is
+	// nil, those that the script has defined so far are taken.
+	Routines func(name Table) []*Object
+	// Joins asks for [Lineage.Joins].
+	Joins bool
 }
 
 // Analyze reads a script and derives its lineage. SQL that it cannot read is no error: that statement is
@@ -27,7 +33,10 @@ func Analyze(sql string, opts Options) (*Script, error) {
 	}
 	a := newAnalyzer(sql, opts)
 	script := &Script{}
-	for p := newParser(sql, opts.Dialect); p.moreStatements(); {
+	p := newParser(sql, opts.Dialect)
+	p.knowsRoutines, p.findsJoins, p.texts = new(opts.Routines != nil), opts.Joins, newTexts(len(sql))
+	p.count = new(int)
+	for p.moreStatements() {
 		script.Statements = a.statement(script.Statements, p.nextStatement())
 	}
 	a.steps = baseSteps + refolding*a.spent
@@ -48,6 +57,13 @@ type analyzer struct {
 	locator locator
 	work    *work // on the statement under way
 
+	routines   func(Table) []*Object
+	given      map[string][]*callee // by routines, under Dialect.Key
+	defined    map[string][]*callee // by the script
+	calling    []*routine           // those under way
+	followed   int                  // statements that calls have run for the statement under way
+	findsJoins bool
+
 	steps int // left to spend
 	spent int
 	walks uint32
@@ -56,6 +72,8 @@ type analyzer struct {
 
 func newAnalyzer(sql string, opts Options) *analyzer {
 	a := &analyzer{session: newSession(), dialect: opts.Dialect, lookup: opts.Lookup, locator: locator{src: sql}, steps: baseSteps}
+	a.routines, a.findsJoins = opts.Routines, opts.Joins
+	a.given, a.defined = make(map[string][]*callee), make(map[string][]*callee)
 	if a.dialect.has(twoLevels) {
 		if opts.Schema == "" {
 			opts.Schema = opts.Database
@@ -72,6 +90,9 @@ func newAnalyzer(sql string, opts Options) *analyzer {
 // statement resolves s and appends it, and any statements inside it, to list.
 func (a *analyzer) statement(list []Statement, s *statement) []Statement {
 	a.steps = min(max(a.steps, 0), baseSteps) + stepsPerStatement + stepsPerByte*len(s.text)
+	if !a.called {
+		a.followed = 0
+	}
 	w := &work{pos: s.pos, doubtful: s.doubtful, ctes: make(map[string]*cte)}
 	a.work, w.reader = w, &w.root
 	for _, found := range s.issues {
@@ -88,7 +109,7 @@ func (a *analyzer) statement(list []Statement, s *statement) []Statement {
 		out.Problems = append(out.Problems, a.public(found))
 	}
 	out.Problems = append(out.Problems, w.inherited...)
-	if !s.quiet || out.In != nil || !out.Complete() {
+	if !s.quiet || out.In != nil || out.Edges != nil || out.Calls != nil || !out.Complete() {
 		list = append(list, out)
 	}
 	if s.endsBlock && a.parent == nil {

@@ -13,7 +13,8 @@ const (
 	refWindow                  // parts is the name of a window
 	refQuery
 	refExists
-	refNothing // a name that the expression itself binds
+	refReceiver // parts stands before a call, and is a column or else a schema
+	refNothing  // a name that the expression itself binds
 
 	// The rest are operators, which stand for the references that they span.
 	refField  // takes the nested field at parts
@@ -22,6 +23,10 @@ const (
 	refObject // the same, but their order means nothing
 	refRecast // has fields if it had any, but not the same
 	refValue  // has no fields, whatever it is made of
+
+	refArgument // is an argument of the call that follows, for the parameter parts[0] if that is given
+	refCall     // calls the function at parts
+	refEqual    // says that the two columns before it are equal in every row that is kept
 )
 
 // ref is something that an expression reads.
@@ -163,6 +168,7 @@ type tableFunc struct {
 	name    ident
 	path    []ident // as written, unless it is syntax that only looks like a call
 	args    []expr
+	names   []ident // of the parameters, for as many args as path has
 	columns []ident // declared by COLUMNS or WITH
 	spreads bool    // it gives a column for each field of its argument
 	zips    bool    // it gives a column for each argument
@@ -277,9 +283,43 @@ type create struct {
 type routine struct {
 	object     Object
 	name       *tableRef
-	parameters []ident
-	rowAliases []ident // what a trigger calls the rows that fired it
+	parameters []parameter
+	searchPath []Ident // if it sets its own
 	body       []*statement
+	unread     bool // its body is in another language
+
+	// What a trigger calls the rows that fired it, one at a time and as tables.
+	rowAliases, tableAliases []ident
+
+	returns          []ident   // the columns of RETURNS TABLE
+	returnsLike      *tableRef // the type of RETURNS SETOF, which may be a table
+	returnsIn        ident     // the table variable that holds the result
+	returnsLast      bool      // only its last statement gives rows
+	outputsAreResult bool      // its OUT parameters are the columns of its result
+	makesTemporary   bool
+}
+
+// callStatement calls a procedure. As a query it is the rows that the procedure returns.
+type callStatement struct {
+	name    *tableRef
+	args    []argument
+	asValue bool // its result is one value, like that of a function
+}
+
+type argument struct {
+	name  ident // of the parameter, if it is given
+	value expr
+}
+
+// firing is the EXECUTE FUNCTION of a trigger.
+type firing struct {
+	function *tableRef
+}
+
+// returnValue is RETURN, RETURN NEXT or PIPE ROW.
+type returnValue struct {
+	value   expr
+	isVague bool // it is a row whose columns cannot be told apart
 }
 
 // alter is ALTER, RENAME, COMMENT or DROP.

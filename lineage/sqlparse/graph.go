@@ -68,7 +68,7 @@ func unresolved(name Ident, pos int, why string) *node {
 
 // walk visits, once each, the origins that the roots are computed from: the certain ones first. With
 // fold it passes through transient tables to what was written into them.
-func (a *analyzer) walk(roots []*node, fold bool, visit func(o *origin, guess bool)) {
+func (a *analyzer) walk(roots []*node, fold bool, visit func(n *node, guess bool)) {
 	a.walks++
 	stack := slices.Insert(a.stack[:0], 0, roots...)
 	slices.Reverse(stack)
@@ -83,7 +83,7 @@ func (a *analyzer) walk(roots []*node, fold bool, visit func(o *origin, guess bo
 			doubtful = append(doubtful, n)
 		case n.origin != nil && (!fold || !n.origin.table.isTransient()):
 			n.seen = a.walks
-			visit(n.origin, guess)
+			visit(n, guess)
 		default:
 			n.seen = a.walks
 			for _, input := range slices.Backward(n.inputs) {
@@ -153,7 +153,9 @@ func (a *analyzer) wildColumn(w *wildcard, name ident, pos, depth int) *node {
 	}
 	v := merge(values...)
 	if w.table != nil {
-		v = w.table.cell(name.Ident, v)
+		if v = w.table.cell(name.Ident, v); a.dialect.mayGive(name) {
+			v = guessed(v)
+		}
 	}
 	if w.made == nil {
 		w.made = make(map[string]*node)

@@ -19,6 +19,9 @@ const (
 	maxColumns    = 100_000   // in one table or query
 	maxChain      = 10_000    // queries and tables through which one unexpanded *, or a record, passes
 	maxStatements = 1_000_000 // in one text, with those of its routines
+	maxCallDepth  = 32        // calls within calls
+	maxFollowed   = 5_000     // statements of routines that are run for the calls of one statement
+	maxSpellings  = 16        // texts that one variable may hold, over the branches that set it
 
 	tooManyTokens = "statement of more than 4,000,000 tokens"
 )

@@ -2,6 +2,7 @@ package sqlparse_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,7 +51,7 @@ func lineageCases(tb testing.TB) []lineageCase {
 		c.sql, rest, _ = strings.Cut(rest, "\n--")
 		cases = append(cases, c.expecting(rest))
 	}
-	return append(cases, oneLineCases(tb, "testdata/statements.txt")...)
+	return slices.Concat(cases, oneLineCases(tb, "testdata/statements.txt"), oneLineCases(tb, "testdata/carried.txt"))
 }
 
 func (c lineageCase) expecting(answer string) lineageCase {

@@ -21,6 +21,8 @@ type Object struct {
 	Parameters string
 	// Body holds a routine's statements. Those of a package are the routines that it defines.
 	Body []Statement
+
+	callee *callee // lets calls of a routine be followed
 }
 
 // ObjectKind is the kind of an [Object].

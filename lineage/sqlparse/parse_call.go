@@ -23,6 +23,8 @@ func (p *parser) call(name []ident) label {
 	case p.atAccessor(fn.key):
 		p.arguments(fn.key)
 		p.operator(refField, mark, p.keyPath(p.toks[p.i-2], fn.key == "get_path")...)
+	case p.mayBeRoutine(name):
+		p.functionArguments(name)
 	default:
 		first = p.arguments(fn.key)
 		// STRUCT<...> and ROW(...) give the fields new names.

@@ -7,7 +7,7 @@ func (p *parser) selectClauses(s *selection) {
 	for p.tok.kind == tokWord {
 		switch {
 		case p.acceptAny("where", "prewhere"), p.accept("start", "with"):
-			s.where = append(s.where, clause{RoleFilter, p.expr()})
+			s.where = append(s.where, clause{RoleFilter, p.condition()})
 		case p.acceptAny("having", "qualify"):
 			s.clauses = append(s.clauses, clause{RoleFilter, p.expr()})
 		case p.accept("connect", "by"):

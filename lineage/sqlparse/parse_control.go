@@ -56,6 +56,11 @@ func (p *parser) begin() {
 		p.advance(1)
 		p.skip()
 	}
+	if p.is("catch") {
+		p.texts.open(branching)
+	} else {
+		p.texts.open(straight)
+	}
 	p.acceptAny("try", "catch")
 }
 
@@ -64,9 +69,11 @@ func (p *parser) end() {
 		p.declaring = false // of a package
 	} else if p.blocks > 0 {
 		p.blocks--
+		p.closeBlock()
 	}
 	if p.dialect == TSQL {
 		p.acceptAny("try", "catch")
+		p.endBareBranches()
 		return
 	}
 	p.acceptAny("if", "loop", "while", "case", "for", "repeat")
@@ -91,12 +98,19 @@ func (p *parser) atDeclareSection() bool {
 
 func (p *parser) branch(s *statement) bool {
 	switch {
-	case p.acceptAny("else", "exception"):
-	case p.dialect == TSQL && p.acceptAny("if", "while"):
+	case p.accept("else"):
+		p.texts.otherwise()
+	case p.accept("exception"):
+		p.texts.forgetAll() // the block may have got to any point
+	case p.dialect == TSQL && p.is("if", "while"):
+		p.texts.openBare(p.take().word == "while")
 		s.action = &assign{value: p.expr()}
 	case p.is("if", "elsif", "elseif", "when"):
 		if p.take().word == "if" {
 			p.blocks++
+			p.texts.open(branching)
+		} else {
+			p.texts.nextArm()
 		}
 		s.action = &assign{value: p.gather(p.scanList)}
 		if p.tok.kind == tokString || p.is("continue", "exit") {
@@ -104,6 +118,7 @@ func (p *parser) branch(s *statement) bool {
 		}
 		p.expect("then")
 	case p.accept("case"):
+		p.texts.open(branching)
 		if p.blocks++; !p.is("when") {
 			s.action = &assign{value: p.expr()}
 		}
@@ -117,6 +132,7 @@ func (p *parser) loop(s *statement) bool {
 	switch {
 	case p.acceptAny("loop", "repeat"):
 		p.blocks++
+		p.texts.open(looping)
 	case p.accept("until"):
 		s.action = &assign{value: p.expr()}
 	case p.accept("forall"):
@@ -126,10 +142,11 @@ func (p *parser) loop(s *statement) bool {
 		}
 	case p.is("while", "for", "foreach"):
 		p.blocks++
+		p.texts.open(looping)
 		if p.take().word == "while" {
 			s.action = &assign{value: p.expr()}
 		} else {
-			s.action = p.forLoop(s)
+			s.action = p.forLoop()
 		}
 		if !p.acceptAny("loop", "do") {
 			p.expected("LOOP or DO")
@@ -140,7 +157,7 @@ func (p *parser) loop(s *statement) bool {
 	return true
 }
 
-func (p *parser) forLoop(s *statement) *assign {
+func (p *parser) forLoop() *assign {
 	a := &assign{}
 	if !p.is("select") {
 		a.variables = p.variables()
@@ -152,7 +169,7 @@ func (p *parser) forLoop(s *statement) *assign {
 	case p.atQuery(0), p.is("insert", "update", "delete"):
 		a.query = p.rowsStatement()
 	case p.is("execute"):
-		p.dynamicSQL(s, p.base+p.take().pos)
+		a.query = p.dynamicQuery()
 	case p.tok.isName() && (p.peek(1).is("loop", "do") || p.peek(1).is("(") && p.afterGroup(1).is("loop")):
 		a.cursor = p.ident()
 		p.skipGroup()
@@ -195,7 +212,9 @@ func (p *parser) variableDeclaration() action {
 			p.skip()
 		}
 	}
+	p.texts.declare(name)
 	if p.acceptAny(":=", "=", "default", "is", "for") {
+		p.keepText(name, false)
 		p.valueOrQuery(a)
 	}
 	return a
@@ -213,8 +232,12 @@ func (p *parser) valueOrQuery(a *assign) {
 		p.skipTo("for")
 		p.expect("for")
 		a.query = p.query()
-	case p.is("execute") || p.sees("(", "execute"):
-		p.dynamicSQL(p.stmt, p.offset())
+	case p.is("execute"):
+		a.query = p.dynamicQuery()
+	case p.sees("(", "execute"):
+		p.advance(1)
+		a.query = p.dynamicQuery()
+		p.expect(")")
 	case p.atQuery(0) && (!p.is("(") || p.afterGroup(0).is(";")):
 		a.query = p.query()
 	case p.is("sqlstate"):
@@ -251,16 +274,21 @@ func (p *parser) procedural(s *statement) {
 		if p.skipTo("when"); p.accept("when") {
 			s.action = &assign{value: p.expr()}
 		}
-	case p.tok.has(inertVerb) || p.is("begin"):
+	case p.tok.has(inertVerb) && (p.dialect != Oracle || !inBlock || !p.peek(1).is("(", ".")), p.is("begin"):
 		s.quiet = inBlock
 		p.inert(s)
 	case p.dialect == TSQL && !p.inBatch && (strings.HasPrefix(p.tok.word, "sp_") || p.peek(1).is(".")): // a batch may open with a bare call
 		s.kind, s.quiet = KindCall, false
-		p.called(s, p.offset(), false)
+		p.called(s, p.offset())
 	case inBlock && p.dialect == Oracle && p.tok.isName():
 		s.kind, s.quiet = KindCall, false
-		p.acceptAny("pipe")
-		s.action = &assign{value: p.expr()}
+		if p.accept("pipe") {
+			s.action = &returnValue{value: p.expr(), isVague: true}
+		} else if p.atBareCall() {
+			p.called(s, p.offset())
+		} else {
+			s.action = &assign{value: p.expr()}
+		}
 	default:
 		s.kind, s.quiet = KindUnknown, false
 		p.expected("a statement")
@@ -288,11 +316,18 @@ func (p *parser) returnStatement(s *statement) {
 	}
 	switch {
 	case p.is("execute"):
-		p.dynamicSQL(s, p.offset())
+		if q := p.dynamicQuery(); q != nil {
+			s.kind, s.action = KindQuery, q
+		}
+	case p.sees("table", "(") && p.peek(3).is(")"): // Snowflake's, of a result set
+		p.advance(1)
+		s.action = &returnValue{value: p.expr()}
 	case p.atQuery(0) && (!p.is("(") || p.afterGroup(0).kind != tokOperator), p.i > 0 && p.toks[p.i-1].is("query") && changeKind(p.tok.word) != "":
 		s.kind, s.action = KindQuery, p.rowsStatement()
 	case !p.atEnd():
-		s.action = &assign{value: p.expr()}
+		s.action = &returnValue{value: p.expr()}
+	case p.i > 0 && p.toks[p.i-1].is("next"):
+		s.action = &returnValue{}
 	}
 }
 
@@ -301,11 +336,11 @@ func (p *parser) open(s *statement) {
 	if p.skipTo("for"); !p.accept("for") {
 		return
 	}
-	if !p.atQuery(0) {
-		p.dynamicSQL(s, p.offset())
-		return
+	if s.kind, s.action = KindQuery, a; p.atQuery(0) {
+		a.query = p.query()
+	} else {
+		a.query = p.dynamicQuery()
 	}
-	s.kind, s.action, a.query = KindQuery, a, p.query()
 }
 
 func (p *parser) fetch() *assign {
@@ -345,6 +380,9 @@ func (p *parser) atAssignment() bool {
 		return p.dialect == TSQL && !p.peek(1).is(".") || p.peek(1).is("=", ":=") && (p.peek(2).kind != tokWord || p.peek(3).is("(") || p.inRoutine)
 	}
 	settings := p.dialect == PostgreSQL || p.dialect == Redshift || p.dialect == Spark
+	if p.dialect == Snowflake && p.atAssignmentTo("=") && p.peek(2).kind == tokString {
+		return true
+	}
 	return !settings && (p.is("(") || p.atAssignmentTo("=") && (p.inRoutine || p.blocks > 0 || p.dialect == BigQuery || p.peek(2).is("(")))
 }
 
@@ -387,6 +425,12 @@ func (p *parser) assignments() sequence {
 		}
 		if !p.accept(":=") {
 			p.expect("=")
+		}
+		for _, name := range a.variables[min(1, len(a.variables)):] {
+			p.texts.forget(name)
+		}
+		if len(a.variables) > 0 {
+			p.keepText(a.variables[0], compound)
 		}
 		if p.valueOrQuery(a); compound {
 			a.value.refs = append(a.value.refs, ref{kind: refVariable, parts: a.variables})

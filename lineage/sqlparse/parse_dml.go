@@ -95,10 +95,7 @@ func (p *parser) insert(w with) *insert {
 		}
 		t.source = queryOf(pos, row)
 	case p.is("exec", "execute"):
-		p.note(ProblemDynamic, pos, "the rows that this procedure returns are not followed")
-		for p.advance(1); !p.atEnd(); {
-			p.skip()
-		}
+		t.source = p.executedRows()
 	default:
 		t.source = p.query()
 	}
@@ -234,7 +231,7 @@ func (p *parser) insertsFrom(w with, from []*fromItem) *insert {
 
 func (p *parser) where(clauses *[]clause) {
 	if p.accept("where") {
-		*clauses = append(*clauses, clause{RoleFilter, p.expr()})
+		*clauses = append(*clauses, clause{RoleFilter, p.condition()})
 	}
 }
 
@@ -242,13 +239,15 @@ func (p *parser) setList() []assignment {
 	var sets []assignment
 	p.list(func() {
 		var columns [][]ident
+		var subscripts []ref // decide which element is written
 		p.oneOrGroup(func() {
 			columns = append(columns, p.path())
+			p.texts.forget(last(columns)[0])
 			for p.is("[", ".") {
 				if p.accept(".") {
 					p.anyIdent()
 				} else {
-					p.gather(p.brackets)
+					subscripts = append(subscripts, p.gather(p.brackets).refs...)
 				}
 			}
 		})
@@ -282,7 +281,7 @@ func (p *parser) setList() []assignment {
 			p.advance(1)
 		}
 		pos, value := p.offset(), p.expr()
-		if compound && len(columns) > 0 {
+		if value.refs = append(value.refs, subscripts...); compound && len(columns) > 0 {
 			value.refs = append(value.refs, ref{pos: pos, parts: columns[0]})
 		}
 		if len(columns) > 0 {
@@ -370,7 +369,7 @@ func (p *parser) merge(m *modify) {
 	}
 	if len(m.from) == 1 || p.is("on") {
 		p.expect("on")
-		m.clauses = append(m.clauses, clause{RoleJoin, p.expr()})
+		m.clauses = append(m.clauses, clause{RoleJoin, p.condition()})
 	} else if on := &last(m.from).on; len(*on) > 0 {
 		m.clauses, *on = append(m.clauses, clause{RoleJoin, last(*on)}), (*on)[:len(*on)-1]
 	}

@@ -341,7 +341,8 @@ func (p *parser) symbolPrimary() label {
 			p.advance(1)
 		}
 	case p.accept(":"):
-		if p.tok.kind == tokNumber {
+		if t := p.tok; t.kind == tokNumber {
+			p.refs = append(p.refs, ref{kind: refVariable, pos: p.offset(), parts: []ident{bare(":" + p.src[t.pos:t.end])}})
 			p.advance(1)
 		} else {
 			p.refs = append(p.refs, ref{kind: refVariable, pos: p.offset(), parts: p.path()})

@@ -369,9 +369,11 @@ func (p *parser) bigQueryName() []ident {
 // computedName reads the argument of IDENTIFIER(...) or TABLE(...).
 func (p *parser) computedName() *tableRef {
 	pos := p.offset()
-	switch {
-	case p.tok.kind == tokString && p.peek(1).is(")", ","):
-		if parts := splitName(p.text()); !last(parts).IsZero() {
+	switch spelt, end := p.spell(0); {
+	case len(spelt) == 1 && p.peek(end).is(")", ","):
+		p.advance(end)
+		p.texts.relyOn()
+		if parts := splitName(spelt[0]); !last(parts).IsZero() {
 			return &tableRef{pos: pos, parts: parts}
 		}
 	case p.tok.isName() && p.peek(1).is(")", ".") && !p.inRoutine:

@@ -26,7 +26,7 @@ func (p *parser) joins(items []*fromItem) []*fromItem {
 		joined := len(items) > 1 && !p.atStatementOn()
 		switch {
 		case joined && p.accept("on"), joined && p.accept("match_condition"):
-			last(items).on = append(last(items).on, p.expr())
+			last(items).on = append(last(items).on, p.condition())
 		case joined && p.sees("using", "(") && !p.atQuery(2):
 			p.advance(1)
 			items = p.nestJoins(items)

@@ -6,9 +6,13 @@ import "strings"
 func (p *parser) routine(s *statement, kind ObjectKind) {
 	r := &routine{object: Object{Kind: kind}, name: p.tableName()}
 	s.action = r
-	blocks, declaring, inRoutine := p.blocks, p.declaring, p.inRoutine
-	defer func() { p.blocks, p.declaring, p.inRoutine = blocks, declaring, inRoutine }()
-	p.blocks, p.declaring, p.inRoutine = 0, false, true
+	r.outputsAreResult = kind == ObjectFunction && p.dialect == PostgreSQL
+	blocks, declaring, inRoutine, outer, texts := p.blocks, p.declaring, p.inRoutine, p.routineUnderWay, p.texts
+	defer func() {
+		p.blocks, p.declaring, p.inRoutine, p.routineUnderWay, p.texts = blocks, declaring, inRoutine, outer, texts
+	}()
+	p.blocks, p.declaring, p.inRoutine, p.routineUnderWay, p.texts = 0, false, true, r, texts.fresh()
+	*p.knowsRoutines = true
 
 	switch kind {
 	case ObjectTrigger:
@@ -30,29 +34,39 @@ func (p *parser) routine(s *statement, kind ObjectKind) {
 
 func (p *parser) parameters(r *routine) {
 	start := p.tok.pos
-	parameter := func() {
-		if p.is("in", "out", "inout", "variadic") && !p.peek(1).is(",", ")") {
-			p.advance(1)
-		}
-		if !p.peek(1).is(",", ")") {
-			r.parameters = append(r.parameters, p.anyIdent())
-		}
-	}
 	switch {
 	case p.is("("):
-		p.group(func() {
-			parameter()
-			p.skipElement()
-		})
+		p.group(func() { p.parameter(r, func() { p.skipElement() }) })
 		r.object.Parameters = strings.TrimSpace(p.src[start+1 : p.lastEnd-1])
 	case p.tok.kind == tokVariable:
 		p.list(func() {
-			parameter()
-			p.accept("as")
-			p.skipTo(",", "as", "with")
+			p.parameter(r, func() {
+				p.accept("as")
+				p.skipTo(",", "as", "with")
+			})
 		})
 		r.object.Parameters = p.textFrom(start)
 	}
+}
+
+func (p *parser) parameter(r *routine, skipRest func()) {
+	first := p.i
+	for p.is("in", "out", "inout", "variadic") && !p.peek(1).is(",", ")") {
+		p.advance(1)
+	}
+	var it parameter
+	if !p.peek(1).is(",", ")") {
+		it.name = p.anyIdent()
+	}
+	skipRest()
+	for _, t := range p.toks[first:p.i] {
+		it.in = it.in || t.is("in", "inout", "output") || t.is("out") && p.dialect == TSQL
+		it.out = it.out || t.is("out", "inout") || t.is("output") && p.dialect == TSQL
+		it.optional = it.optional || t.is("default", "=", ":=", "readonly")
+		it.variadic = it.variadic || t.is("variadic")
+	}
+	it.in = it.in || !it.out
+	r.parameters = append(r.parameters, it)
 }
 
 // routineHead reads up to the body, and reports whether that follows as statements. A body in a string
@@ -72,7 +86,18 @@ func (p *parser) routineHead(r *routine) bool {
 			p.advance(1)
 			name := p.ident()
 			p.expect("table")
+			r.returnsIn = name
 			r.body = append(r.body, &statement{kind: KindOther, pos: p.stmt.pos, quiet: true, action: p.tableVariable(name)})
+		case p.sees("returns", "table", "("):
+			p.advance(2)
+			r.returns = p.names()
+		case p.is("returns") && p.dialect == PostgreSQL && !p.peek(1).is("null"):
+			p.advance(1)
+			p.accept("setof")
+			r.returnsLike = &tableRef{parts: p.path()}
+		case p.sees("set", "search_path") && p.peek(2).is("to", "="):
+			p.advance(3)
+			r.searchPath = p.searchPath().schemas
 		case p.accept("execute", "as"), p.accept("exec", "as"), p.accept("character", "set"):
 			p.advance(1)
 		case p.is("as") && p.peek(1).kind == tokString:
@@ -86,6 +111,7 @@ func (p *parser) routineHead(r *routine) bool {
 			p.declaring = p.dialect == Oracle
 			return true
 		case body == nil && p.atBody():
+			r.returnsLast = p.dialect == PostgreSQL
 			return true
 		default:
 			p.skip()
@@ -94,9 +120,10 @@ func (p *parser) routineHead(r *routine) bool {
 	switch {
 	case body == nil, p.dialect == Spark && language == "sql": // the name of a class
 	case language == "sql" || language == "plpgsql":
-		body.inRoutine = true
+		body.inRoutine, r.returnsLast = true, language == "sql" && p.dialect == PostgreSQL
 		body.functionBody(r)
 	case language != "c" && language != "internal":
+		r.unread = true
 		p.note(ProblemDynamic, body.base, "a body in "+language+" is not read")
 	}
 	return false
@@ -108,7 +135,7 @@ func (p *parser) atBody() bool {
 		return false
 	}
 	return p.is("begin", "return", "select", "insert", "update", "delete", "replace", "call", "if", "while") ||
-		p.dialect == MySQL && (p.is("set", "with") || p.peek(1).is(":"))
+		p.dialect == MySQL && (p.is("set", "with", "create", "drop", "truncate") || p.peek(1).is(":"))
 }
 
 // functionBody reads a whole text that is either statements or, in Snowflake and Redshift, an expression.
@@ -125,7 +152,7 @@ func (p *parser) functionBody(r *routine) {
 func (p *parser) expressionBody(r *routine) {
 	s := &statement{kind: KindOther, pos: p.offset(), quiet: true}
 	value := p.expr()
-	s.text, s.action = value.text, &assign{value: value}
+	s.text, s.action = value.text, &returnValue{value: value}
 	r.body = append(r.body, s)
 }
 
@@ -144,6 +171,7 @@ func (p *parser) triggerHead(r *routine) {
 		r.object.Parent = p.tableName().table()
 	}
 	if p.dialect == TSQL {
+		r.tableAliases = []ident{bare("inserted"), bare("deleted")}
 		for !p.is(";") && (!p.is("as") || p.toks[p.i-1].is("execute", "exec")) {
 			p.advance(1)
 		}
@@ -152,6 +180,11 @@ func (p *parser) triggerHead(r *routine) {
 	}
 	for !p.is(";", "declare") && !p.accept("do") && (!p.atBody() || p.is("if")) && !p.is("begin", "if", "call", "compound") {
 		switch {
+		case p.accept("new", "table"), p.accept("old", "table"):
+			p.accept("as")
+			r.tableAliases = append(r.tableAliases, p.ident())
+		case p.accept("execute", "function"), p.accept("execute", "procedure"):
+			r.body = append(r.body, p.triggerFunction())
 		case p.is("new", "old") && p.peek(1).is("as"):
 			p.advance(2)
 			r.rowAliases = append(r.rowAliases, p.ident())
@@ -165,6 +198,33 @@ func (p *parser) triggerHead(r *routine) {
 		p.note(ProblemDynamic, p.offset(), "the sections of a compound trigger are not followed")
 		p.passBatch(&statement{})
 	}
+}
+
+// triggerFunction reads the call that is the body of a PostgreSQL trigger.
+func (p *parser) triggerFunction() *statement {
+	start := p.tok.pos
+	s := &statement{kind: KindCall, pos: p.offset()}
+	name := p.tableName()
+	s.action = &firing{name}
+	var args []ident
+	p.group(func() {
+		if p.tok.isEmptyQuotes() || p.tok.kind == tokNumber {
+			p.advance(1)
+		} else {
+			args = append(args, last(splitName(p.anyIdent().Text)))
+		}
+		p.skipElement()
+	})
+	// The one built-in function that fills a column takes it, a configuration, and its sources.
+	if name.parts != nil && strings.HasPrefix(last(name.parts).key, "tsvector_update_trigger") && len(args) > 2 {
+		fill := &assign{variables: []ident{bare("new." + args[0].Text)}}
+		for _, source := range args[2:] {
+			fill.value.refs = append(fill.value.refs, ref{kind: refVariable, pos: s.pos, parts: []ident{bare("new"), exact(source.Text)}})
+		}
+		s.action = fill
+	}
+	s.text = p.textFrom(start)
+	return s
 }
 
 func (p *parser) routineBody(r *routine) {
@@ -233,6 +293,10 @@ func (p *parser) anonymousProcedure(s *statement) {
 	if p.routineHead(r) {
 		p.expected("a body in quotes")
 	}
-	declared := &statement{kind: KindOther, pos: s.pos, quiet: true, action: &assign{variables: r.parameters, declares: true}}
+	parameters := &assign{declares: true}
+	for _, it := range r.parameters {
+		parameters.variables = append(parameters.variables, it.name)
+	}
+	declared := &statement{kind: KindOther, pos: s.pos, quiet: true, action: parameters}
 	s.kind, s.quiet, s.inner = KindCall, true, append([]*statement{declared}, r.body...)
 }

@@ -17,6 +17,9 @@ func (p *parser) selection() *selection {
 	p.intoClause()
 	if p.accept("from") {
 		s.from = p.fromList()
+		for i := range s.items {
+			p.texts.forget(s.items[i].variable) // it is set once for each row
+		}
 	} else if p.sees("lateral", "view") {
 		s.from = p.joins(nil)
 	}
@@ -106,11 +109,12 @@ func (p *parser) selectItem() selectItem {
 		item.aliases = []ident{p.ident()}
 		p.advance(1)
 	case p.tok.kind == tokVariable && (next.is(":=") || p.dialect == TSQL && next.kind == tokOperator && (next.is("=") || p.peek(2).is("="))):
-		if item.variable = p.ident(); next.is("=", ":=") {
+		item.variable = p.ident()
+		compound := !next.is("=", ":=")
+		if p.advance(1); compound {
 			p.advance(1)
-		} else {
-			p.advance(2)
 		}
+		p.keepText(item.variable, compound)
 	case p.dialect == TSQL && next.is("=") && (p.tok.isName() || p.tok.kind == tokString):
 		item.aliases = []ident{p.ident()}
 		p.advance(1)
@@ -223,7 +227,10 @@ func (p *parser) intoClause() {
 func (p *parser) variables() []ident {
 	var names []ident
 	p.accept("strict")
-	p.list(func() { names = append(names, p.variableName()) })
+	p.list(func() {
+		names = append(names, p.variableName())
+		p.texts.forget(last(names))
+	})
 	return names
 }
 

@@ -19,6 +19,7 @@ func (p *parser) moreStatements() bool {
 		}
 		if p.tok.kind == tokBatch {
 			p.blocks, p.declaring, p.inBatch = 0, false, false
+			p.texts.endBatch(p.dialect)
 		}
 		p.passTerminator()
 	}
@@ -41,16 +42,21 @@ func (p *parser) nextStatement() *statement {
 		if !p.control(s) {
 			p.statement(s)
 			p.endStatement(s)
+			p.endBareBranches()
 		}
 	})
 	if failure != nil {
 		s.issues, s.doubtful = append(s.issues, *failure), true
+		p.texts.forgetAll() // it may have set any of them
 		if p.refs = p.refs[:0]; p.tok.pos == start {
 			p.advance(1)
 		}
 		p.resync()
 	}
 	s.text = p.textFrom(start)
+	if c, ok := s.action.(*create); ok && c.temporary && p.routineUnderWay != nil {
+		p.routineUnderWay.makesTemporary = true
+	}
 	p.stmt, p.depth, p.inBatch = outer, depth, true
 	return s
 }
@@ -295,58 +301,6 @@ func (p *parser) searchPath() *use {
 		}
 	})
 	return u
-}
-
-// execute reads CALL and EXECUTE. SQL that is given as one literal is read; any other is reported.
-func (p *parser) execute(s *statement) {
-	pos := p.offset()
-	isCall := p.take().word == "call"
-	if p.tok.kind == tokVariable && p.peek(1).is("=") {
-		p.advance(2)
-	}
-	dynamic := !isCall && (p.accept("immediate") || p.is("(") || p.tok.kind == tokString ||
-		p.inRoutine && (p.dialect == PostgreSQL || p.dialect == Redshift))
-	p.called(s, pos, dynamic)
-}
-
-// called reads what is called, and its arguments.
-func (p *parser) called(s *statement, pos int, dynamic bool) {
-	if !dynamic && p.dialect == TSQL && !p.is("as") {
-		switch p.lastName().key {
-		case "sp_executesql":
-			dynamic = true
-			if p.tok.kind == tokVariable && p.peek(1).is("=") {
-				p.advance(2)
-			}
-		case "sp_rename":
-			p.spRename(s)
-		case "sp_addextendedproperty", "sp_updateextendedproperty":
-			p.spDescription(s)
-		}
-	}
-	if dynamic {
-		p.dynamicSQL(s, pos)
-		return
-	}
-	kind := s.kind
-	p.passRest(s, true)
-	s.kind = kind
-}
-
-func (p *parser) dynamicSQL(s *statement, pos int) {
-	wrapped := p.is("(") && p.peek(1).kind == tokString && p.peek(2).is(")") && !p.peek(3).is("at") && p.accept("(")
-	if p.tok.kind == tokString && p.peek(1).kind != tokOperator {
-		s.inner, s.quiet = p.inside().statements(), true
-		if wrapped {
-			p.expect(")")
-		}
-	} else {
-		p.note(ProblemDynamic, pos, "the SQL that this runs is not known until then")
-	}
-	for !p.atEnd() && !p.is("loop") && p.tok.kind != tokInvalid {
-		p.advance(int(p.tok.span) + 1)
-	}
-	s.kind = KindCall
 }
 
 func (p *parser) prepare(s *statement) {

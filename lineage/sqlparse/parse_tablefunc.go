@@ -40,6 +40,9 @@ func (p *parser) tableFunc(name []ident) rowSource {
 		p.skip()
 		return f
 	case "dblink", "crosstab", "external_query", "opendatasource", "result_scan", "to_query":
+		if r := p.federatedQuery(f.name.key); r != nil {
+			return r
+		}
 		p.note(ProblemDynamic, pos, "the query that "+f.name.Text+" runs is not followed")
 	case "nodes":
 		if len(name) > 1 {
@@ -54,6 +57,7 @@ func (p *parser) tableFunc(name []ident) rowSource {
 		return f
 	}
 	p.group(func() {
+		f.names = append(f.names, p.argumentName())
 		f.args = append(f.args, p.capture(func() label { return p.argument(f.name.key, len(f.args)) }))
 	})
 	if p.sees("over", "(") {
@@ -98,6 +102,32 @@ func (p *parser) openQuery() rowSource {
 		return &tableRef{dynamic: true}
 	}
 	return r
+}
+
+// federatedQuery reads the arguments of EXTERNAL_QUERY or dblink, if they spell the name of a connection
+// and a query that can be read. Otherwise it consumes nothing.
+func (p *parser) federatedQuery(fn string) *remoteQuery {
+	if fn != "external_query" && fn != "dblink" {
+		return nil
+	}
+	connection, comma := p.spell(1)
+	if len(connection) != 1 || !p.peek(comma).is(",") || connection[0] == "" || strings.ContainsAny(connection[0], "=@ ") {
+		return nil // a connection string may hold a password
+	}
+	text, end := p.spell(comma + 1)
+	if len(text) != 1 || !p.peek(end).is(",", ")") {
+		return nil
+	}
+	// Which engine is behind a connection is not said.
+	for _, d := range []Dialect{PostgreSQL, MySQL, BigQuery} {
+		r := &remoteQuery{server: exact(connection[0]).Ident}
+		sub := p.assembled(text[0], d)
+		if attempt(func() { r.query = sub.wholeQuery() }) == nil {
+			p.advance(int(p.tok.span) + 1)
+			return r
+		}
+	}
+	return nil
 }
 
 // wholeQuery reads a text that holds one query.

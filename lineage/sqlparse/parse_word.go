@@ -1,5 +1,10 @@
 package sqlparse
 
+import (
+	"slices"
+	"strings"
+)
+
 // wordPrimary reads a value that starts with a word: a keyword, a call or a column.
 func (p *parser) wordPrimary() label {
 	next := p.peek(1)
@@ -112,6 +117,8 @@ func (p *parser) reference() label {
 	case p.is("(") && !p.sees("(", "+", ")") && !p.atAttributes():
 		if len(parts) > 1 && p.dialect == TSQL && isColumnMethod(name.key) {
 			p.refs = append(p.refs, ref{pos: pos, parts: parts[:len(parts)-1]})
+		} else if len(parts) > 1 && (p.dialect == Generic || p.dialect == TSQL) || len(parts) > 2 && p.dialect == Oracle && !p.inRoutine {
+			p.refs = append(p.refs, ref{kind: refReceiver, pos: pos, parts: parts})
 		} else if p.dialect == Oracle && (p.inRoutine || p.blocks > 0) {
 			p.refs = append(p.refs, ref{kind: refVariable, pos: pos, parts: parts}) // it may be a collection
 		}
@@ -149,6 +156,19 @@ func isColumnMethod(name string) bool {
 		return true
 	}
 	return false
+}
+
+// isCommonFunction reports whether DuckDB's x.name() is likelier than a function of that name in a schema x.
+func isCommonFunction(name string) bool {
+	switch name {
+	case "lower", "upper", "trim", "ltrim", "rtrim", "replace", "concat", "substr", "substring", "left", "right", "len", "length",
+		"reverse", "split", "contains", "starts_with", "ends_with", "lpad", "rpad", "md5", "abs", "round", "floor", "ceil", "sqrt",
+		"sum", "min", "max", "avg", "count", "year", "month", "day", "strftime", "strptime", "unnest":
+		return true
+	}
+	return slices.ContainsFunc([]string{"list_", "array_", "string_", "str_", "regexp_", "json_"}, func(family string) bool {
+		return strings.HasPrefix(name, family)
+	})
 }
 
 func (p *parser) caseExpr() {

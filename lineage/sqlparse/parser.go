@@ -25,11 +25,17 @@ type parser struct {
 	inSchema  bool // among the elements of CREATE SCHEMA
 	inBatch   bool // past its first statement
 	declaring bool // between DECLARE and BEGIN
+
+	routineUnderWay *routine
+	texts           *texts
+	knowsRoutines   *bool // so that a function may be one of them
+	findsJoins      bool
+	built           bool // src was put together from variables, and has no places of its own
 }
 
 func newParser(src string, d Dialect) *parser {
 	const bytesPerToken, mostReserved = 6, 4096
-	p := &parser{lexer: lexer{src: src, dialect: d}, count: new(int)}
+	p := &parser{lexer: lexer{src: src, dialect: d}}
 	p.toks = p.chunk(make([]token, 0, min(len(src)/bytesPerToken+4, mostReserved)))
 	p.tok = p.toks[0]
 	return p
@@ -41,10 +47,19 @@ func (p *parser) inside() *parser {
 		p.expected("a string")
 	}
 	text, start := p.value(p.take())
-	sub := newParser(text, p.dialect)
+	if p.built {
+		start = 0
+	}
+	return p.nested(text, p.base+start, p.dialect)
+}
+
+// nested returns a parser for SQL that the statement holds, and that starts at an offset of the script.
+func (p *parser) nested(text string, base int, d Dialect) *parser {
+	sub := newParser(text, d)
 	// Each level holds a copy of the text, so strings nest less deeply than other things.
-	sub.base, sub.depth, sub.stmt, sub.inRoutine = p.base+start, p.depth+maxDepth/10, p.stmt, p.inRoutine
-	sub.count = p.count
+	sub.base, sub.depth, sub.stmt, sub.inRoutine = base, p.depth+maxDepth/10, p.stmt, p.inRoutine
+	sub.count, sub.routineUnderWay, sub.built = p.count, p.routineUnderWay, p.built
+	sub.texts, sub.knowsRoutines, sub.findsJoins = p.texts.fresh(), p.knowsRoutines, p.findsJoins
 	return sub
 }
 
@@ -134,7 +149,12 @@ func (p *parser) expect(word string) {
 func (p *parser) adjacent() bool { return p.tok.pos == p.lastEnd }
 
 // offset returns the place of the token in the script.
-func (p *parser) offset() int { return p.base + p.tok.pos }
+func (p *parser) offset() int {
+	if p.built {
+		return p.base
+	}
+	return p.base + p.tok.pos
+}
 
 // textFrom returns the text from start to the end of the last token consumed.
 func (p *parser) textFrom(start int) string { return p.src[start:max(start, p.lastEnd)] }

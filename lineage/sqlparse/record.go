@@ -5,8 +5,13 @@ import "slices"
 // apply resolves an operator, given the references that it spans and their values.
 func (a *analyzer) apply(op ref, refs []ref, values []*node) *node {
 	a.spend(len(values))
+	if op.kind == refCall {
+		return a.callValue(op, refs, values)
+	}
 	all := merge(values...)
 	switch op.kind {
+	case refArgument:
+		return &node{inputs: []*node{all}}
 	case refField:
 		return a.field(all, op.parts, op.pos)
 	case refMember:

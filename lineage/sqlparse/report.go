@@ -8,6 +8,10 @@ type effect struct {
 	written           orderedSet[*table] // out, less what was only altered or dropped
 	filesIn, filesOut files
 	functions         orderedSet[Table]
+	calls             orderedSet[Call]
+	unloads           []Transfer // to no table yet
+	equalities        []equality
+	passed            []*node          // rows that go only into the tables of fedBy
 	rows              []*node          // of the tables in, as they were then
 	fedBy             map[*table]*node // in place of rows, for a table that only one of them goes into
 	deliveries        []delivery
@@ -20,6 +24,8 @@ func (e *effect) feeding(t *table) []*node {
 	}
 	return e.rows
 }
+
+func (e *effect) fedOnly(t *table) bool { return e.fedBy[t] != nil }
 
 // delivery is columns that go into a table or, without one, to the client.
 type delivery struct {
@@ -50,6 +56,9 @@ type report struct {
 	flows   map[[2]int]bool
 	edges   map[edgeID]int
 	links   []link
+
+	loads, unloads orderedSet[Transfer]
+	joins          map[string]bool
 }
 
 // link is an Edge in a tenth of the space, until their number is known.
@@ -72,25 +81,36 @@ func (a *analyzer) lineage(effects []*effect, fold bool) Lineage {
 	}
 	var filesIn, filesOut files
 	var functions orderedSet[Table]
+	var calls orderedSet[Call]
 	var rows []*node
 	var uses []usage
 	for _, e := range effects {
-		rows, uses = append(rows, e.rows...), append(uses, e.uses...)
+		rows, uses = append(append(rows, e.rows...), e.passed...), append(uses, e.uses...)
 		filesIn.addText(e.filesIn.items...)
 		filesOut.addText(e.filesOut.items...)
 		for _, f := range e.functions.items {
 			functions.add(f)
 		}
+		for _, c := range e.calls.items {
+			calls.add(c)
+		}
+		r.addUnloads(e)
+		r.addJoins(e.equalities)
 		r.addTargets(e)
 		r.addEdges(e)
 	}
-	a.walk(rows, fold, func(o *origin, _ bool) { r.In = r.appendNew(r.In, r.in, o.table) })
+	a.walk(rows, fold, func(n *node, _ bool) {
+		if t := n.origin.table; t.file == nil {
+			r.In = r.appendNew(r.In, r.in, t)
+		}
+	})
 	r.Edges = slices.Grow(r.Edges, len(r.links))
 	for _, l := range r.links {
 		r.Edges = append(r.Edges, Edge{From: l.from.column(), To: l.to.column(), Output: l.output, Guess: l.guess})
 	}
 	r.addUses(uses)
 	r.FilesIn, r.FilesOut, r.Functions = filesIn.items, filesOut.items, functions.items
+	r.Calls, r.Loads, r.Unloads = calls.items, r.loads.items, r.unloads.items
 	return r.Lineage
 }
 
@@ -137,8 +157,11 @@ func (r *report) addTargets(e *effect) {
 			continue
 		}
 		r.Out = r.appendNew(r.Out, r.out, t)
-		r.walk(e.feeding(t), r.fold, func(o *origin, _ bool) {
-			if pair := [2]int{r.id(o.table), r.id(t)}; !r.flows[pair] {
+		r.walk(e.feeding(t), r.fold, func(n *node, _ bool) {
+			o := n.origin
+			if o.table.file != nil {
+				r.addTransfer(&r.loads, *o.table.file, t)
+			} else if pair := [2]int{r.id(o.table), r.id(t)}; !r.flows[pair] {
 				r.spend(stepsPerResult)
 				r.flows[pair], r.Flows = true, append(r.Flows, Flow{o.table.name, t.name})
 			}
@@ -158,7 +181,8 @@ func (r *report) addEdges(e *effect) {
 			if !r.fold {
 				id.output, _ = places.of(d.table, c.name)
 			}
-			r.walk([]*node{c.value}, r.fold, func(o *origin, guess bool) {
+			r.walk([]*node{c.value}, r.fold, func(n *node, guess bool) {
+				o := n.origin
 				id.from = r.columnID(o.table, o.name, o.path)
 				r.addEdge(id, o, to, guess)
 			})
@@ -202,7 +226,8 @@ func (r *report) addUses(uses []usage) {
 				roots = append(roots, u.value)
 			}
 		}
-		r.walk(roots, r.fold, func(o *origin, guess bool) {
+		r.walk(roots, r.fold, func(n *node, guess bool) {
+			o := n.origin
 			id := r.columnID(o.table, o.name, o.path)
 			if latest, ok := listed[id]; !ok || latest != i && role != RoleOther {
 				r.spend(stepsPerResult)

@@ -5,7 +5,14 @@ import (
 	"slices"
 )
 
-func (ins *insert) run(a *analyzer) { ins.rows(a, nil) }
+func (ins *insert) run(a *analyzer) { a.yieldChanged(ins.rows(a, nil), ins.output) }
+
+// yieldChanged gives the caller of a routine the rows of RETURNING, unless they go somewhere else.
+func (a *analyzer) yieldChanged(rows *relation, out returning) {
+	if out.items != nil && out.table == nil && out.variables == nil {
+		a.work.yield = rows
+	}
+}
 
 func (ins *insert) rows(a *analyzer, outer *scope) *relation {
 	defer a.unbind(a.bind(ins.with, outer))
@@ -119,7 +126,7 @@ func (a *analyzer) returning(out returning, self *source, sc *scope) *relation {
 	return rel
 }
 
-func (m *modify) run(a *analyzer) { m.rows(a, nil) }
+func (m *modify) run(a *analyzer) { a.yieldChanged(m.rows(a, nil), m.output) }
 
 func (m *modify) rows(a *analyzer, outer *scope) *relation {
 	defer a.unbind(a.bind(m.with, outer))
@@ -296,7 +303,7 @@ func (a *analyzer) insertInto(s *source, rows *relation, names []ident) {
 // deleteThrough notes the table behind a query that rows are deleted from.
 func (a *analyzer) deleteThrough(s *source) {
 	var behind orderedSet[*table]
-	a.walk([]*node{a.whole(s.rel)}, false, func(o *origin, _ bool) { behind.add(o.table) })
+	a.walk([]*node{a.whole(s.rel)}, false, func(n *node, _ bool) { behind.add(n.origin.table) })
 	if len(behind.items) == 1 && behind.items[0] != nil {
 		a.write(behind.items[0])
 	} else if behind.items != nil {

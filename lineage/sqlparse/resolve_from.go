@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/stocktake/stocktake/internal/secrets"
 )
 
 // from adds the items of a FROM clause to the scope.
@@ -62,7 +60,9 @@ func (a *analyzer) joinUsing(sc *scope, split int, item *fromItem) {
 	}
 	shared := &relation{}
 	for _, name := range names {
-		v := merge(a.unqualified(name, item.pos, left), a.unqualified(name, item.pos, right))
+		l, r := a.unqualified(name, item.pos, left), a.unqualified(name, item.pos, right)
+		a.equate(l, r, sides{scope: left})
+		v := merge(l, r)
 		shared.columns = append(shared.columns, column{name: name, value: v})
 		a.note(RoleJoin, v)
 	}
@@ -87,7 +87,7 @@ func (a *analyzer) joinUsing(sc *scope, split int, item *fromItem) {
 
 func (t *tableRef) addTo(a *analyzer, sc *scope, item *fromItem) {
 	if t.parts == nil {
-		a.work.filesIn.addText(secrets.Hide(t.file))
+		a.load(t.file)
 		a.add(sc, item, opaque(nil), ident{})
 		return
 	}
@@ -207,6 +207,15 @@ func (f *tableFunc) addTo(a *analyzer, sc *scope, item *fromItem) {
 	}
 	all := computed(merge(args...))
 	a.note(RoleOther, all)
+	if f.path != nil && len(f.names) == len(args) && f.wellKnown(a.dialect, item) == nil {
+		if rows := a.callRows(f, item, args); rows != nil {
+			if !item.index.IsZero() {
+				rows = &relation{columns: append(slices.Clone(rows.columns), column{name: item.index})}
+			}
+			a.add(sc, item, rows, f.name)
+			return
+		}
+	}
 	if f.mayDescend(a.fieldsOf(all)) {
 		all = recast(all)
 	}

@@ -25,7 +25,10 @@ type reader struct {
 	reached bool
 }
 
-func (q *query) run(a *analyzer) { a.emit(nil, q.rows(a, nil)) }
+func (q *query) run(a *analyzer) {
+	a.work.yield = q.rows(a, nil)
+	a.emit(nil, a.work.yield)
+}
 
 func (q *query) rows(a *analyzer, outer *scope) *relation {
 	defer a.unbind(a.bind(q.with, outer))

@@ -1,5 +1,10 @@
 package sqlparse
 
+import (
+	"strconv"
+	"strings"
+)
+
 // variable is a variable, a parameter, a record or a cursor.
 type variable struct {
 	value *node
@@ -7,22 +12,37 @@ type variable struct {
 	read  bool
 }
 
+// result is rows that a routine gives back.
+type result struct {
+	rel  *relation
+	rows *node
+}
+
 func (r *routine) run(a *analyzer) {
 	object := r.object
 	object.Name = a.qualify(r.name.table())
-	a.work.object = &object
+	object.callee = &callee{code: r, name: object.Name, database: a.database, schemas: a.schemas, within: a.within}
+	if r.searchPath != nil {
+		object.callee.schemas = r.searchPath
+	}
+	if a.called {
+		return // its own analysis has seen to it
+	}
+	if a.work.object = &object; a.parent == nil && !object.Name.IsZero() {
+		a.remember(object.callee)
+	}
 
 	// The body does not run now, so nothing that it does may reach the rest of the script.
 	outer, work := a.session, a.work
-	a.session = a.child()
+	a.session, a.calling = a.child(), append(a.calling, r)
 	body := a.session
-	body.inFunction = object.Kind == ObjectFunction
-	defer func() { a.session, a.work = outer, work }()
-	for _, name := range r.parameters {
-		a.variables[name.key] = &variable{}
+	body.inFunction, body.schemas, body.within = object.Kind == ObjectFunction, object.callee.schemas, object.callee
+	defer func() { a.session, a.work, a.calling = outer, work, a.calling[:len(a.calling)-1] }()
+	for i, p := range r.parameters {
+		body.declare(a.dialect, i, p, &variable{})
 	}
 	if !object.Parent.IsZero() {
-		a.watched = a.tableNamed(object.Parent)
+		a.watched, a.watchedAs = a.tableNamed(object.Parent), newNameSet(r.tableAliases)
 		object.Parent = a.watched.name
 		for _, name := range r.rowAliases {
 			a.variables[name.key] = &variable{row: a.watched.rel}
@@ -44,7 +64,59 @@ func (r *routine) run(a *analyzer) {
 	}
 }
 
+// declare makes the nth parameter known, by its name and, in PostgreSQL, by its number.
+func (s *session) declare(d Dialect, n int, p parameter, v *variable) {
+	s.variables[p.name.key] = v
+	if d == PostgreSQL || d == Redshift {
+		s.variables["$"+strconv.Itoa(n+1)] = &variable{value: v.value}
+	}
+}
+
+// run runs the function of a PostgreSQL trigger as if it were the trigger's own body.
+func (f *firing) run(a *analyzer) {
+	to, _ := a.callee(f.function.table(), nil, true)
+	if to == nil {
+		a.work.calls.add(Call{Routine: a.qualify(f.function.table())})
+		return
+	}
+	a.work.calls.add(to.call())
+	a.database, a.schemas, a.inFunction = to.database, to.schemas, true
+	if !a.runBody(to, a.session) && (to.code.unread || to.code.body != nil) {
+		a.problem(issue{ProblemDynamic, f.function.pos, "what the function of this trigger does is not wholly known"})
+	}
+}
+
+func (r *returnValue) run(a *analyzer) {
+	switch value := a.value(r.value, &scope{}); {
+	case r.value.text == "": // RETURN NEXT
+		if a.givesRows {
+			a.work.yield = last(a.calling).outputs(a.session)
+		}
+	case !a.inFunction && a.dialect != Snowflake: // a status
+	case r.isVague:
+		a.work.yield = opaque(guessed(value))
+	case value != nil && value.record && !value.keyed:
+		a.work.yield = &relation{columns: a.spread(value)}
+	default:
+		a.work.yield = &relation{columns: []column{{name: r.value.name, value: value}}}
+	}
+}
+
+// keepResult notes the rows that a statement of a routine gives to its caller.
+func (a *analyzer) keepResult() {
+	if w := a.work; w.yield != nil && a.givesRows {
+		if last(a.calling).returnsLast {
+			a.results = nil
+		}
+		a.results = append(a.results, result{w.yield, merge(w.rows...)})
+	}
+}
+
 func (as *assign) run(a *analyzer) {
+	var value *node
+	if as.query == nil {
+		value = a.value(as.value, &scope{})
+	}
 	if as.declares {
 		for _, name := range as.variables {
 			a.variables[name.key] = &variable{}
@@ -56,7 +128,6 @@ func (as *assign) run(a *analyzer) {
 	case cursor != nil && cursor.row != nil:
 		a.setAll(as.variables, cursor.row)
 	default:
-		value := a.value(as.value, &scope{})
 		if len(as.variables) > 1 && !as.declares && value != nil && value.record {
 			a.setAll(as.variables, &relation{columns: a.spread(value)})
 			return
@@ -88,6 +159,12 @@ func (a *analyzer) set(name ident, value *node, row *relation) {
 	if old := a.variables[name.key]; old != nil && !old.read {
 		value = merge(old.value, value)
 	}
+	// What a trigger puts in the new row goes into its table.
+	if record, _, isField := strings.Cut(name.key, "."); isField && record == "new" && a.watched != nil {
+		_, field, _ := strings.Cut(name.Text, ".")
+		a.write(a.watched)
+		a.emit(a.watched, &relation{columns: []column{{name: a.watched.columnLike(field), value: value}}})
+	}
 	a.variables[name.key] = &variable{value: value, row: row}
 }
 
@@ -95,6 +172,10 @@ func (a *analyzer) findVariable(key string) *variable {
 	for s := a.session; s != nil; s = s.parent {
 		if v := s.variables[key]; v != nil {
 			return v
+		}
+		// A routine sees none of its caller's variables, but for those of MySQL's session.
+		if s.called && (a.dialect != MySQL || !strings.HasPrefix(key, "@")) {
+			break
 		}
 	}
 	return nil
@@ -106,6 +187,9 @@ func (a *analyzer) variable(r ref) (*node, bool) {
 		return nil, false
 	}
 	parts := r.parts
+	if len(parts) > 1 && len(a.calling) > 0 && last(a.calling).isCalled(parts[0]) {
+		parts = parts[1:] // a parameter, under the name of its routine
+	}
 	v := a.findVariable(parts[0].key)
 	if len(parts) > 1 {
 		if assigned := a.findVariable(parts[0].key + "." + parts[1].key); assigned != nil {

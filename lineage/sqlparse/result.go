@@ -59,8 +59,15 @@ type Lineage struct {
 	Out []Table
 	// FilesIn and FilesOut are paths, URIs and stages, as written but for their passwords.
 	FilesIn, FilesOut []string
-	// Functions are those that rows are selected from, but for well-known ones. What they read is not in In.
+	// Functions are those that rows are selected from, but for well-known ones. What they read is in In
+	// only if their bodies are known.
 	Functions []Table
+	// Calls are the procedures that are called, and the functions whose bodies are known.
+	Calls []Call
+	// Loads pair each table written with the files that fed it, and Unloads each file with its tables.
+	Loads, Unloads []Transfer
+	// Joins are the columns by which tables are matched, if [Options.Joins] asks for them.
+	Joins []Join
 	// Flows pair each table written with the tables that fed or filtered it.
 	Flows []Flow
 	// Edges are the direct column lineage.
@@ -72,6 +79,31 @@ type Lineage struct {
 // Flow says that rows of From went into To, or decided what did.
 type Flow struct {
 	From, To Table
+}
+
+// Call is the call of a routine.
+type Call struct {
+	Routine Table
+	// Kind and Parameters are those of the [Object] that is meant, and empty if that is not known.
+	Kind       ObjectKind
+	Parameters string
+	// Returns says that the caller takes its result.
+	Returns bool
+}
+
+// Transfer says that rows move between a file and a table.
+type Transfer struct {
+	// File is a path or a URI or, with Stage, the path within that.
+	File  string
+	Stage Table
+	Table Table
+}
+
+// Join says that rows of two tables are matched where all these columns are equal.
+type Join struct {
+	Left, Right Table
+	// On holds a column of Left and one of Right for each equality.
+	On [][2]Ident
 }
 
 // Edge says that the value of To is computed from From. Conditions of CASE and the keys of a window count.
@@ -132,7 +164,7 @@ const (
 	KindDrop     Kind = "drop"
 	KindComment  Kind = "comment"
 	KindUse      Kind = "use"   // USE, SET search_path
-	KindCall     Kind = "call"  // what the routine does is not followed
+	KindCall     Kind = "call"  // see [Lineage.Calls]
 	KindOther    Kind = "other" // recognised, and without lineage: GRANT, CREATE INDEX, SET
 	KindUnknown  Kind = "unknown"
 )

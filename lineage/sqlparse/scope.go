@@ -3,7 +3,6 @@ package sqlparse
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // scope is what the expressions of one query can see.
@@ -42,6 +41,10 @@ func (a *analyzer) value(e expr, sc *scope) *node {
 			continue
 		}
 		first := i - int(r.span)
+		if r.kind == refEqual {
+			a.equate(values[first], values[first+1], sides{left: a.sourceOf(e.refs[first], sc), right: a.sourceOf(e.refs[first+1], sc)})
+			continue
+		}
 		values[i] = a.apply(r, e.refs[first:i], values[first:i])
 		clear(values[first:i])
 	}
@@ -57,6 +60,8 @@ func (a *analyzer) resolve(r ref, sc *scope) *node {
 			return a.row(rows)
 		}
 		return a.whole(rows)
+	case refReceiver:
+		return a.receiver(r, sc)
 	case refNothing:
 		return nil
 	case refExists:
@@ -79,6 +84,27 @@ func (a *analyzer) resolve(r ref, sc *scope) *node {
 	default:
 		return a.column(r, sc)
 	}
+}
+
+// receiver resolves what stands before the dot of x.f(), if that is a column and not a schema.
+func (a *analyzer) receiver(r ref, sc *scope) *node {
+	parts, method := r.parts[:len(r.parts)-1], last(r.parts)
+	if a.routinesNamed(tableOf(r.parts)) != nil {
+		return nil
+	}
+	if v, ok := a.qualified(ref{pos: r.pos, parts: parts}, sc); ok {
+		return computed(v)
+	}
+	for s := sc; s != nil; s = s.outer {
+		if v, ok := a.knownColumn(parts[0], r.pos, s); ok {
+			return computed(v)
+		}
+	}
+	if a.dialect != Generic || !isCommonFunction(method.key) {
+		return nil
+	}
+	v, _ := a.possibleColumn(parts[0], r.pos, sc)
+	return guessed(v)
 }
 
 func (a *analyzer) window(name ident, sc *scope) *node {
@@ -133,6 +159,9 @@ func (a *analyzer) qualified(r ref, sc *scope) (*node, bool) {
 			continue
 		}
 		name := r.parts[n]
+		if a.dialect.reserves(name) && s.rel.find(a.dialect, name) < 0 {
+			return nil, true
+		}
 		v, ok := a.columnOf(s.rel, name, r.pos)
 		switch {
 		case ok:
@@ -262,7 +291,7 @@ func (a *analyzer) possibleColumn(name ident, pos int, sc *scope) (*node, bool) 
 		return guessed(a.whole(row.rel)), true // unless the table has such a column
 	case row != nil && !wasRead(wilds, name):
 		return a.row(row.rel), true
-	case sc.hierarchical && a.isSystemColumn(name, sc):
+	case sc.hierarchical && a.isSystemColumn(name, sc), a.dialect.reserves(name):
 		return nil, true
 	case len(wilds) == 0:
 		wilds, fields = fields, nil
@@ -289,15 +318,4 @@ func (a *analyzer) isKnownOutside(name ident, sc *scope) bool {
 // wasRead reports whether the name has already been taken for a column of one of the wildcards.
 func wasRead(wilds []*wildcard, name ident) bool {
 	return slices.ContainsFunc(wilds, func(w *wildcard) bool { return w.made[name.key] != nil })
-}
-
-func (a *analyzer) isSystemColumn(name ident, sc *scope) bool {
-	switch name.key {
-	case "ctid", "xmin", "xmax", "cmin", "cmax", "tableoid", "oid", "rowid", "_rowid_", "_rowid", "rownum", "_metadata",
-		"_partitiontime", "_partitiondate", "_table_suffix", "_file_name", "grouping__id", "iteration_number", "input__file__name":
-		return true
-	case "level", "connect_by_isleaf", "connect_by_iscycle":
-		return sc != nil && sc.hierarchical
-	}
-	return a.dialect == Snowflake && strings.HasPrefix(name.key, "metadata$")
 }

@@ -15,8 +15,13 @@ type session struct {
 	known      map[string]*table // by Dialect.Key
 	temporary  map[string]*table // by the Key of the bare name
 	variables  map[string]*variable
-	watched    *table // by the trigger whose body this is
+	watched    *table  // by the trigger whose body this is
+	watchedAs  nameSet // the other names of that table
+	within     *callee // whose body this is
 	inFunction bool
+	called     bool // it runs for a call
+	givesRows  bool // and the caller takes its results
+	results    []result
 	done       []*effect
 }
 
@@ -39,12 +44,14 @@ type table struct {
 	keys    []string // under which the session knows it
 	created bool     // by this script
 	dropped bool
-	assumed bool // nothing knows of it
+	assumed bool      // nothing knows of it
+	held    int       // by the caller of a routine, so that a walk from the routine stops at it
+	file    *Transfer // if it only stands for the rows of a file
 }
 
 // isTransient reports whether the table exists only while the script runs.
 func (t *table) isTransient() bool {
-	return t != nil && (t.name.Temporary || t.created && t.dropped)
+	return t != nil && t.held == 0 && (t.name.Temporary || t.created && t.dropped)
 }
 
 // cell makes a column of the table that holds what was written.
@@ -86,6 +93,15 @@ func (t *table) definitions() []ColumnDef {
 	return defs
 }
 
+// columnLike returns the name of a column that was written in any letter case.
+func (t *table) columnLike(text string) ident {
+	name := bare(text)
+	if i := slices.IndexFunc(t.rel.columns, func(c column) bool { return c.name.key == name.key }); i >= 0 {
+		return t.rel.columns[i].name
+	}
+	return name
+}
+
 // isCalled reports whether the qualifier of a column could mean this table.
 func (t *table) isCalled(qualifier []ident) bool {
 	own := [...]Ident{t.name.Name, t.name.Schema, t.name.Database, t.name.Server}
@@ -120,7 +136,7 @@ func (a *analyzer) table(ref *tableRef) *table {
 	if name.Server.IsZero() {
 		name.Server = a.work.server
 	}
-	if key := last(ref.parts).key; a.watched != nil && len(ref.parts) == 1 && a.dialect == TSQL && (key == "inserted" || key == "deleted") {
+	if len(ref.parts) == 1 && a.watchedAs[ref.parts[0].key] {
 		return a.watched
 	}
 	return a.tableNamed(name)

@@ -1,10 +1,6 @@
 package sqlparse
 
-import (
-	"slices"
-
-	"github.com/stocktake/stocktake/internal/secrets"
-)
+import "slices"
 
 // work gathers what one statement does.
 type work struct {
@@ -19,7 +15,8 @@ type work struct {
 	server   Ident // inside OPENQUERY
 	selected []*relation
 	emptied  []*table
-	descent  int // see descend
+	yield    *relation // what it gives to the caller of a routine
+	descent  int       // see descend
 
 	readsVariables bool
 	object         *Object
@@ -40,6 +37,10 @@ func (a *analyzer) finish(out *Statement) {
 	if w.readsVariables {
 		a.readThroughVariables()
 	}
+	if a.watched != nil && w.written.items != nil && !w.written.has(a.watched) {
+		a.depend(a.watched) // its rows fire the trigger
+	}
+	a.keepResult()
 	for _, rel := range w.selected {
 		a.note(RoleOther, a.whole(rel))
 	}
@@ -72,7 +73,7 @@ func (a *analyzer) finish(out *Statement) {
 // addsToNet reports whether a statement tells net lineage anything. Most of a dump does not: it puts
 // constants into the table that the statement before it did.
 func (a *analyzer) addsToNet(s *Statement) bool {
-	if s.In != nil || s.Edges != nil || s.Uses != nil || s.FilesIn != nil || s.FilesOut != nil || s.Functions != nil {
+	if s.In != nil || s.Edges != nil || s.Uses != nil || s.FilesIn != nil || s.FilesOut != nil || s.Functions != nil || s.Calls != nil {
 		return true
 	}
 	written := a.work.written.items
@@ -100,9 +101,9 @@ func (a *analyzer) depend(t *table) {
 // readThroughVariables counts as read the tables whose values a variable brought in.
 func (a *analyzer) readThroughVariables() {
 	for _, d := range a.work.deliveries {
-		a.walk([]*node{a.whole(&relation{columns: d.columns})}, false, func(o *origin, _ bool) {
-			if o.table != nil {
-				a.depend(o.table)
+		a.walk([]*node{a.whole(&relation{columns: d.columns})}, false, func(n *node, _ bool) {
+			if t := n.origin.table; t != nil && !a.work.fedOnly(d.table) {
+				a.depend(t)
 			}
 		})
 	}
@@ -143,7 +144,7 @@ func (a *analyzer) target(ref *tableRef) *table {
 		return nil
 	}
 	if ref.parts == nil {
-		a.work.filesOut.addText(secrets.Hide(ref.file))
+		a.unload(ref.file)
 		return nil
 	}
 	t := a.table(ref)
