@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/lineage"
@@ -92,12 +90,10 @@ func (r *runner) linkSome(ctx context.Context, tx *catalog.Tx) error {
 	if err != nil {
 		return err
 	}
+	stitcher.Explain = true
 	defer func() {
 		r.run.warn(stitcher.Warnings...)
-		for _, connection := range slices.Sorted(maps.Keys(stitcher.Unresolved)) {
-			r.run.note("links through %s end at placeholders, since no single catalogued table fits: "+
-				"sync that system too, or say which it is with an alias", connection)
-		}
+		r.run.addNotes(stitcher.Unresolved()...)
 	}()
 	waiting, err := pendingLinks.List(ctx, tx, catalog.EntryQuery{Prefix: r.source.Code + "/", Limit: batchesPerCommit})
 	if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
@@ -58,11 +57,11 @@ type Run struct {
 	// Lines is how many it has, and Held how many deletions lacked proof.
 	Lines int `json:"lines"`
 	Held  int `json:"held"`
-	// Unread are the places that could not be read, up to a thousand.
+	// Unread are the places that could not be read, up to a thousand, and then one for each other cause.
 	Unread []scope.Gap `json:"unread,omitempty"`
 	// Warnings counts those places and the notes that need attention.
 	Warnings int `json:"warnings"`
-	// Notes say what it did not look at, what it held and why, and its warnings.
+	// Notes say what it did not look at, what it held and why, and its warnings. [Brief] groups them by cause.
 	Notes []string `json:"notes,omitempty"`
 
 	Error     string        `json:"error,omitempty"`
@@ -105,60 +104,7 @@ const (
 	phaseJudging    = "judging"
 	phaseLinking    = "linking"
 	phaseDone       = "done"
-
-	maxNotes = 1000
 )
-
-func (r *Run) note(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); len(r.Notes) < maxNotes && !slices.Contains(r.Notes, text) {
-		r.Notes = append(r.Notes, text)
-	} else if len(r.Notes) == maxNotes {
-		r.Notes = append(r.Notes, "there were more notes than these")
-	}
-}
-
-func (r *Run) warn(messages ...string) {
-	for _, message := range messages {
-		if !slices.Contains(r.Notes, message) {
-			r.Warnings++
-			r.note("%s", message)
-		}
-	}
-}
-
-func (r *Run) couldNotRead(gaps ...scope.Gap) {
-	r.noteUndecided(gaps)
-	for _, gap := range gaps {
-		if gap.Expected || slices.ContainsFunc(r.Unread, func(g scope.Gap) bool { return slices.Equal(g.Place, gap.Place) }) {
-			continue
-		}
-		r.Warnings++
-		if len(r.Unread) < maxNotes {
-			r.Unread = append(r.Unread, gap)
-		}
-	}
-}
-
-// noteUndecided makes one note of the expected gaps that share a reason.
-func (r *Run) noteUndecided(gaps []scope.Gap) {
-	alike := map[string]int{}
-	for _, gap := range gaps {
-		if gap.Expected {
-			alike[gap.Reason]++
-		}
-	}
-	for _, gap := range gaps {
-		switch count := alike[gap.Reason]; {
-		case !gap.Expected || count == 0:
-			continue
-		case count == 1:
-			r.note("%s was not judged: %s", gap.Place, gap.Reason)
-		default:
-			r.note("%s was not judged, nor %d more like it: %s", gap.Place, count-1, gap.Reason)
-		}
-		delete(alike, gap.Reason)
-	}
-}
 
 // storedRun is a run with what only the engine needs.
 type storedRun struct {

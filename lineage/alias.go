@@ -51,7 +51,7 @@ func (a Alias) call() call { return call{a.Caller, catalog.Fold(a.Alias)} }
 func countNames(ctx context.Context, v *catalog.View, set Alias) (count NameCount, err error) {
 	seen := map[string]bool{}
 	err = eachCallIn(ctx, v, func(m *matcher, mention *catalog.Mention, name catalog.Name, found match) {
-		if alias, ok := m.aliasFor(mention.Claimant, name.Connection); !ok || alias.call() != set.call() {
+		if alias, ok := m.aliasFor(mention.Claimant, name); !ok || alias.call() != set.call() {
 			return
 		}
 		if key := placeholderKey(name).String(); !seen[key] {

@@ -47,7 +47,7 @@ func (s *Stitcher) weighCalls(ctx context.Context, before, after []*catalog.Ment
 				return err
 			}
 		}
-		s.split[c] = len(now) > 1
+		s.split[c], s.reaches[c] = len(now) > 1, now
 		if !slices.Equal(now, stored) {
 			if err := s.reach(ctx, c, cmp.Or(spelled[c], c.alias), stored, now); err != nil {
 				return err

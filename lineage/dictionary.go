@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,13 +55,30 @@ func addresses(c, known catalog.Connection) bool {
 
 func sameHost(a, b string) bool {
 	loopback := []string{"localhost", "127.0.0.1", "::1", "(local)", "."}
-	return a == b || slices.Contains(loopback, a) && slices.Contains(loopback, b)
+	return a == b || slices.Contains(loopback, a) && slices.Contains(loopback, b) || redshiftCluster(b) == a
 }
+
+// redshiftCluster returns cluster.region, which is how OpenLineage names the host
+// cluster.id.region.redshift.amazonaws.com.
+func redshiftCluster(host string) string {
+	if labels := strings.Split(host, "."); len(labels) >= 6 && strings.HasPrefix(labels[3], "redshift") && labels[4] == "amazonaws" {
+		return labels[0] + "." + labels[2]
+	}
+	return host
+}
+
+// families are technologies that read the tables of one metastore, or speak one protocol, or are one
+// product. A metastore alone is known of a table that is named under its warehouse folder.
+var families = [][]string{
+	{"databricks", "spark", "hive", "metastore"}, {"metastore", "athena"}, {"metastore", "awsathena"}, {"metastore", "impala"},
+	{"athena", "awsathena"}, {"trino", "presto"}, {"sqlserver", "fabric", "fabric-warehouse"}, {"mysql", "oceanbase"},
+}
+
+var fabricZone = regexp.MustCompile(`\.z[0-9a-z]{2}(\.datawarehouse\.fabric\.microsoft\.com)$`)
 
 // contradicts reports whether two normalised technologies are known to differ.
 func contradicts(a, b string) bool {
-	// These all read the tables of one metastore, and these speak one protocol.
-	for _, family := range [][]string{{"databricks", "spark", "hive"}, {"sqlserver", "fabric", "fabric-warehouse"}} {
+	for _, family := range families {
 		if slices.Contains(family, a) && slices.Contains(family, b) {
 			return false
 		}
@@ -81,6 +99,9 @@ func normalize(c catalog.Connection) catalog.Connection {
 	c.Technology = normalTechnology(c.Technology)
 	if !strings.HasPrefix(c.Host, "/") && c.Host != "." {
 		c.Host = strings.TrimSuffix(strings.ToLower(c.Host), ".")
+	}
+	if strings.HasSuffix(c.Host, ".fabric.microsoft.com") {
+		c.Host = fabricZone.ReplaceAllString(c.Host, "$1")
 	}
 	c.Account = strings.ToLower(c.Account)
 	const snowflakeDomain = ".snowflakecomputing."
@@ -135,6 +156,7 @@ func technologyOfDriver(driver string) string {
 		{"sqlclient", "sqlserver"}, {"oracle", "oracle"}, {"oraoledb", "oracle"}, {"msdaora", "oracle"},
 		{"snowflake", "snowflake"}, {"databricks", "databricks"}, {"spark", "databricks"}, {"bigquery", "bigquery"},
 		{"sqlite", "sqlite"}, {"teradata", "teradata"}, {"db2", "db2"}, {"excel", "excel"},
+		{"hive", "hive"}, {"impala", "impala"}, {"athena", "athena"}, {"trino", "trino"}, {"presto", "presto"},
 	} {
 		if strings.Contains(driver, known[0]) {
 			return known[1]
@@ -149,7 +171,7 @@ func defaultPort(technology string) int {
 		return 5432
 	case "mysql":
 		return 3306
-	case "sqlserver", "fabric":
+	case "sqlserver", "fabric", "fabric-warehouse":
 		return 1433
 	case "oracle":
 		return 1521

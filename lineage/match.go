@@ -42,6 +42,8 @@ func (m *matcher) ignoresCase(system string) bool { return m.dictionary.system(s
 type match struct {
 	how        catalog.How
 	candidates []*catalog.Node
+	// systems are those that an alias or the dictionary leads to.
+	systems []string
 	// vague is set for an automapping of a name with no schema, which is never enough.
 	vague bool
 	// elsewhere are the tables with a like name, if an alias leads to none of them.
@@ -58,29 +60,31 @@ func (m match) only() *catalog.Node {
 // match needs eachCall to have seen the name. A foreign table is never its own
 // remote table, so the owner is no candidate.
 func (m *matcher) match(claimant string, owner catalog.ID, name catalog.Name) match {
+	alias, aliased := m.aliasFor(claimant, name)
+	name, service := m.levelled(name, alias)
 	c := name.Connection
-	alias, aliased := m.aliasFor(claimant, c)
 	spellings := slices.DeleteFunc(m.ending(suffixesOf(name, alias)), func(s spelling) bool { return s.node.ID == owner || len(s.key) < 2 })
 	within := func(systems ...string) []spelling {
 		return slices.DeleteFunc(spellings, func(s spelling) bool { return !slices.Contains(systems, m.key(s.node)[0]) })
 	}
 	if aliased {
 		elsewhere := slices.Clone(spellings)
-		found := match{how: catalog.ByAlias, candidates: best(within(alias.System), name, alias.Database)}
+		found := match{how: catalog.ByAlias, systems: []string{alias.System}, candidates: best(within(alias.System), name, alias.Database)}
 		if len(found.candidates) == 0 {
 			found.elsewhere = elsewhere
 		}
 		return found
 	}
-	if systems := m.dictionary.Match(c); len(systems) > 0 {
-		return match{how: catalog.Dictionary, candidates: best(within(systems...), name, "")}
+	another := func(system string) bool { return !m.dictionary.serves(system, service) }
+	if systems := slices.DeleteFunc(m.dictionary.Match(c), another); len(systems) > 0 {
+		return match{how: catalog.Dictionary, systems: systems, candidates: best(within(systems...), name, "")}
 	}
 	technology := normalTechnology(c.Technology)
 	bySystem := map[string][]spelling{}
 	vague := len(name.Path) == 1 && c.Schema == ""
 	for _, s := range spellings {
 		system := m.key(s.node)[0]
-		if s.node.Kind.Tabular() && !contradicts(technology, m.dictionary.system(system).Technology) {
+		if s.node.Kind.Tabular() && !contradicts(technology, m.dictionary.system(system).Technology) && !another(system) {
 			bySystem[system] = append(bySystem[system], s)
 		}
 	}
@@ -98,16 +102,33 @@ func (m *matcher) match(claimant string, owner catalog.ID, name catalog.Name) ma
 }
 
 // aliasFor prefers what was set for the caller, and then the more exact name.
-func (m *matcher) aliasFor(claimant string, c catalog.Connection) (Alias, bool) {
+func (m *matcher) aliasFor(claimant string, name catalog.Name) (Alias, bool) {
 	if len(m.aliases) == 0 {
 		return Alias{}, false
 	}
+	c := name.Connection
 	address := normalize(c)
 	address.Alias = ""
 	server := address
 	server.Database = ""
+	if address.Database == "" && len(name.Path) > 1 && c.Alias == "" {
+		address.Database = name.Path[0]
+	}
+	var forms []catalog.Connection
+	if c.Alias != "" || c.Database != "" {
+		forms = append(forms, c)
+	}
+	for _, form := range []catalog.Connection{address, server} {
+		forms = append(forms, form)
+		// The usual port may be written or not.
+		if usual := defaultPort(form.Technology); form.Port == 0 || form.Port == usual {
+			form.Port = usual - form.Port
+			forms = append(forms, form)
+		}
+	}
+	forms = append(forms, c)
 	for _, caller := range []string{claimant, ""} {
-		for _, form := range []catalog.Connection{c, address, server} {
+		for _, form := range forms {
 			if alias, ok := m.aliases[callOf(caller, form)]; ok {
 				return alias, true
 			}
@@ -196,7 +217,8 @@ func (m *matcher) eachCall(ctx context.Context, mentions []*catalog.Mention, vis
 	var suffixes []suffix
 	for _, mention := range mentions {
 		for _, name := range calls(mention) {
-			alias, _ := m.aliasFor(mention.Claimant, name.Connection)
+			alias, _ := m.aliasFor(mention.Claimant, name)
+			name, _ = m.levelled(name, alias)
 			suffixes = append(suffixes, suffixesOf(name, alias)...)
 		}
 	}

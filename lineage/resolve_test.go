@@ -333,3 +333,24 @@ func TestAddressOfTwoSystemsIsListed(t *testing.T) {
 	assert.Equal(t, []string{"twin.d.p.t > bi.w.f.report alias"}, r.Links(""))
 	assert.Empty(t, aliasRows(r))
 }
+
+func TestARunSaysWhyALinkEndsAtAPlaceholder(t *testing.T) {
+	for read, cause := range map[string]string{
+		"postgres://pg/a s.gone": "the catalogued system pg has no such table",
+		"postgres://pg s.twice":  "fits several tables of pg",
+		"Other s.twice":          "fits several catalogued tables",
+		"Other once":             "a name with no schema",
+		"Known s.gone":           "lead into pg, which has no such table",
+		`C:\data\x.xlsx Sheet1`:  "it is a file",
+		"mysql://far d.t":        "sync that system too",
+	} {
+		r := newRig(t)
+		database(r, "pg", "postgres", "a.s.once(id)", "a.s.twice(id)", "b.s.twice(id)")
+		tool(r, "bi", read, "Known s.once")
+		r.Sync("pg")
+		notes := r.Sync("bi").Notes
+		require.Len(t, notes, 1, read)
+		assert.Contains(t, notes[0], cause)
+		assert.Equal(t, cause == "sync that system too", strings.Contains(notes[0], "sync that system too"))
+	}
+}

@@ -28,8 +28,8 @@ func (Resolver) Resolve(ctx context.Context, tx *catalog.Tx, names []string) err
 type Stitcher struct {
 	// Warnings collects what a person should know, each once.
 	Warnings []string
-	// Unresolved has the connections through which new links came to end at a placeholder.
-	Unresolved map[string]bool
+	// Explain has it find out what [Stitcher.Unresolved] tells.
+	Explain bool
 
 	*matcher
 	tx       *catalog.Tx
@@ -39,12 +39,16 @@ type Stitcher struct {
 	// split says of a call whether it points into several systems.
 	split, surveyed map[call]bool
 	warned          map[string]bool
+	// reaches has the systems that each call automaps into, and misses the new names that found no table.
+	reaches map[call][]string
+	misses  map[miss]map[string]bool
 }
 
 // NewStitcher reads the dictionary, the aliases and the model, which must not change
 // while it is in use.
 func NewStitcher(ctx context.Context, tx *catalog.Tx) (*Stitcher, error) {
-	s := &Stitcher{tx: tx, split: map[call]bool{}, surveyed: map[call]bool{}, warned: map[string]bool{}, Unresolved: map[string]bool{}}
+	s := &Stitcher{tx: tx, split: map[call]bool{}, surveyed: map[call]bool{}, warned: map[string]bool{}}
+	s.reaches, s.misses = map[call][]string{}, map[miss]map[string]bool{}
 	settings, err := tx.Settings(ctx)
 	if err != nil {
 		return nil, err
@@ -117,6 +121,9 @@ func (s *Stitcher) resolve(ctx context.Context, before, after []*catalog.Mention
 			sides = append(sides, side)
 			if side.needsPlaceholder() {
 				unresolved = append(unresolved, s.written(m, side.name))
+				if s.Explain && side.was.Asset == 0 && !side.name.Connection.IsZero() {
+					s.missed(m, side.name)
+				}
 			}
 		}
 	}
@@ -128,9 +135,6 @@ func (s *Stitcher) resolve(ctx context.Context, before, after []*catalog.Mention
 	for _, side := range sides {
 		if side.needsPlaceholder() {
 			side.end.Asset = s.placeholder(s.written(side.m, side.name))
-			if c := side.name.Connection; side.was.Asset == 0 && !c.IsZero() {
-				s.Unresolved[c.String()] = true
-			}
 		}
 		if side.was.Asset != 0 && side.end.Asset != 0 && side.was.Asset != side.end.Asset {
 			shifts = append(shifts, shift{name: side.name, was: side.was, now: *side.end})

@@ -84,7 +84,7 @@ type tally struct {
 
 func newTally(m *matcher, c call, connection catalog.Connection) *tally {
 	t := &tally{row: Unmapped{Alias: connection.String(), Caller: c.caller}, names: map[string]bool{}, votes: map[[2]string]int{}}
-	if alias, ok := m.aliasFor(c.caller, connection); ok {
+	if alias, ok := m.aliasFor(c.caller, catalog.Name{Connection: connection}); ok {
 		t.row.Means = catalog.Key{alias.System}
 		if alias.Database != "" {
 			t.row.Means = t.row.Means.Child(alias.Database)

@@ -50,7 +50,7 @@ func (a *app) sayUnread(gaps []scope.Gap) status {
 }
 
 func (a *app) sayNotes(notes []string) {
-	for _, note := range notes {
+	for _, note := range harvest.Brief(notes) {
 		a.say("note: %s", note)
 	}
 }

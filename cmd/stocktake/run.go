@@ -105,15 +105,19 @@ func (a *app) printRun(run harvest.Run, passes []harvest.Pass) {
 func (a *app) printRunSummary(run harvest.Run) {
 	took := when(!run.Ended.IsZero(), " in "+display.Took(run.Started, run.Ended))
 	a.out.Line("%s", joinGiven(": ", run.Source, "run "+run.ID.String()+" "+string(run.State)+took, resultText(run)))
-	for _, gap := range run.Unread {
-		verb := "read"
-		if run.Kind == harvest.KindPush {
-			verb = "set"
-		}
-		a.out.Line("  could not %s %s", verb, gapText(gap))
+	verb := "read"
+	if run.Kind == harvest.KindPush {
+		verb = "set"
 	}
-	for _, note := range run.Notes {
+	unread, notes := harvest.Brief(mapped(run.Unread, gapText)), harvest.Brief(run.Notes)
+	for _, gap := range unread {
+		a.out.Line("  could not %s %s", verb, gap)
+	}
+	for _, note := range notes {
 		a.out.Line("  note: %s", note)
+	}
+	if len(unread)+len(notes) < len(run.Unread)+len(run.Notes) {
+		a.out.Line("  to see them all: stocktake run show %s", run.ID)
 	}
 }
 

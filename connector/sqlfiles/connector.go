@@ -85,6 +85,9 @@ type session struct{ *catalog.Replay }
 func (session) Close() error { return nil }
 
 type options struct {
+	// service is the Oracle service, which is no part of a key.
+	service string
+
 	dialect sqlparse.Dialect
 	// server is where the estate lives. It always has a technology.
 	server catalog.Connection
@@ -120,6 +123,9 @@ func readOptions(settings map[string]string) (o options, err error) {
 			o.server.Technology = name // one dialect serves several products
 		}
 	default:
+	}
+	if o.dialect == sqlparse.Oracle && o.schema != "" {
+		o.service = o.database
 	}
 	if o.flat() {
 		o.database, o.schema = "", cmp.Or(o.schema, o.database)
@@ -162,6 +168,7 @@ func (o options) origin() catalog.Origin {
 	origin := catalog.Origin{Technology: o.server.Technology, IgnoreCase: key("a") == key("A"), Server: scheme + " " + o.server.String()}
 	if o.server.Host != "" || o.server.Account != "" {
 		origin.Addresses = []catalog.Connection{o.server}
+		origin.Addresses[0].Database = cmp.Or(o.service, o.server.Database)
 	}
 	return origin
 }

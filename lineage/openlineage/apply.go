@@ -79,6 +79,7 @@ func (b *batch) add(ctx context.Context, source Source, e *Event) {
 		return
 	}
 	j := b.job(ctx, source, e.job)
+	j.source = source
 	j.restate = j.facets.merge(e.jobFacets, jobAttributeFacets()...) || j.restate
 	r := load[run](ctx, b.ledger, runsPrefix(source.Code, e.job)+e.run.id)
 	if r.merge(&e.run); r.id == j.baseRun && r.state != Completed {

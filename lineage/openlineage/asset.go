@@ -24,6 +24,8 @@ type census struct {
 	asOf    [2]catalog.Serial
 	inPlace map[claimed]bool
 	sources map[string]Source
+	// spelled is set once the store has been seen to need no respelling.
+	spelled bool
 }
 
 type claimed struct {

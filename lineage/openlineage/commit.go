@@ -197,6 +197,9 @@ func (in *Intake) apply(ctx context.Context, tx *catalog.Tx, group []*delivery) 
 		return nil, err
 	}
 	b := newBatch(tx, in.journal, &in.census)
+	if err := b.respellStored(ctx); err != nil {
+		return nil, err
+	}
 	for _, d := range group {
 		for _, e := range d.events {
 			b.expect(d.code, e)

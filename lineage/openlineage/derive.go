@@ -22,7 +22,7 @@ func (p *parser) readSQL() {
 	}
 	dialect, err := sqlparse.ParseDialect(sql.Dialect)
 	for i := 0; err != nil && i < len(p.datasets); i++ {
-		dialect, err = sqlparse.ParseDialect(p.datasets[i].name.technology())
+		dialect, err = sqlparse.ParseDialect(strings.TrimSuffix(p.datasets[i].name.technology(), "-warehouse"))
 	}
 	script, err := sqlparse.Analyze(sql.Query, sqlparse.Options{Dialect: dialect, Lookup: p.columnsOf})
 	if err != nil {

@@ -16,9 +16,22 @@ const word = "openlineage"
 type drafter struct {
 	*ledger
 	connections map[string]catalog.Connection
+	sites       map[string]site
 }
 
-func newDrafter(l *ledger) drafter { return drafter{l, map[string]catalog.Connection{}} }
+func newDrafter(l *ledger) drafter {
+	return drafter{l, map[string]catalog.Connection{}, map[string]site{}}
+}
+
+// canonical also takes the names in facts that version 1 stored.
+func (d drafter) canonical(ctx context.Context, name Name) *dataset {
+	at, known := d.sites[name.Namespace]
+	if !known {
+		at = siteOf(name.Namespace)
+		d.sites[name.Namespace] = at
+	}
+	return d.ledger.canonical(ctx, at.dataset(name.Name, name.inWarehouse()))
+}
 
 func (d drafter) name(dataset Name) catalog.Name {
 	c, known := d.connections[dataset.Namespace]
@@ -118,7 +131,7 @@ func (b *batch) draw(ctx context.Context) error {
 	}
 	var claims []lineage.Claim
 	for i, j := range jobs {
-		all := j.lineage()
+		all := j.lineage().completed()
 		claims = append(claims, d.claim(ctx, j.asset, all))
 		for _, name := range slices.Concat(all.datasets(reads), all.datasets(writes)) {
 			b.news = append(b.news, sourced{j.source, name})
@@ -144,28 +157,36 @@ func (b *batch) draw(ctx context.Context) error {
 // drew them, and has their jobs drawn again.
 func (b *batch) followSymlinks(ctx context.Context, stitcher *lineage.Stitcher, d drafter) error {
 	for _, former := range b.formerRoots {
-		b.actAs(former.source)
-		now := b.canonical(ctx, former.name).name
-		moved, err := stitcher.Respell(ctx, d.name(former.name), d.name(now), func(m *catalog.Mention) bool {
-			return m.Reference.Word == word || m.Reference.Word == lineage.WordNames
-		})
+		if err := b.respell(ctx, stitcher, former, d.name(former.name), d.name(b.canonical(ctx, former.name).name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func drawnHere(m *catalog.Mention) bool {
+	return m.Reference.Word == word || m.Reference.Word == lineage.WordNames
+}
+
+func (b *batch) respell(ctx context.Context, stitcher *lineage.Stitcher, dataset sourced, old, now catalog.Name) error {
+	b.actAs(dataset.source)
+	moved, err := stitcher.Respell(ctx, old, now, drawnHere)
+	if err != nil {
+		return err
+	}
+	for _, m := range moved {
+		owner, err := b.tx.Peek(ctx, m.Owner)
 		if err != nil {
 			return err
 		}
-		for _, m := range moved {
-			owner, err := b.tx.Peek(ctx, m.Owner)
-			if err != nil {
-				return err
-			}
-			if key := b.tx.Key(owner, m.Owner); len(key) == 3 {
-				name := Name{key[1], key[2]}
-				if b.fetch(ctx, jobKey(m.Claimant, name)); b.raw[jobKey(m.Claimant, name)] != nil {
-					b.job(ctx, Source{Code: m.Claimant, System: key[0]}, name).redraw = true
-				}
+		if key := b.tx.Key(owner, m.Owner); len(key) == 3 && !m.Retired {
+			name := Name{key[1], key[2]}
+			if b.fetch(ctx, jobKey(m.Claimant, name)); b.raw[jobKey(m.Claimant, name)] != nil {
+				b.job(ctx, Source{Code: m.Claimant, System: key[0]}, name).redraw = true
 			}
 		}
-		b.news = append(b.news, former)
 	}
+	b.news = append(b.news, dataset)
 	return nil
 }
 
@@ -192,7 +213,7 @@ func (b *batch) nameDatasets(ctx context.Context, stitcher *lineage.Stitcher, d 
 func (b *batch) descriptions(ctx context.Context, d drafter) (descriptions []lineage.Description) {
 	done := map[*dataset]bool{}
 	for _, news := range b.news {
-		if set := b.canonical(ctx, news.name); !done[set] {
+		if set := d.canonical(ctx, news.name); !done[set] {
 			description := lineage.Description{Claimant: news.source.Code, Name: d.name(set.name)}
 			description.Kind, description.Attributes, description.Fields = describeDataset(set.name, set.known())
 			done[set], descriptions = true, append(descriptions, description)

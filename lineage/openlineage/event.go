@@ -83,10 +83,10 @@ type sentEntity struct {
 // A parser reads one event.
 type parser struct {
 	Event
-	data       []byte
-	sent       sentEvent
-	at         time.Time
-	namespaces map[string]string
+	data  []byte
+	sent  sentEvent
+	at    time.Time
+	sites map[string]site
 }
 
 // Parse reads one event. It asks only for what it takes to file the event: a time, and the names
@@ -98,7 +98,7 @@ func Parse(data []byte) (*Event, error) {
 	if jsonlines.Crowded(data, maxElements) {
 		return nil, &FieldError{Problem: fmt.Sprintf("has more than %d elements in its arrays: turn off the producer's largest facets", maxElements)}
 	}
-	p := &parser{data: bytes.TrimPrefix(data, []byte("\uFEFF")), namespaces: map[string]string{}}
+	p := &parser{data: bytes.TrimPrefix(data, []byte("\uFEFF")), sites: map[string]site{}}
 	if err := json.Unmarshal(p.data, &p.sent, leniently()); err != nil {
 		return nil, explain(err)
 	}
@@ -258,22 +258,27 @@ func runID(text string) string { return strings.ToLower(strings.TrimSpace(text))
 
 // datasetName returns a name as it is stored. The field is where it stands, for an error.
 func (p *parser) datasetName(field string, sent Name) (Name, error) {
-	namespace, known := p.namespaces[sent.Namespace]
+	return p.spell(field, sent, false)
+}
+
+func (p *parser) spell(field string, sent Name, isTable bool) (Name, error) {
+	at, known := p.sites[sent.Namespace]
 	if !known {
-		err := checkName(field+".namespace", sent.Namespace)
-		if err != nil {
+		if err := checkName(field+".namespace", sent.Namespace); err != nil {
 			return Name{}, err
 		}
-		if namespace, err = datasetNamespace(sent.Namespace); err != nil || !validName(namespace) {
+		namespace, err := datasetNamespace(sent.Namespace)
+		if err != nil || !validName(namespace) {
 			return Name{}, &FieldError{field + ".namespace", "must be a URL such as postgres://host:5432, or a plain name"}
 		}
-		p.namespaces[sent.Namespace] = namespace
+		at = siteOf(namespace)
+		p.sites[sent.Namespace] = at
 	}
-	name := Name{namespace, secrets.Hide(sent.Name)}
-	if !validName(name.Name) {
-		return Name{}, checkName(field+".name", name.Name)
+	name := secrets.Hide(sent.Name)
+	if !validName(name) {
+		return Name{}, checkName(field+".name", name)
 	}
-	return name, nil
+	return at.dataset(name, isTable), nil
 }
 
 func (p *parser) readDataset(field string, sent *sentEntity) (Name, error) {
@@ -283,12 +288,15 @@ func (p *parser) readDataset(field string, sent *sentEntity) (Name, error) {
 	}
 	seen := sighting{name: name, facets: sent.Facets.keep(p.data, p.at)}
 	var symlinks struct {
-		Identifiers []Name `json:"identifiers"`
+		Identifiers []struct {
+			Name
+			Type string `json:"type"`
+		} `json:"identifiers"`
 	}
 	// Flink links a topic to the name of a table that lasts for one session, which other jobs reuse.
 	if name.kind() != catalog.KindTopic && sent.Facets.read(p.data, "symlinks", &symlinks) {
 		for _, link := range symlinks.Identifiers {
-			if same, err := p.datasetName("", link); err == nil && same != name {
+			if same, err := p.spell("", link.Name, strings.EqualFold(link.Type, "TABLE")); err == nil && same != name {
 				seen.same = append(seen.same, same)
 			}
 		}

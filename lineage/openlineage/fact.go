@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/stocktake/stocktake/catalog"
 )
 
 // A fact is one thing that a run says about data. The lineage of a run is the union of the facts
@@ -59,6 +61,55 @@ func (f facts) datasets(kind factKind) []Name {
 	return names
 }
 
+// mayBeShort reports whether the name could be that of a table without its database or schema.
+func (n Name) mayBeShort() bool {
+	return strings.Count(n.Name, ".") < 2 && n.kind() == catalog.KindTable
+}
+
+// completed gives each source of a column its dataset: the only one of the run whose name ends so, or
+// else an input of its own.
+func (f facts) completed() facts {
+	var news facts
+	meant := map[Name]Name{}
+	for _, one := range f {
+		if _, done := meant[one.from]; one.kind != feeds || done {
+			continue
+		}
+		meant[one.from] = one.from
+		if _, isInput := slices.BinarySearchFunc(f, fact{kind: reads, from: one.from}, fact.compare); !isInput {
+			meant[one.from] = f.fullName(one.from)
+			news = append(news, fact{kind: reads, from: meant[one.from]})
+		}
+	}
+	if len(news) == 0 {
+		return f
+	}
+	for _, one := range f {
+		if one.kind == feeds {
+			one.from = meant[one.from]
+		}
+		news = append(news, one)
+	}
+	slices.SortFunc(news, fact.compare)
+	return slices.Compact(news)
+}
+
+func (f facts) fullName(short Name) Name {
+	for _, kind := range []factKind{reads, writes} {
+		fitting := slices.DeleteFunc(f.datasets(kind), func(n Name) bool {
+			above := len(n.Name) - len(short.Name)
+			return n.Namespace != short.Namespace || above < 0 || above > 0 && n.Name[above-1] != '.' ||
+				!strings.EqualFold(n.Name[above:], short.Name)
+		})
+		if len(fitting) == 1 {
+			return fitting[0]
+		} else if len(fitting) > 1 {
+			break
+		}
+	}
+	return short
+}
+
 type inputField struct {
 	Namespace       string `json:"namespace"`
 	Name            string `json:"name"`
@@ -106,9 +157,14 @@ func (p *parser) readOutput(output Name, sent sentFacets) (explained bool) {
 	if !sent.read(p.data, "columnLineage", &columns) {
 		return false
 	}
+	var last Name
 	link := func(from inputField, to string) {
 		if input, err := p.datasetName("", Name{from.Namespace, from.Name}); err == nil && validName(from.Field) {
-			add(fact{kind: reads, from: input}, fact{feeds, input, output, from.Field, to})
+			// Which input a short name means is known only once the events of the run are together.
+			if add(fact{feeds, input, output, from.Field, to}); input != last && !input.mayBeShort() {
+				add(fact{kind: reads, from: input})
+			}
+			last = input
 			explained = true
 		}
 	}

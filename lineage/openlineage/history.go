@@ -74,9 +74,10 @@ func (r *run) public(source Source, job Name, withFacets bool) Run {
 			facetsOf[use.output][use.dataset] = use.facets.public()
 		}
 	}
+	all := r.facts.completed()
 	uses := func(kind factKind) []Use {
 		list := []Use{}
-		for _, name := range r.facts.datasets(kind) {
+		for _, name := range all.datasets(kind) {
 			list = append(list, Use{name, facetsOf[kind == writes][name]})
 		}
 		return list
@@ -147,7 +148,7 @@ func (in *Intake) Jobs(ctx context.Context, code string) iter.Seq2[Job, error] {
 
 func (l *ledger) publicJob(ctx context.Context, source Source, name Name) Job {
 	j := load[job](ctx, l, jobKey(source.Code, name))
-	all := j.lineage()
+	all := j.lineage().completed()
 	public := Job{Source: source.Code, Name: name, Key: source.key(name), Inputs: all.datasets(reads), Outputs: all.datasets(writes), Facets: j.facets.public()}
 	delete(public.Facets, parentJobFacet)
 	if j.latestRun != "" {
@@ -295,6 +296,11 @@ func (in *Intake) Dataset(ctx context.Context, name Name) (found Dataset, err er
 	}
 	err = in.view(ctx, func(v catalog.State) error {
 		l := newLedger(v)
+		// Until its next event, a store of version 1 has the name as it was sent.
+		normal := name.normal()
+		if l.fetch(ctx, datasetKey(normal)); l.raw[datasetKey(normal)] != nil {
+			name = normal
+		}
 		d := l.canonical(ctx, name)
 		if found = (Dataset{Name: name, Facets: d.known().public()}); d.name != name {
 			found.SameAs = &d.name

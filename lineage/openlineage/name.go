@@ -67,13 +67,41 @@ func (n Name) technology() string {
 
 const gluePrefix = "table/"
 
+// inFolders reports whether a technology names its datasets by paths.
+func inFolders(technology string) bool {
+	switch technology {
+	case "file", "s3", "s3a", "gs", "gcs", "hdfs", "viewfs", "dbfs", "abfs", "abfss", "wasb", "wasbs", "adl", "oss", "oci",
+		"ftp", "ftps", "sftp", "smb":
+		return true
+	}
+	return false
+}
+
+// inDocuments reports whether it names them by paths that have no partitions.
+func inDocuments(technology string) bool {
+	switch technology {
+	case "box", "filenet", "mssharepoint", "http", "https":
+		return true
+	}
+	return false
+}
+
+// inWarehouse reports whether the name is that of a table, and its namespace a folder. Spark names
+// a table so when it has no metastore to name. Such a namespace is stored with a slash at its end.
+func (n Name) inWarehouse() bool {
+	return strings.HasSuffix(n.Namespace, "/") && inFolders(n.technology())
+}
+
 func (n Name) kind() catalog.Kind {
-	switch n.technology() {
+	technology := n.technology()
+	if n.inWarehouse() {
+		return catalog.KindTable
+	} else if inFolders(technology) || inDocuments(technology) {
+		return catalog.KindFile
+	}
+	switch technology {
 	case "kafka", "pubsub", "kinesis", "pulsar", "rabbitmq", "amqp", "sqs", "eventhubs", "nats":
 		return catalog.KindTopic
-	case "file", "s3", "gs", "gcs", "hdfs", "viewfs", "dbfs", "abfs", "abfss", "wasb", "wasbs", "adl", "oss", "oci",
-		"ftp", "ftps", "sftp", "smb", "http", "https":
-		return catalog.KindFile
 	case "arn":
 		if strings.HasPrefix(n.Name, gluePrefix) {
 			return catalog.KindTable
@@ -91,12 +119,25 @@ func (n Name) path() []string {
 		return []string{n.Name}
 	}
 	parts := strings.Split(n.Name, ".")
-	if rest, ok := strings.CutPrefix(n.Name, gluePrefix); ok && n.technology() == "arn" {
-		parts = strings.Split(rest, "/")
-	} else if strings.ContainsAny(n.Name, "\"`") {
+	switch technology := n.technology(); {
+	case technology == "arn" && strings.HasPrefix(n.Name, gluePrefix):
+		parts = strings.Split(n.Name, "/")[1:]
+	case technology == "azurekusto" && strings.Contains(n.Name, "/"):
+		parts = strings.Split(n.Name, "/")
+	case technology == "azurecosmos":
+		parts = []string{strings.TrimPrefix(n.Name, "colls/")}
+	case technology == "inmemory":
+		parts = []string{n.Name}
+	case strings.ContainsAny(n.Name, "\"`"):
 		if place, err := scope.ParsePlace(strings.ReplaceAll(n.Name, "`", `"`)); err == nil {
 			parts = place
 		}
+	case strings.Contains(n.Name, `\.`):
+		parts = splitEscaped(n.Name)
+	}
+	// The name of an Oracle service, or of a Google project, may hold a domain.
+	if above := len(parts) - 2; above > 1 && (n.technology() == "oracle" || n.technology() == "bigquery" && strings.Contains(n.Name, ":")) {
+		parts = append([]string{strings.Join(parts[:above], ".")}, parts[above:]...)
 	}
 	const mostParts = 6
 	if len(parts) == 0 || len(parts) > mostParts || slices.Contains(parts, "") {
@@ -105,8 +146,20 @@ func (n Name) path() []string {
 	return parts
 }
 
+// splitEscaped splits a name at the dots that have no backslash before them.
+func splitEscaped(name string) []string {
+	parts := strings.Split(strings.NewReplacer(`\\`, `\`, `\.`, "\x00").Replace(name), ".")
+	for i, part := range parts {
+		parts[i] = strings.ReplaceAll(part, "\x00", ".")
+	}
+	return parts
+}
+
 // connection returns the address that the namespace of a dataset stands for.
 func (n Name) connection() catalog.Connection {
+	if n.inWarehouse() {
+		return catalog.Connection{Alias: strings.TrimSuffix(n.Namespace, "/"), Technology: "metastore"}
+	}
 	c, err := lineage.ParseConnection(n.Namespace)
 	if err != nil {
 		c.Alias = n.Namespace
@@ -121,17 +174,20 @@ func (n Name) connection() catalog.Connection {
 const (
 	rankWarehouse = iota // a table where a connector may catalogue it
 	rankTable
+	rankInWarehouse
 	rankPath
-	rankLabel // as Spark names a table when it has a warehouse directory and no metastore
+	rankLabel // a file or a topic with no folder
 )
 
 func (n Name) rank() int {
 	switch {
+	case n.inWarehouse():
+		return rankInWarehouse
 	case n.kind() != catalog.KindTable && strings.Contains(n.Name, "/"):
 		return rankPath
 	case n.kind() != catalog.KindTable:
 		return rankLabel
-	case slices.Contains([]string{"postgres", "mysql", "sqlserver", "snowflake", "databricks", "sqlite"}, n.technology()):
+	case slices.Contains([]string{"postgres", "mysql", "sqlserver", "snowflake", "databricks", "sqlite", "fabric-warehouse"}, n.technology()):
 		return rankWarehouse
 	}
 	return rankTable

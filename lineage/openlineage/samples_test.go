@@ -41,7 +41,7 @@ func edgesInFile(events []sampleEvent) []string {
 	for _, e := range events {
 		for _, d := range slices.Concat(e.Inputs, e.Outputs) {
 			for _, link := range d.Facets.Symlinks.Identifiers {
-				if strings.HasPrefix(link.Namespace, "hive://") {
+				if strings.HasPrefix(link.Namespace, "hive://") || strings.HasPrefix(link.Namespace, "file:/") {
 					tableAt[d.Namespace+d.Name] = link
 				}
 			}
@@ -49,7 +49,7 @@ func edgesInFile(events []sampleEvent) []string {
 	}
 	key := func(d sampleDataset) catalog.Key {
 		if table, ok := tableAt[d.Namespace+d.Name]; ok {
-			d = table
+			return append(catalog.Key{table.Namespace}, strings.Split(table.Name, ".")...)
 		}
 		if scheme, _, _ := strings.Cut(d.Namespace, ":"); slices.Contains([]string{"file", "gs", "hdfs", "kafka"}, scheme) {
 			return catalog.Key{d.Namespace, d.Name}

@@ -190,7 +190,7 @@ func (d *dataset) absorb(o *dataset) {
 	for _, root := range []*dataset{d, o} {
 		if !root.joined {
 			root.joined, root.pooled = true, slices.Clone(root.facets)
-			if root.name.rank() <= rankTable {
+			if root.name.rank() <= rankInWarehouse {
 				root.tables = []Name{root.name}
 			}
 		}

@@ -26,7 +26,7 @@ func (in *Intake) Links(ctx context.Context, q Query) (links []catalog.Link, err
 			}
 			return nil
 		})
-		all := facts(slices.SortedFunc(maps.Keys(seen), fact.compare))
+		all := facts(slices.SortedFunc(maps.Keys(seen), fact.compare)).completed()
 		if err != nil || !all.nameDatasets() {
 			return err
 		}

@@ -1,6 +1,7 @@
 package powerquery
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ func (e *evaluator) nativeQuery(c cursor, sql value) *table {
 	if c.inTenant {
 		technology = "fabric"
 	}
-	q.dialect, _ = sqlparse.ParseDialect(technology) // any other is read as generic SQL
+	q.dialect = dialectOf(technology, source)
 	script, err := sqlparse.Analyze(source, sqlparse.Options{Dialect: q.dialect})
 	if err != nil {
 		e.report(ProblemLimit, "the SQL is too large to read")
@@ -35,6 +36,26 @@ func (e *evaluator) nativeQuery(c cursor, sql value) *table {
 	}
 	q.check(script)
 	return e.alsoReading(q.result(script), e.traceOf(sql))
+}
+
+var (
+	bigQueryName = regexp.MustCompile("(?i)\\b(from|join)\\s+(`[\\w:-]+(\\.[\\w:*-]+)+`|[a-z]\\w*(-\\w+)+\\.\\w+\\.\\w)")
+	bracketName  = regexp.MustCompile(`(?i)\b(from|join)\s+(\w+\.)*\[`)
+)
+
+// dialectOf returns the dialect of a connection. A DSN does not say what it leads to, so there
+// the way in which the SQL quotes its tables does.
+func dialectOf(technology, sql string) sqlparse.Dialect {
+	dialect, err := sqlparse.ParseDialect(technology)
+	switch {
+	case err == nil:
+		return dialect
+	case bigQueryName.MatchString(sql):
+		return sqlparse.BigQuery
+	case technology == "sybase" || bracketName.MatchString(sql):
+		return sqlparse.TSQL
+	}
+	return sqlparse.Generic
 }
 
 // hasHoleOutsideQuotes tells a part that could be any SQL from one that is a value.

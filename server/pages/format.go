@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/lineage/draw"
 )
 
@@ -19,7 +20,8 @@ func functions() template.FuncMap {
 	return template.FuncMap{
 		"href": href, "asset": assetHref, "crumbs": crumbs, "above": above, "explain": draw.Explain,
 		"when": when, "took": took, "number": number, "plural": plural, "clip": clip, "words": words, "sentence": sentence,
-		"join": strings.Join, "has": slices.Contains[[]string], "icon": icon, "list": list, "displayName": displayName,
+		"brief": harvest.Brief,
+		"join":  strings.Join, "has": slices.Contains[[]string], "icon": icon, "list": list, "displayName": displayName,
 		"firstValue": firstValue, "breakable": breakable,
 		"systemKey": func(name string) catalog.Key { return catalog.Key{name} },
 	}
