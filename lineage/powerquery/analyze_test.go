@@ -237,3 +237,16 @@ func TestSQLThatSelectsFromAFunctionIsReadInPart(t *testing.T) {
 	assert.Equal(t, []powerquery.Problem{{Kind: powerquery.ProblemDynamic, Message: "the SQL selects from a function"}}, problems("select a from dbo.sales(2026)"))
 	assert.Empty(t, problems("select a from dbo.t cross apply string_split(b, ',')"))
 }
+
+func TestNativeSQLIsReadInItsDialect(t *testing.T) {
+	for m, want := range map[string]string{
+		"Odbc.Query(\"dsn=BQ\", \"select h from `p-1.ds.t`\")":                                        "BQ ds|t",
+		"Odbc.Query(\"dsn=BQ\", \"select h from p-1.ds.t\")":                                          "BQ ds|t",
+		"Odbc.Query(\"dsn=M\", \"select h from `d`.`t`\")":                                            "M d|t",
+		`Odbc.Query("dsn=S", "select top 5 h from [my schema].[t] with (nolock)")`:                    "S my schema|t",
+		"Odbc.Query(\"Driver={MySQL ODBC};Server=h;Database=d\", \"select h from `a.b`\")":            "mysql://h/d a.b",
+		"Value.NativeQuery(GoogleBigQuery.Database(){[Name=\"q\"]}[Data], \"select h from `p.s.t`\")": "bigquery:///p s|t",
+	} {
+		assert.Equal(t, want, tablesOf(document().Analyze(m)), m)
+	}
+}
