@@ -334,6 +334,19 @@ func TestAddressOfTwoSystemsIsListed(t *testing.T) {
 	assert.Empty(t, aliasRows(r))
 }
 
+func TestATableThatItsOwnSystemLacksIsNoReasonToSyncAnother(t *testing.T) {
+	r := newRig(t)
+	view := database(r, "pg", "postgres", "a.s.v(id)").Thing("a.s.v")
+	for _, name := range []string{"a", "b"} {
+		from := catalog.Name{Connection: catalog.Connection{Technology: "postgres", Database: name}, Path: toy.Place("s.gone")}
+		view.References = append(view.References, catalog.Reference{From: from, Relation: catalog.Flows})
+	}
+	notes := r.Sync("pg").Notes
+	require.Len(t, notes, 2)
+	assert.Contains(t, notes[0], "the catalogued system pg has no such table")
+	assert.Contains(t, notes[1], "sync that system too")
+}
+
 func TestARunSaysWhyALinkEndsAtAPlaceholder(t *testing.T) {
 	for read, cause := range map[string]string{
 		"postgres://pg/a s.gone": "the catalogued system pg has no such table",

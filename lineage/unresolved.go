@@ -43,10 +43,26 @@ func (s *Stitcher) causeOf(m *catalog.Mention, name catalog.Name) string {
 		return "its names lead into several systems: say which is meant with an alias"
 	case holdsNoTables(name.Connection):
 		return "it is a file, a stream or a web address, and no database to sync"
-	case len(reached) == 1:
+	case s.inOwnSystem(m, name):
+		return "the catalogued system " + s.tx.RecordKey(m.Owner)[0] + lacks
+	case len(reached) == 1 && !addressless(name.Connection):
 		return "its other names lead into " + reached[0] + ", which" + lacks
 	}
 	return "no catalogued system is known by that name or address: sync that system too, or say which it is with an alias"
+}
+
+func addressless(c catalog.Connection) bool { return c.Alias == "" && c.Host == "" && c.Account == "" }
+
+// inOwnSystem reports whether a name gives no server, and a database or schema that its owner's system has.
+func (s *Stitcher) inOwnSystem(m *catalog.Mention, name catalog.Name) bool {
+	own := s.tx.RecordKey(m.Owner)[0]
+	if !addressless(name.Connection) || contradicts(normalTechnology(name.Connection.Technology), s.dictionary.system(own).Technology) {
+		return false
+	}
+	first := cmp.Or(name.Connection.Database, name.Connection.Schema, name.Path[0])
+	return slices.ContainsFunc(s.named[catalog.Fold(first)], func(n *catalog.Node) bool {
+		return catalogued(n) && n.Kind.Container() && s.key(n)[0] == own
+	})
 }
 
 func holdsNoTables(c catalog.Connection) bool {
