@@ -166,7 +166,7 @@ func (o options) overloads() bool {
 func (o options) origin() catalog.Origin {
 	key := func(name string) string { return o.dialect.Key(sqlparse.Table{Name: exact(name)}) }
 	origin := catalog.Origin{Technology: o.server.Technology, IgnoreCase: key("a") == key("A"), Server: scheme + " " + o.server.String()}
-	if o.server.Host != "" || o.server.Account != "" {
+	if o.server.Host != "" || o.server.Account != "" || o.service != "" {
 		origin.Addresses = []catalog.Connection{o.server}
 		origin.Addresses[0].Database = cmp.Or(o.service, o.server.Database)
 	}

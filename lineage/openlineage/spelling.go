@@ -195,10 +195,15 @@ func (s site) table(name string) Name {
 				name = m[1] + "." + m[2]
 			}
 		}
+	case "awsathena":
+		name = strings.ToLower(name) // as Athena, Hive and Spark do with every name
 	case "hive":
-		name = withoutCatalog(withoutCatalog(name, "spark_catalog."), "hive.")
+		name = strings.ToLower(name)
+		for _, prefix := range []string{"spark_catalog.", "hive_metastore.", "hive."} {
+			name = withoutCatalog(name, prefix)
+		}
 	case "spark", "databricks":
-		if name = withoutCatalog(name, "spark_catalog."); strings.Contains(name, "@") {
+		if name = withoutCatalog(strings.ToLower(name), "spark_catalog."); strings.Contains(name, "@") {
 			name = deltaVersion.ReplaceAllString(name, "")
 		}
 	case "sqlserver", "fabric-warehouse":
@@ -207,7 +212,7 @@ func (s site) table(name string) Name {
 		}
 	}
 	n := Name{s.whole, name}
-	if s.within == "" && !strings.ContainsAny(name, "\"`") && !(flat(s.technology) && strings.Count(name, ".") == 2) {
+	if s.within == "" && !strings.ContainsAny(name, "\"`") && (!flat(s.technology) || strings.Count(name, ".") != 2) {
 		return n
 	}
 	parts := n.path()

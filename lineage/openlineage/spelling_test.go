@@ -28,7 +28,9 @@ func TestEveryRowOfTheNamingConvention(t *testing.T) {
 		path  string
 		alike []string
 	}{
-		{"awsathena://athena.eu-west-1.amazonaws.com c.d.t", table, "c|d|t", nil},
+		{"awsathena://athena.eu-west-1.amazonaws.com awsdatacatalog.d.t", table, "awsdatacatalog|d|t", []string{
+			"awsathena://athena.eu-west-1.amazonaws.com AwsDataCatalog.d.t",
+		}},
 		{"arn:aws:glue:eu-west-1:123456789012 table/d/t", table, "d|t", nil},
 		{"azurecosmos://h/dbs/d colls/t", table, "t", []string{"azurecosmos://h/dbs/d /colls/t"}},
 		{"azurekusto://h.kusto.windows.net d/t", table, "d|t", nil},
@@ -45,7 +47,7 @@ func TestEveryRowOfTheNamingConvention(t *testing.T) {
 		{"mysql://h:3306 d.t", table, "d|t", []string{"mysql://h app.d.t", "mysql://h:3306/d t", "mariadb://h/app `d`.`t`"}},
 		{"crate://h:4200 d.s.t", table, "d|s|t", nil},
 		{"db2://h:50000 d.s.t", table, "d|s|t", nil},
-		{"hive://h:9083 d.t", table, "d|t", []string{"hive://h:9083 spark_catalog.d.t"}},
+		{"hive://h:9083 d.t", table, "d|t", []string{"hive://h:9083 spark_catalog.d.t", "hive://h:9083 hive_metastore.D.T"}},
 		{"mssql://h:1433 d.s.t", table, "d|s|t", []string{"sqlserver://h;databaseName=d s.t"}},
 		{"oceanbase://h:2881 d.t", table, "d|t", nil},
 		{"oracle://h:1521 V.S.T", table, "V|S|T", []string{"oracle://h:1521/V S.T", "oracle://h:1521:V S.T"}},

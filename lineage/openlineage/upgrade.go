@@ -35,7 +35,7 @@ func (b *batch) respellStored(ctx context.Context) (err error) {
 // since another name may now be the best.
 func (b *batch) respellDatasets(ctx context.Context) error {
 	var known []sighting
-	err := scan(ctx, b.state, datasetEntries, func(key string, d *dataset) error {
+	err := scan(ctx, b.state, datasetEntries, func(_ string, d *dataset) error {
 		seen := sighting{name: d.name.normal(), facets: d.facets}
 		if d.parent != (Name{}) {
 			seen.same = []Name{d.parent.normal()}
