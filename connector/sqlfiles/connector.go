@@ -14,6 +14,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/folder"
+	"github.com/stocktake/stocktake/internal/replay"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
 
@@ -69,15 +70,17 @@ func (Connector) Open(ctx context.Context, config connector.Config) (connector.S
 	if err != nil {
 		return nil, err
 	}
-	files, err := readFolder(ctx, config.Settings[folder.SettingPath], opts)
+	files, err := replay.ReadFolder(ctx, config.Settings[folder.SettingPath], replay.FolderOptions{
+		Dialect: opts.dialect, Skip: opts.skip, Encoding: opts.encoding,
+	})
 	if err != nil {
 		return nil, err
 	}
-	e := newEstate(opts, files)
-	if err := e.build(ctx); err != nil {
+	schema := replay.New(replay.Options{SQL: sqlparse.Options{Dialect: opts.dialect, Database: opts.database, Schema: opts.schema}})
+	if err := schema.Play(ctx, files); err != nil {
 		return nil, err
 	}
-	return session{e.snapshot().Replay()}, nil
+	return session{snapshot(opts, schema, files).Replay()}, nil
 }
 
 type session struct{ *catalog.Replay }
@@ -127,7 +130,7 @@ func readOptions(settings map[string]string) (o options, err error) {
 	if o.dialect == sqlparse.Oracle && o.schema != "" {
 		o.service = o.database
 	}
-	if o.flat() {
+	if replay.Flat(o.dialect) {
 		o.database, o.schema = "", cmp.Or(o.schema, o.database)
 	}
 	o.schema = cmp.Or(o.schema, usual)
@@ -138,7 +141,6 @@ func readOptions(settings map[string]string) (o options, err error) {
 		}
 		o.skip = append(o.skip, strings.Trim(glob, "/ "))
 	}
-	o.encoding = encoding.Nop
 	if label := settings[settingEncoding]; label != "" {
 		if o.encoding, err = htmlindex.Get(label); err != nil {
 			return o, fmt.Errorf("%s: %q is not known; use a name like windows-1252 or utf-16le", settingEncoding, label)
@@ -151,16 +153,6 @@ func readOptions(settings map[string]string) (o options, err error) {
 func (o options) stored(name string) string {
 	text := strings.Trim(name, `"`)
 	return o.dialect.Fold(sqlparse.Ident{Text: text, Quoted: text != name})
-}
-
-// flat reports whether the technology has no level above the schema.
-func (o options) flat() bool {
-	return o.dialect == sqlparse.MySQL || o.dialect == sqlparse.SQLite || o.dialect == sqlparse.Oracle
-}
-
-// overloads reports whether routines may share a name.
-func (o options) overloads() bool {
-	return o.dialect == sqlparse.PostgreSQL || o.dialect == sqlparse.Redshift || o.dialect == sqlparse.Snowflake
 }
 
 func (o options) origin() catalog.Origin {

@@ -1,18 +1,16 @@
 package sqlfiles
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/flows"
+	"github.com/stocktake/stocktake/internal/replay"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
 
 // An end is a table that SQL names, and the object that it is if the folder defines it.
 type end struct {
 	catalog.Name
-	object *object
+	object *replay.Object
 }
 
 // ends returns a function that finds each table once.
@@ -27,50 +25,23 @@ func (w *writer) ends() func(sqlparse.Table) end {
 }
 
 func (w *writer) end(table sqlparse.Table) end {
-	if o := w.whole(w.find(table)); o != nil {
-		return end{catalog.Name{Path: w.place(o)}, o}
+	if o := w.Whole(w.Find(table)); o != nil {
+		return end{catalog.Name{Path: w.Place(o)}, o}
 	}
-	return end{Name: flows.Stored(w.dialect, w.server, w.spell(table))}
+	return end{Name: flows.Stored(w.dialect, w.server, w.Spell(table))}
 }
 
-// column returns what a column of o, which may be nil, is called after every migration.
-func (w *writer) column(o *object, written sqlparse.Ident) string {
-	if o == nil {
-		return w.dialect.Fold(written)
-	}
-	i := w.columnIndex(o, written)
-	if i < 0 {
-		for _, change := range o.changes {
-			if change.Op == sqlparse.OpRenameColumn && w.dialect.Equal(change.Column.Name, written) {
-				written = change.NewColumn
-			}
+// column spells a column of o, which may be nil, as it is stored.
+func (w *writer) column(o *replay.Object, written sqlparse.Ident) string {
+	if o != nil {
+		if column := w.Column(o, written); column != nil {
+			written = column.Name
 		}
-		i = w.columnIndex(o, written)
-	}
-	if i >= 0 {
-		written = o.Columns[i].Name
 	}
 	return w.dialect.Fold(written)
 }
 
-// columnIndex returns the place of a column in o, or -1.
-func (w *writer) columnIndex(o *object, name sqlparse.Ident) int {
-	if o.places == nil {
-		o.places = make(map[string][]int, len(o.Columns))
-		for i, column := range o.Columns {
-			key := strings.ToLower(column.Name.Text)
-			o.places[key] = append(o.places[key], i)
-		}
-	}
-	for _, i := range o.places[strings.ToLower(name.Text)] {
-		if w.dialect.Equal(o.Columns[i].Name, name) {
-			return i
-		}
-	}
-	return -1
-}
-
-func (w *writer) columns(o *object, written []sqlparse.Ident) []string {
+func (w *writer) columns(o *replay.Object, written []sqlparse.Ident) []string {
 	names := make([]string, len(written))
 	for i, name := range written {
 		names[i] = w.column(o, name)
@@ -78,24 +49,15 @@ func (w *writer) columns(o *object, written []sqlparse.Ident) []string {
 	return names
 }
 
-func (w *writer) primaryKey(o *object) []string {
-	for _, key := range slices.Backward(o.Constraints) {
-		if key.Kind == sqlparse.ConstraintPrimaryKey {
-			return w.columns(o, key.Columns)
-		}
-	}
-	return nil
-}
-
-func (w *writer) foreignKeys(o *object) (references []catalog.Reference) {
+func (w *writer) foreignKeys(o *replay.Object) (references []catalog.Reference) {
 	for _, key := range o.Constraints {
-		if key.Kind != sqlparse.ConstraintForeignKey || key.References.IsZero() || w.wasDropped(key.References) {
+		if key.Kind != sqlparse.ConstraintForeignKey || key.References.IsZero() || w.Gone(key.References) {
 			continue
 		}
 		parent := w.end(key.References)
 		from, to := w.columns(o, key.Columns), w.columns(parent.object, key.ReferencedColumns)
 		if len(to) == 0 && parent.object != nil {
-			to = w.primaryKey(parent.object)
+			to = w.columns(parent.object, parent.object.PrimaryKey())
 		}
 		reference := catalog.Reference{To: parent.Name, Relation: catalog.References}
 		for i := 0; i < len(from) && len(from) == len(to); i++ {
@@ -106,7 +68,7 @@ func (w *writer) foreignKeys(o *object) (references []catalog.Reference) {
 	return references
 }
 
-func (w *writer) viewFlows(o *object) []catalog.Reference {
+func (w *writer) viewFlows(o *replay.Object) []catalog.Reference {
 	var set flows.Set
 	endOf := w.ends()
 	add := func(table sqlparse.Table, column sqlparse.Ident, to string) {
@@ -118,16 +80,17 @@ func (w *writer) viewFlows(o *object) []catalog.Reference {
 			set.Add(from.Name, catalog.Name{}, catalog.ColumnPair{From: w.column(from.object, column), To: to})
 		}
 	}
-	w.addFunctions(&set, o.made.Functions)
-	for _, table := range o.made.In {
+	reads := w.Reads(o)
+	w.addFunctions(&set, reads.Functions)
+	for _, table := range reads.In {
 		add(table, sqlparse.Ident{}, "")
 	}
-	for _, edge := range o.made.Edges {
+	for _, edge := range reads.Edges {
 		if flows.Proven(edge) {
 			add(edge.From.Table, edge.From.Name, w.column(o, edge.To.Name))
 		}
 	}
-	for _, use := range o.made.Uses {
+	for _, use := range reads.Uses {
 		if flows.Named(use.Column) {
 			add(use.Column.Table, use.Column.Name, "")
 		}
@@ -139,8 +102,8 @@ func (w *writer) viewFlows(o *object) []catalog.Reference {
 // Of overloads it is not known which is meant.
 func (w *writer) addFunctions(set *flows.Set, names []sqlparse.Table) {
 	for _, name := range names {
-		if found := w.routines[w.dialect.Key(name)]; len(found) == 1 {
-			set.Add(catalog.Name{Path: w.place(found[0])}, catalog.Name{})
+		if found := w.Routines(name); len(found) == 1 {
+			set.Add(catalog.Name{Path: w.Place(found[0])}, catalog.Name{})
 		}
 	}
 }

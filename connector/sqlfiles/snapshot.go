@@ -1,7 +1,6 @@
 package sqlfiles
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,13 +8,12 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/keys"
+	"github.com/stocktake/stocktake/internal/replay"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )
 
 const (
-	// unnamed holds what neither the files nor the settings give a database or a schema.
-	unnamed    = "default"
 	jobsFolder = "scripts"
 
 	attrFile        = "file"
@@ -25,37 +23,36 @@ const (
 	warningsPerFile = 10
 )
 
-// A writer turns a settled estate into a snapshot.
+// A writer turns what the files have left into a snapshot.
 type writer struct {
-	*estate
-	into *catalog.Snapshot
+	options
+	*replay.Schema
+	files []*replay.File
+	into  *catalog.Snapshot
 	// blind is set if something that was not read might define or change anything.
 	blind      bool
-	spellings  map[string]sqlparse.Ident
 	containers map[string]scope.Place
-	partitions map[*object]int
+	partitions map[*replay.Object]int
 }
 
-func (e *estate) snapshot() *catalog.Snapshot {
+func snapshot(opts options, schema *replay.Schema, files []*replay.File) *catalog.Snapshot {
 	w := &writer{
-		estate: e, into: catalog.NewSnapshot(e.origin(), scope.Filter{}),
-		spellings: map[string]sqlparse.Ident{}, containers: map[string]scope.Place{}, partitions: map[*object]int{},
-		blind: slices.ContainsFunc(e.files, func(f *file) bool { return f.err != nil || f.blind > 0 }),
+		options: opts, Schema: schema, files: files, into: catalog.NewSnapshot(opts.origin(), scope.Filter{}),
+		containers: map[string]scope.Place{}, partitions: map[*replay.Object]int{},
+		blind: slices.ContainsFunc(files, func(f *replay.File) bool { return f.Err != nil || f.Blind > 0 }),
 	}
-	w.spell(sqlparse.Table{Database: exact(e.database), Schema: exact(e.schema)})
-	var standing []*object
-	for _, o := range e.objects {
-		switch whole := w.whole(o); {
-		case o.dropped || o.Kind == sqlparse.ObjectTrigger && w.wasDropped(o.Parent):
-		case whole != o:
+	for place, comment := range w.Containers() {
+		w.addSchema(place, comment)
+	}
+	for o := range w.Objects() {
+		if whole := w.Whole(o); whole != o && !o.Partitioned {
 			w.partitions[whole]++
-		default:
-			standing = append(standing, o)
-			w.spell(o.Name)
 		}
 	}
-	for _, o := range standing {
-		w.addObject(o)
+	for o := range w.Objects() {
+		if w.Whole(o) == o {
+			w.addObject(o)
+		}
 	}
 	w.addJobs()
 	if !w.blind {
@@ -67,76 +64,30 @@ func (e *estate) snapshot() *catalog.Snapshot {
 	return w.into
 }
 
-// whole returns the table that o is a partition of, or else o.
-func (w *writer) whole(o *object) *object {
-	for range catalog.MaxDepth {
-		if o == nil || o.Kind != sqlparse.ObjectTable || o.Parent.IsZero() || w.find(o.Parent) == nil {
-			break
-		}
-		o = w.find(o.Parent)
+// addSchema adds what holds tables, and the database above it if there is one.
+func (w *writer) addSchema(place scope.Place, comment string) {
+	kind := catalog.KindSchema
+	if len(place) > 1 {
+		w.addContainer(place[:1], catalog.KindDatabase)
+	} else if w.dialect != sqlparse.Oracle {
+		kind = catalog.KindDatabase
 	}
-	return o
+	w.addContainer(place, kind, stated(catalog.Attributes{{Name: catalog.AttrDescription, Value: comment}}, !w.blind)...)
 }
 
-// wasDropped reports whether the folder defined a table, and no longer does.
-func (w *writer) wasDropped(name sqlparse.Table) bool {
-	return w.find(name) == nil && slices.ContainsFunc(w.bare[w.bareKey(name)], func(o *object) bool {
-		return w.dialect.Key(o.Name) == w.dialect.Key(name)
-	})
-}
-
-// spell gives each part of a name the spelling that it first had.
-func (w *writer) spell(name sqlparse.Table) sqlparse.Table {
-	var known sqlparse.Table
-	first := func(part *sqlparse.Ident, written sqlparse.Ident) {
-		if *part = written; written.IsZero() {
-			return
-		}
-		key := w.dialect.Key(known)
-		*part = cmp.Or(w.spellings[key], written)
-		w.spellings[key] = *part
-	}
-	first(&known.Server, name.Server)
-	first(&known.Database, name.Database)
-	first(&known.Schema, name.Schema)
-	first(&known.Name, name.Name)
-	return known
-}
-
-func (w *writer) place(o *object) scope.Place {
-	name := w.spell(o.Name)
-	place := scope.Place{cmp.Or(w.dialect.Fold(name.Database), unnamed), cmp.Or(w.dialect.Fold(name.Schema), unnamed), w.dialect.Fold(o.Name.Name)}
-	if !o.Kind.HasRows() {
-		suffix := w.suffix(o)
-		if suffix == "" && w.tables[w.dialect.Key(o.Name)] != nil {
-			suffix = "()"
-		}
-		place[2] += suffix
-	}
-	if w.flat() {
-		return place[1:]
-	}
-	return place
-}
-
-func (w *writer) addContainer(place scope.Place, kind catalog.Kind) {
+func (w *writer) addContainer(place scope.Place, kind catalog.Kind, attributes ...catalog.Attribute) {
 	if key := place.String(); w.containers[key] == nil {
 		w.containers[key] = place
-		w.into.Add(catalog.Item{Place: place, Kind: kind})
+		w.into.Add(catalog.Item{Place: place, Kind: kind, Attributes: attributes})
 	}
 }
 
-func (w *writer) addObject(o *object) {
-	item := catalog.Item{Place: w.place(o), Kind: catalog.KindRoutine}
-	if w.dialect == sqlparse.Oracle {
-		w.addContainer(item.Place[:1], catalog.KindSchema)
-	} else {
-		w.addContainer(item.Place[:1], catalog.KindDatabase)
-	}
-	w.addContainer(item.Place[:len(item.Place)-1], catalog.KindSchema)
+func (w *writer) addObject(o *replay.Object) {
+	item := catalog.Item{Place: w.Place(o), Kind: catalog.KindRoutine}
+	w.addSchema(item.Place[:len(item.Place)-1], "")
 
-	sure := !w.blind && !o.doubtful && o.file.analyses < maxAnalyses
-	item.Attributes = catalog.Attributes{{Name: attrFile, Value: o.file.path}, {Name: catalog.AttrDescription, Value: o.Comment}}
+	sure := !w.blind && !o.Doubtful
+	item.Attributes = catalog.Attributes{{Name: attrFile, Value: o.File.Path}, {Name: catalog.AttrDescription, Value: o.Comment}}
 	set := func(name, value string) {
 		item.Attributes = append(item.Attributes, catalog.Attribute{Name: name, Value: value})
 	}
@@ -145,15 +96,15 @@ func (w *writer) addObject(o *object) {
 		item.Kind, item.References = catalog.KindTable, w.foreignKeys(o)
 		var unique [][]string
 		for _, key := range o.Constraints {
-			sure = sure && !w.anyDoubtful([]sqlparse.Table{key.References})
+			sure = sure && !w.AnyDoubtful([]sqlparse.Table{key.References})
 			if key.Kind == sqlparse.ConstraintUnique && len(key.Columns) > 0 {
 				unique = append(unique, w.columns(o, key.Columns))
 			}
 		}
-		set(catalog.AttrPrimaryKey, keys.Primary(w.primaryKey(o)))
+		set(catalog.AttrPrimaryKey, keys.Primary(w.columns(o, o.PrimaryKey())))
 		set(catalog.AttrUniqueKeys, keys.Unique(unique))
 		set(catalog.AttrDefinition, w.safe(o.Definition))
-		if n := w.partitions[o]; n > 0 {
+		if n := w.partitions[o]; n > 0 || o.Partitioned {
 			set(catalog.AttrTableType, "partitioned")
 			set(catalog.AttrPartitions, strconv.Itoa(n))
 		} else {
@@ -165,12 +116,12 @@ func (w *writer) addObject(o *object) {
 		set(catalog.AttrDefinition, w.safe(o.Definition))
 		set(catalog.AttrTableType, strings.TrimSpace(strings.TrimSuffix(string(o.Kind), "view")))
 	default:
-		item.References, sure = w.jobFlows(o.made.Lineage), sure && !w.anyDoubtful(o.made.Out)
+		item.References = w.jobFlows(o.Made.Lineage)
 		set(attrRoutineType, string(o.Kind))
 	}
 	item.ReferencesListed = sure
 	if o.Kind.HasRows() {
-		if item.Fields = w.fields(o, sure); sure && !o.open() {
+		if item.Fields = w.fields(o, sure); sure && !o.Open() {
 			item.FieldsListed = scope.Complete
 		}
 	}
@@ -185,12 +136,12 @@ func stated(attributes catalog.Attributes, sure bool) catalog.Attributes {
 	return slices.DeleteFunc(attributes, func(a catalog.Attribute) bool { return a.Value == "" && !sure })
 }
 
-func (w *writer) fields(o *object, sure bool) []catalog.Field {
+func (w *writer) fields(o *replay.Object, sure bool) []catalog.Field {
 	fields := make([]catalog.Field, 0, len(o.Columns))
 	seen := make(map[string]bool, len(o.Columns))
 	for i, column := range o.Columns {
 		name := w.dialect.Fold(column.Name)
-		if isStar(column) || name == "" || len(name) > catalog.MaxNameBytes || seen[name] {
+		if replay.IsStar(column) || name == "" || len(name) > catalog.MaxNameBytes || seen[name] {
 			continue
 		}
 		attributes := catalog.Attributes{
@@ -221,45 +172,45 @@ func (w *writer) addJobs() {
 		top += "_"
 	}
 	for _, f := range w.files {
-		place := append(scope.Place{top}, strings.Split(strings.ToValidUTF8(f.path, lostLetter), "/")...)
-		if f.err != nil {
-			w.into.Failed(place, f.err)
+		place := append(scope.Place{top}, strings.Split(strings.ToValidUTF8(f.Path, replay.LostLetter), "/")...)
+		if f.Err != nil {
+			w.into.Failed(place, f.Err)
 			continue
 		}
 		w.warn(f)
 		// A script that could not be read whole stays a job, so that it keeps its links.
-		if len(f.job.In)+len(f.job.Out) == 0 && (!f.partial || f.blind > 0) {
+		if len(f.Job.In)+len(f.Job.Out) == 0 && (!f.Partial || f.Blind > 0) {
 			continue
 		}
 		for depth := 1; depth < len(place); depth++ {
 			w.addContainer(place[:depth], catalog.KindFolder)
 		}
 		w.into.Add(catalog.Item{
-			Place: place, Kind: catalog.KindJob, Attributes: catalog.Attributes{{Name: attrFile, Value: f.path}},
+			Place: place, Kind: catalog.KindJob, Attributes: catalog.Attributes{{Name: attrFile, Value: f.Path}},
 			Lineage: catalog.Lineage{
-				References:       w.jobFlows(f.job),
-				ReferencesListed: !w.blind && !f.partial && !w.anyDoubtful(f.job.In) && !w.anyDoubtful(f.job.Out),
+				References:       w.jobFlows(f.Job),
+				ReferencesListed: !w.blind && !f.Partial && !w.AnyDoubtful(f.Job.In) && !w.AnyDoubtful(f.Job.Out),
 			},
 		})
 	}
 }
 
-func (w *writer) warn(f *file) {
-	if f.teardown {
-		w.into.Warn(fmt.Sprintf("%s drops every table, so it was not played; number it if it is a migration, or name it in %s=", f.path, settingSkip))
+func (w *writer) warn(f *replay.File) {
+	if f.TearsDown {
+		w.into.Warn(fmt.Sprintf("%s drops every table, so it was not played; number it if it is a migration, or name it in %s=", f.Path, settingSkip))
 	}
-	if f.garbled > 0 {
-		w.into.Warn(fmt.Sprintf("%s:%d: the text is not UTF-8, so some letters were lost; %s", f.path, f.garbled, encodingAdvice))
+	if f.Garbled > 0 {
+		w.into.Warn(fmt.Sprintf("%s:%d: the text is not UTF-8, so some letters were lost; %s", f.Path, f.Garbled, replay.EncodingAdvice))
 	}
-	for i, problem := range f.problems {
+	for i, problem := range f.Problems {
 		if i == warningsPerFile {
-			w.into.Warn(fmt.Sprintf("%s: %d more statements were not read whole", f.path, len(f.problems)-i))
+			w.into.Warn(fmt.Sprintf("%s: %d more statements were not read whole", f.Path, len(f.Problems)-i))
 			break
 		}
-		w.into.Warn(problem)
+		w.into.Warn(fmt.Sprintf("%s:%s", f.Path, problem))
 	}
-	if f.blind > 0 {
+	if f.Blind > 0 {
 		w.into.Warn(fmt.Sprintf("%s:%d: what was not read may define anything, so nothing is judged missing; mend the file, or name it in %s=",
-			f.path, f.blind, settingSkip))
+			f.Path, f.Blind, settingSkip))
 	}
 }

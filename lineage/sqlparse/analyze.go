@@ -18,6 +18,11 @@ type Options struct {
 	Routines func(name Table) []*Object
 	// Joins asks for [Lineage.Joins].
 	Joins bool
+	// SearchPath, as an [Object] has it, stands in for Database and Schema. It is for reading that again.
+	SearchPath []Table
+	// Play is given each statement before the next is read, and [Script.Statements] stays empty. The Lookup
+	// must then show what the statements so far have done.
+	Play func(*Statement)
 }
 
 // Analyze reads a script and derives its lineage. SQL that it cannot read is no error: that statement is
@@ -44,7 +49,7 @@ func Analyze(sql string, opts Options) (*Script, error) {
 		// No one statement is at fault, so the end of the text stands in for them all.
 		end := a.locator.at(len(sql))
 		problem := Problem{ProblemLimit, end, "the net lineage of this script is far larger than that of its statements: split it"}
-		script.Statements = append(script.Statements, Statement{Kind: KindUnknown, Pos: end, Problems: []Problem{problem}})
+		script.Statements = a.hand(script.Statements, Statement{Kind: KindUnknown, Pos: end, Problems: []Problem{problem}})
 	}
 	return script, nil
 }
@@ -54,6 +59,8 @@ type analyzer struct {
 	*session
 	dialect Dialect
 	lookup  Lookup
+	player  func(*Statement)
+	epoch   int // counts the definitions and changes that were played
 	locator locator
 	work    *work // on the statement under way
 
@@ -83,7 +90,16 @@ func newAnalyzer(sql string, opts Options) *analyzer {
 	if a.database = exact(opts.Database).Ident; opts.Schema != "" {
 		a.schemas = []Ident{exact(opts.Schema).Ident}
 	}
-	a.firstSchemas = a.schemas
+	if opts.SearchPath != nil {
+		a.schemas = nil
+	}
+	for _, place := range opts.SearchPath {
+		a.database = place.Database
+		if !place.Schema.IsZero() {
+			a.schemas = append(a.schemas, place.Schema)
+		}
+	}
+	a.firstSchemas, a.player = a.schemas, opts.Play
 	return a
 }
 
@@ -110,7 +126,7 @@ func (a *analyzer) statement(list []Statement, s *statement) []Statement {
 	}
 	out.Problems = append(out.Problems, w.inherited...)
 	if !s.quiet || out.In != nil || out.Edges != nil || out.Calls != nil || !out.Complete() {
-		list = append(list, out)
+		list = a.hand(list, out)
 	}
 	if s.endsBlock && a.parent == nil {
 		clear(a.variables)

@@ -202,6 +202,7 @@ type statement struct {
 	text      string
 	action    action // nil if it does nothing to lineage, or could not be read
 	issues    []issue
+	guarded   bool         // by a condition, or a handler of errors
 	doubtful  bool         // read only in part, so that even its edges are guesses
 	quiet     bool         // control flow: worth listing only if it reads a table
 	endsBlock bool         // the outermost one, and with it its variables
@@ -271,13 +272,23 @@ type returning struct {
 }
 
 type create struct {
-	object    Object // its names are as written
-	name      *tableRef
-	temporary bool
-	ifMissing bool
-	query     *query
-	like      []*tableRef // lend their columns
-	clone     bool        // and their rows
+	object     Object // its names are as written
+	name       *tableRef
+	temporary  bool
+	query      *query
+	like       []model // lend their columns
+	clone      bool    // and their rows
+	last       []Ident // the partition columns that go to the end of the table
+	keepsOrder bool    // its format leaves them where they are
+	nullKeys   bool    // its primary key may hold NULL
+}
+
+// model is a Model as written, with what it lends beyond the names and types of its columns.
+type model struct {
+	Model
+	ref                           *tableRef
+	at                            int // how many of the declared columns come before its own
+	defaults, generated, comments bool
 }
 
 type routine struct {

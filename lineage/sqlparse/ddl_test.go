@@ -57,7 +57,7 @@ func TestDDL(t *testing.T) {
 			"mysql", "CREATE TABLE t (id int unsigned NOT NULL AUTO_INCREMENT COMMENT 'Key', e enum('a','b') CHARACTER SET utf8 DEFAULT NULL," +
 				"at timestamp DEFAULT CURRENT_TIMESTAMP ON UPDATE CURRENT_TIMESTAMP, PRIMARY KEY (id), KEY i (e), UNIQUE KEY u (e(1))) ENGINE=InnoDB COMMENT='T';" +
 				"ALTER TABLE t CHANGE e f char(1) FIRST, DROP PRIMARY KEY",
-			"table t T|id int unsigned ! -- Key|f char(1)|at timestamp =CURRENT_TIMESTAMP|unique u[f]",
+			"table t T|f char(1)|id int unsigned ! -- Key|at timestamp =CURRENT_TIMESTAMP|index i[f]|unique u[f]",
 		},
 		{
 			"tsql", `CREATE TABLE [dbo].[t] ([id] [int] IDENTITY(1,1) NOT NULL, n nvarchar(max) NULL, old int)
@@ -69,7 +69,7 @@ func TestDDL(t *testing.T) {
 			EXEC sp_rename 'dbo.t.n', 'name', 'COLUMN'
 			EXEC sys.sp_addextendedproperty @name = N'MS_Description', @value = N'Key', @level0type = N'SCHEMA', @level0name = N'dbo',
 				@level1type = N'TABLE', @level1name = N't', @level2type = N'COLUMN', @level2name = N'id'`,
-			"table dbo.t|id [int] ! -- Key|name nvarchar(max) =(N'')|p bigint !",
+			"table dbo.t|id [int] ! -- Key|name nvarchar(max) =(N'')|p bigint !|default d[name]",
 		},
 		{
 			"oracle", `CREATE TABLE t (id NUMBER(9), n VARCHAR2(3 CHAR)); ALTER TABLE t ADD (d DATE DEFAULT SYSDATE, e INT);

@@ -102,6 +102,8 @@ func (l *lexer) skipSpace(t *token) bool {
 				return true
 			}
 			l.pos += n
+		case c == '-' && t.newLine && l.atChangeset():
+			return true
 		case l.atLineComment(c):
 			l.skipLine()
 		case c == '*' && l.inCodeBlock && l.at("*/"):

@@ -1,6 +1,7 @@
 package sqlparse
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -17,6 +18,15 @@ func (l *lexer) clientCommand(t *token, first bool) bool {
 	case c == '\\' && l.atWord(`\copy`):
 		l.pos, t.pos, l.lineCommand = l.pos+1, l.pos+1, true
 		return false
+	case c == '\\' && first && l.dialect == PostgreSQL && (l.atWord(psqlConnect) || l.atWord(`\c`)):
+		for l.pos++; isLetter(l.peek(0)); {
+			l.pos++
+		}
+		t.kind, t.word, l.lineCommand = tokWord, psqlConnect, true
+		return true
+	case c == '-' && l.atChangeset():
+		t.kind = tokBatch
+		l.skipLine()
 	case c == '-' && l.dialect == Snowflake && l.atPipe():
 		t.kind = tokSemicolon
 		l.pos += len("->>")
@@ -41,6 +51,31 @@ func (l *lexer) clientCommand(t *token, first bool) bool {
 	}
 	t.word = ";"
 	return true
+}
+
+const psqlConnect = `\connect`
+
+var connectArguments = regexp.MustCompile(`dbname='([^']+)'|^"([^"]+)"|^([^\s:"'-][^\s=:]*)(?:\s|$)`)
+
+// connectedDatabase returns the database that the arguments of \connect name, or "".
+func connectedDatabase(arguments string) string {
+	if found := connectArguments.FindStringSubmatch(arguments); found != nil {
+		return strings.Join(found[1:], "")
+	}
+	return ""
+}
+
+var changesetLine = regexp.MustCompile(`(?i)^--[ \t]*changeset[ \t]+(?:"[^"\n]+"|[^\s:]+):`)
+
+// atChangeset reports whether the line starts a Liquibase changeset, which ends whatever came before.
+func (l *lexer) atChangeset() bool {
+	const longest = 200
+	if !l.at("--") || l.peek(-1) > ' ' {
+		return false
+	}
+	rest := l.src[l.pos:min(l.pos+longest, len(l.src))]
+	words := strings.TrimLeft(rest[2:], " \t")
+	return words != "" && words[0]|0x20 == 'c' && changesetLine.MatchString(rest)
 }
 
 // atPipe reports whether Snowflake's ->> comes next, which leads from one statement to another.

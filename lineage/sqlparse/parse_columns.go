@@ -5,7 +5,7 @@ func (p *parser) tableElements(c *create) {
 	p.group(func() {
 		switch {
 		case p.accept("like"):
-			c.like = append(c.like, p.tableName())
+			c.like = append(c.like, p.likeClause(len(c.object.Columns)))
 		case p.atConstraint():
 			c.object.Constraints = append(c.object.Constraints, p.constraint(nil)...)
 		default:
@@ -18,6 +18,26 @@ func (p *parser) tableElements(c *create) {
 		c.object.Columns = nil
 		panic(tooWide(p.offset()))
 	}
+}
+
+// likeClause reads LIKE among the columns of a table. PostgreSQL copies only what it is told to.
+func (p *parser) likeClause(at int) model {
+	m := p.copied()
+	m.at = at
+	if p.dialect == MySQL {
+		return m
+	}
+	m.Keys, m.defaults, m.generated, m.comments = false, false, false, false
+	for p.is("including", "excluding") {
+		wanted := p.take().word == "including"
+		what := p.take()
+		for word, lent := range map[string]*bool{"indexes": &m.Keys, "defaults": &m.defaults, "generated": &m.generated, "comments": &m.comments} {
+			if what.is(word, "all") {
+				*lent = wanted
+			}
+		}
+	}
+	return m
 }
 
 // atConstraint reports whether a constraint or an index comes next, and not a column.
@@ -40,11 +60,12 @@ func (p *parser) atConstraint() bool {
 	return false
 }
 
-// constraint reads a constraint and returns it if it is a key. Without a list, it is on the columns given.
+// constraint reads a constraint and returns it if it is a key or an index. Without a list, it is on the columns given.
 func (p *parser) constraint(columns []Ident) []Constraint {
 	k := Constraint{Columns: columns}
 	if p.accept("constraint") && !p.is("primary", "unique", "foreign", "check") {
-		k.Name = p.ident().Ident
+		p.accept("if", "not", "exists")
+		k.Name = p.anyIdent().Ident
 	}
 	switch {
 	case p.accept("primary", "key"):
@@ -54,18 +75,19 @@ func (p *parser) constraint(columns []Ident) []Constraint {
 		p.acceptAny("key", "index")
 	case p.accept("foreign", "key"), p.is("references"):
 		k.Kind = ConstraintForeignKey
+	case p.is("default") && p.dialect == TSQL && !k.Name.IsZero():
+		k.Kind = ConstraintDefault
+		return []Constraint{k}
+	case columns == nil && p.is("key", "index", "fulltext", "spatial") && (p.dialect == MySQL || p.dialect == TSQL):
+		k.Kind, k.Index = ConstraintIndex, true
+		p.skipAny("fulltext", "spatial")
+		p.acceptAny("key", "index")
 	default:
 		return nil
 	}
-	if p.skipAny("clustered", "nonclustered"); columns == nil {
-		if p.tok.isName() && p.peek(1).is("(", "using") && !p.is("using") {
-			if name := p.ident().Ident; k.Name.IsZero() {
-				k.Name = name
-			}
-		}
-		if p.skipTo("(", ","); p.is("(") && !p.peek(1).is("(") {
-			k.Columns = publicIdents(p.names())
-		}
+	p.skipAny("clustered", "nonclustered")
+	if columns == nil {
+		p.constraintColumns(&k)
 	} else if p.is("(") && p.dialect == TSQL {
 		k.Columns = publicIdents(p.names()) // T-SQL forgives a missing comma
 	}
@@ -76,15 +98,37 @@ func (p *parser) constraint(columns []Ident) []Constraint {
 	return []Constraint{k}
 }
 
+// constraintColumns reads what a constraint on the table is on, and the name of its index.
+func (p *parser) constraintColumns(k *Constraint) {
+	if p.accept("using", "index") {
+		k.Using = p.anyIdent().Ident
+		return
+	}
+	p.accept("if", "not", "exists")
+	if p.tok.isName() && !p.is("using", "nulls", "hash") && (k.Index || p.peek(1).is("(", "using")) {
+		if name := p.ident().Ident; k.Name.IsZero() && (k.Kind != ConstraintForeignKey || p.dialect != MySQL) || k.Kind == ConstraintUnique {
+			k.Name = name
+		}
+	}
+	if k.Index && p.accept("unique") {
+		k.Kind = ConstraintUnique
+	}
+	p.skipTo("(", ",")
+	if p.is("(") {
+		p.indexColumns(k)
+	}
+}
+
 func (p *parser) atColumnEnd() bool {
 	return p.is(",", ")") || p.atEnd()
 }
 
 func (p *parser) columnDef() (ColumnDef, []Constraint) {
 	def := ColumnDef{Name: p.ident().Ident}
+	p.accept("with", "options")
 	start := p.tok.pos
 	for first := true; !p.atColumnEnd() && !p.sees("character", "set"); first = false {
-		if p.tok.has(columnWord) && !p.is("identity") || !first && p.is("identity", "charset", "first", "after", "using", "distkey", "sortkey", "rowguidcol", "sparse", "invisible", "enable") {
+		if p.tok.has(columnWord) && !p.is("identity") || p.is("invisible", "visible") || !first && p.atColumnOption() {
 			break
 		}
 		if first || p.atAngleType() {
@@ -96,7 +140,17 @@ func (p *parser) columnDef() (ColumnDef, []Constraint) {
 	}
 	def.Type = p.textFrom(start)
 	var keys []Constraint
-	for !p.atColumnEnd() {
+	if isSerial(def.Type) && p.dialect != SQLite {
+		def.NotNull = true
+		if p.dialect == MySQL {
+			keys = append(keys, Constraint{Kind: ConstraintUnique, Columns: []Ident{def.Name}})
+		}
+	}
+	for !p.atColumnEnd() && !p.atColumnPlace() {
+		if p.dialect == MySQL && p.accept("key") {
+			keys = append(keys, Constraint{Kind: ConstraintPrimaryKey, Columns: []Ident{def.Name}})
+			continue
+		}
 		if p.is("constraint", "primary", "unique", "references", "foreign") {
 			at := p.i
 			if keys = append(keys, p.constraint([]Ident{def.Name})...); p.i > at {
@@ -106,6 +160,28 @@ func (p *parser) columnDef() (ColumnDef, []Constraint) {
 		p.columnAttribute(&def)
 	}
 	return def, keys
+}
+
+// atColumnOption reports whether what comes next, after a type, is no part of that.
+func (p *parser) atColumnOption() bool {
+	return p.is("identity", "charset", "first", "after", "using", "distkey", "sortkey", "rowguidcol", "sparse", "enable",
+		"key", "masked", "encrypted", "filestream", "compression", "storage")
+}
+
+func (p *parser) atColumnPlace() bool {
+	return p.is("first") && p.peek(1).is(",", ";", ")") || p.is("after") && p.peek(2).is(",", ";", ")")
+}
+
+func isSerial(dataType string) bool {
+	const longest = len("smallserial")
+	if len(dataType) > longest {
+		return false
+	}
+	switch lookupWord(dataType).text {
+	case "serial", "smallserial", "bigserial", "serial2", "serial4", "serial8":
+		return true
+	}
+	return false
 }
 
 // refuseNextColumn fails at a line that starts with a name and a type. A comma is missing, and the column
@@ -125,9 +201,13 @@ func (p *parser) columnAttribute(def *ColumnDef) {
 	switch {
 	case p.accept("not", "null"):
 		def.NotNull = true
-	case p.accept("by", "default"), p.accept("set", "default"), p.accept("as", "identity"), p.accept("as", "row"):
+	case p.accept("by", "default"), p.accept("set", "default"), p.accept("as", "row"):
+	case p.accept("as", "identity"), p.dialect == MySQL && p.accept("auto_increment"):
+		def.NotNull = def.NotNull || p.dialect != Spark
 	case p.dialect == TSQL && p.accept("identity"):
-		def.Identity = true
+		def.Identity, def.NotNull = true, true
+	case p.accept("invisible"), p.accept("hidden"):
+		def.Invisible = true
 	case p.accept("default"):
 		p.accept("on", "null")
 		def.Default = p.columnExpr()

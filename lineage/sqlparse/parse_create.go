@@ -5,11 +5,12 @@ func (p *parser) create(s *statement) {
 		p.flow(s)
 		return
 	}
+	replaces := p.is("or") || p.toks[p.i-1].is("replace")
 	word, temporary, materialized := p.objectWord()
-	ifMissing := p.accept("if", "not", "exists")
+	ifMissing := p.accept("if", "not", "exists") || s.guarded && !replaces
 	switch kind := objectKind(word, materialized); {
 	case kind.HasRows():
-		c := &create{object: Object{Kind: kind}, temporary: temporary, ifMissing: ifMissing, name: p.tableName()}
+		c := &create{object: Object{Kind: kind, IfMissing: ifMissing}, temporary: temporary, nullKeys: p.dialect == SQLite, name: p.tableName()}
 		s.action = c // what is read of it stands, even if the rest cannot be
 		p.tableBody(c)
 	case word == "stage":
@@ -17,39 +18,13 @@ func (p *parser) create(s *statement) {
 	case word == "package" && !p.accept("body"), p.dialect == Oracle && (p.sees("type", "body") || p.is("java", "and")):
 		p.passBatch(s)
 	case word == "":
-		p.createOther(s)
+		p.createOther(s, replaces)
 	default:
 		p.routine(s, kind)
-	}
-}
-
-// createOther consumes the creation of an object without lineage.
-func (p *parser) createOther(s *statement) {
-	p.checkOtherObject()
-	if p.is("schema") && p.dialect == PostgreSQL {
-		// Its elements are created inside it.
-		if p.skipTo("create"); p.is("create") {
-			p.schemaElements(s)
-			return
+		if r, ok := s.action.(*routine); ok {
+			r.object.IfMissing = ifMissing
 		}
 	}
-	p.passRest(s, p.is("policy", "masking", "row", "alert", "semantic", "model", "macro"))
-}
-
-// schemaElements reads the CREATE statements that PostgreSQL allows inside CREATE SCHEMA.
-func (p *parser) schemaElements(s *statement) {
-	name := p.toks[p.i-1]
-	for i := range p.i {
-		if p.toks[i].is("authorization") && !p.toks[i-1].is("schema", "exists") {
-			name = p.toks[i-1]
-		}
-	}
-	s.kind, s.schema = KindOther, splitName(p.src[name.pos:name.end])[0].Ident
-	p.inSchema = true
-	for p.is("create", "grant") {
-		s.inner = append(s.inner, p.nextStatement())
-	}
-	p.inSchema = false
 }
 
 // passBatch consumes a PL/SQL unit whose semicolons do not end it.
@@ -81,15 +56,16 @@ func (p *parser) stage() action {
 
 // tableBody reads what follows the name of a table or a view. Options come in any order.
 func (p *parser) tableBody(c *create) {
+	c.keepsOrder = true
 	for afterOption := false; ; {
 		switch {
 		case p.accept("as", "replica", "of"), p.accept("as", "clone", "of"):
-			c.clone, c.like = true, append(c.like, p.tableName())
+			c.clone, c.like = true, append(c.like, p.copied())
 		case p.accept("flow", "auto", "cdc"):
 			c.query = p.changeFeed()
 		case p.accept("as"):
 			if p.atTableCopy() && c.object.Kind == ObjectTable {
-				c.like = append(c.like, p.tableName())
+				c.like = append(c.like, p.copied())
 				c.clone = p.accept("with", "data")
 			} else if p.atQuery(0) || p.is("table", "from", "sel", "locking") || c.object.Kind != ObjectTable {
 				p.definingQuery(c)
@@ -101,17 +77,21 @@ func (p *parser) tableBody(c *create) {
 		case p.atEnd():
 			return
 		case p.accept("partition", "of"):
-			c.like = append(c.like, p.tableName())
-			c.object.Parent = last(c.like).table()
-			p.skipGroup()
+			parent := p.followed()
+			parent.Keys, parent.ForeignKeys = true, true
+			c.like, c.object.Parent = append(c.like, parent), parent.ref.table()
+			p.columnOptions(c)
+		case p.dialect == PostgreSQL && p.accept("of"):
+			c.like = append(c.like, p.followed())
+			p.columnOptions(c)
 		case p.is("like", "clone"), p.is("copy") && p.dialect == BigQuery:
 			c.clone = p.take().word != "like"
-			c.like = append(c.like, p.tableName())
+			c.like = append(c.like, p.copied())
 		case p.accept("inherits"):
-			p.group(func() { c.like = append(c.like, p.tableName()) })
-		case p.sees("partitioned", "by", "(") && p.peek(4).isName():
+			p.group(func() { c.like = append(c.like, p.followed()) })
+		case p.sees("partitioned", "by", "("):
 			p.advance(2)
-			p.tableElements(c)
+			p.partitionColumns(c)
 		case p.is("to") && p.dialect == Generic && c.object.Kind == ObjectMaterializedView:
 			p.advance(1)
 			c.name = p.tableName() // ClickHouse keeps the rows there
@@ -119,6 +99,42 @@ func (p *parser) tableBody(c *create) {
 			afterOption = p.tableOption(c)
 		}
 	}
+}
+
+// copied reads the name of a table that is copied with all that it declares.
+func (p *parser) copied() model {
+	return model{Model: Model{Keys: true, ForeignKeys: p.dialect == Snowflake}, ref: p.tableName(), defaults: true, generated: true, comments: true}
+}
+
+// followed reads the name of a parent table, or of a type.
+func (p *parser) followed() model {
+	return model{Model: Model{Followed: true}, ref: p.tableName(), defaults: true, generated: true}
+}
+
+// columnOptions reads what a partition or a typed table adds to the columns that it is given.
+func (p *parser) columnOptions(c *create) {
+	if !p.is("(") {
+		return
+	}
+	p.tableElements(c)
+	for i := range c.object.Columns {
+		c.object.Columns[i].Inherited = true
+	}
+}
+
+// partitionColumns reads PARTITIONED BY. A column with a type is a further one, and a bare name is one of the
+// table's own.
+func (p *parser) partitionColumns(c *create) {
+	p.group(func() {
+		switch next := p.peek(1); {
+		case next.is(",", ")"):
+			c.last = append(c.last, p.anyIdent().Ident)
+		case next.isName():
+			def, _ := p.columnDef()
+			c.object.Columns = append(c.object.Columns, def)
+		}
+		p.skipElement()
+	})
 }
 
 // atTableCopy reports whether AS is followed by a table, and not by a query, in Teradata and ClickHouse.
@@ -141,6 +157,14 @@ func (p *parser) tableOption(c *create) bool {
 	case p.accept("="):
 		p.skip()
 	case p.accept("copy", "grants"):
+	case p.dialect == PostgreSQL && p.accept("partition", "by"):
+		c.object.Partitioned = true
+		return true
+	case p.dialect == SQLite && (p.accept("without", "rowid") || p.accept("strict")):
+		c.nullKeys = false
+	case p.dialect == Spark && p.accept("using"):
+		c.keepsOrder = p.is("delta", "iceberg")
+		p.advance(1)
 	case p.is(")"), p.tok.newLine && p.atLineageVerb():
 		p.expected("the end of the statement")
 	case p.is("execute") && p.toks[p.i-1].is("as"):

@@ -70,7 +70,9 @@ func (p *parser) systemProcedure(s *statement, pos int, name ident) bool {
 	case "sp_rename":
 		p.spRename(s)
 	case "sp_addextendedproperty", "sp_updateextendedproperty":
-		p.spDescription(s)
+		p.spDescription(s, "@name", "@value")
+	case "sp_dropextendedproperty":
+		p.spDescription(s, "@name")
 	default:
 		return false
 	}

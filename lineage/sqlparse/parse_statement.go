@@ -37,6 +37,7 @@ func (p *parser) nextStatement() *statement {
 		return s
 	}
 	p.stmt, p.into = s, nil
+	s.guarded, p.guarded = p.guarded || p.blocks > 0, p.is("if", "else")
 	failure := attempt(func() {
 		p.enter()
 		if !p.control(s) {
@@ -125,6 +126,9 @@ func (p *parser) statement(s *statement) {
 	case "use", "database":
 		s.kind = KindUse
 		p.use(s)
+	case psqlConnect:
+		s.kind = KindUse
+		p.connect(s)
 	case "set":
 		s.kind = KindOther
 		p.set(s)
@@ -266,6 +270,16 @@ func (p *parser) use(s *statement) {
 		s.action = &use{database: first}
 	default:
 		s.action = &use{schemas: []Ident{first}}
+	}
+}
+
+// connect reads psql's \connect, by which a dump goes from one database to the next.
+func (p *parser) connect(s *statement) {
+	p.advance(1)
+	start := p.tok.pos
+	p.advance(len(p.toks))
+	if name := connectedDatabase(p.textFrom(start)); name != "" {
+		s.action = sequence{&use{database: exact(name).Ident}, &use{}}
 	}
 }
 

@@ -22,6 +22,7 @@ type parser struct {
 	count     *int // of the statements so far, in the whole script
 	blocks    int  // open BEGIN, IF and LOOP blocks
 	inRoutine bool
+	guarded   bool // the next statement is the branch of a T-SQL condition
 	inSchema  bool // among the elements of CREATE SCHEMA
 	inBatch   bool // past its first statement
 	declaring bool // between DECLARE and BEGIN
@@ -60,6 +61,7 @@ func (p *parser) nested(text string, base int, d Dialect) *parser {
 	sub.base, sub.depth, sub.stmt, sub.inRoutine = base, p.depth+maxDepth/10, p.stmt, p.inRoutine
 	sub.count, sub.routineUnderWay, sub.built = p.count, p.routineUnderWay, p.built
 	sub.texts, sub.knowsRoutines, sub.findsJoins = p.texts.fresh(), p.knowsRoutines, p.findsJoins
+	sub.guarded = p.stmt != nil && p.stmt.guarded
 	return sub
 }
 
@@ -234,7 +236,9 @@ func (p *parser) atEnd() bool {
 	if p.i > 0 {
 		before := &p.toks[p.i-1]
 		onKeyChange := before.is("on") && p.is("delete", "update") && p.peek(1).is("cascade", "no", "set") || before.is("delete", "update") && p.is("set")
-		if onKeyChange || p.sees("merge", "range") || before.is(".", ",", "for") && !p.is("select") || p.sees("if", "exists") && !p.peek(2).is("(") {
+		inPolicy := before.is("after", "before") && p.is("insert", "update", "delete") ||
+			p.is("alter", "drop") && p.peek(1).is("filter", "block", "member", "target")
+		if onKeyChange || inPolicy || p.sees("merge", "range") || before.is(".", ",", "for") && !p.is("select") || p.sees("if", "exists") && !p.peek(2).is("(") {
 			return false
 		}
 	}

@@ -7,12 +7,13 @@ import (
 
 // column is one column of a relation or, with a wildcard, any number of them.
 type column struct {
-	name    ident
-	value   *node
-	wild    *wildcard
-	expr    string
-	unnamed bool
-	anyCase bool
+	name      ident
+	value     *node
+	wild      *wildcard
+	expr      string
+	unnamed   bool
+	anyCase   bool
+	invisible bool // to *; only a table's own column can be
 }
 
 func wildColumn(w *wildcard) column { return column{name: starName, value: w.all, wild: w} }

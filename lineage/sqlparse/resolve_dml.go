@@ -77,7 +77,7 @@ func (a *analyzer) fit(rows *relation, tb *table, t insertTarget) *relation {
 			}
 		}
 		for _, c := range tb.rel.columns {
-			if !passed[c.name.key] {
+			if !passed[c.name.key] && !c.invisible {
 				names = append(names, c.name)
 			}
 		}

@@ -21,6 +21,7 @@ type result struct {
 func (r *routine) run(a *analyzer) {
 	object := r.object
 	object.Name = a.qualify(r.name.table())
+	object.SearchPath = a.searchPath()
 	object.callee = &callee{code: r, name: object.Name, database: a.database, schemas: a.schemas, within: a.within}
 	if r.searchPath != nil {
 		object.callee.schemas = r.searchPath
@@ -44,6 +45,9 @@ func (r *routine) run(a *analyzer) {
 	if !object.Parent.IsZero() {
 		a.watched, a.watchedAs = a.tableNamed(object.Parent), newNameSet(r.tableAliases)
 		object.Parent = a.watched.name
+		if len(r.name.parts) == 1 && a.dialect != Oracle { // it lives where its table does
+			object.Name.Database, object.Name.Schema = object.Parent.Database, object.Parent.Schema
+		}
 		for _, name := range r.rowAliases {
 			a.variables[name.key] = &variable{row: a.watched.rel}
 		}

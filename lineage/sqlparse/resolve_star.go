@@ -27,10 +27,14 @@ func (a *analyzer) unexcepted(s *source, st *star, sc *scope) []column {
 			names = append(names, last(parts))
 		}
 	}
-	if names == nil {
-		return s.rel.columns
+	columns := s.rel.columns
+	if isInvisible := func(c column) bool { return c.invisible }; s.table != nil && slices.ContainsFunc(columns, isInvisible) {
+		columns = slices.DeleteFunc(slices.Clone(columns), isInvisible)
 	}
-	return a.appendVisible(nil, s.rel.columns, newNameSet(names))
+	if names == nil {
+		return columns
+	}
+	return a.appendVisible(nil, columns, newNameSet(names))
 }
 
 // appendVisible appends the columns that are not hidden.

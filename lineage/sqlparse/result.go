@@ -35,7 +35,7 @@ type Statement struct {
 	Unused []Table
 	// Object is what the statement creates, if anything.
 	Object *Object
-	// Changes are what ALTER, RENAME, COMMENT and DROP do, in order.
+	// Changes are what ALTER, RENAME, COMMENT, DROP and CREATE INDEX or SCHEMA do, in order of effect.
 	Changes []Change
 	// Problems say why the lineage may be incomplete. A routine's include those of its body.
 	Problems []Problem

@@ -23,6 +23,8 @@ type TableInfo struct {
 	AnyCase bool
 	// Automatic are those of Columns that are [ColumnDef.Automatic]. T-SQL's INSERT passes over them.
 	Automatic []string
+	// Definitions may stand in for Columns and Automatic, where all that was declared is known.
+	Definitions []ColumnDef
 }
 
 // Schema is a fixed set of tables whose Lookup method serves as a [Lookup]. It is safe for concurrent use.

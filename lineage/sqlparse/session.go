@@ -47,6 +47,8 @@ type table struct {
 	assumed bool      // nothing knows of it
 	held    int       // by the caller of a routine, so that a walk from the routine stops at it
 	file    *Transfer // if it only stands for the rows of a file
+	listed  bool      // by the Lookup
+	epoch   int       // of the analyzer, when the Lookup was last asked
 }
 
 // isTransient reports whether the table exists only while the script runs.
@@ -88,7 +90,7 @@ func (t *table) definitions() []ColumnDef {
 	defs := make([]ColumnDef, len(t.rel.columns))
 	for i, c := range t.rel.columns {
 		defs[i] = declared[c.name.Ident]
-		defs[i].Name = c.name.Ident
+		defs[i].Name, defs[i].Invisible = c.name.Ident, c.invisible
 	}
 	return defs
 }
@@ -172,12 +174,12 @@ func (a *analyzer) tableNamed(written Table) *table {
 
 // find returns a table that the session, one that encloses it, or the Lookup knows.
 func (a *analyzer) find(name Table, key string) *table {
-	if t := a.known[key]; t != nil {
+	if t := a.known[key]; t != nil && (t.epoch == a.epoch || a.stillStands(t)) {
 		return t
 	}
 	for s := a.parent; s != nil; s = s.parent {
-		if outer := s.known[key]; outer != nil {
-			t := a.register(&table{name: outer.name, defs: outer.defs}, key)
+		if outer := s.known[key]; outer != nil && (a.player == nil || s.parent != nil || outer.name.Temporary) {
+			t := a.register(&table{name: outer.name, defs: slices.Clip(outer.defs)}, key)
 			t.reset(slices.Clone(outer.rel.columns))
 			return t
 		}
@@ -189,7 +191,7 @@ func (a *analyzer) find(name Table, key string) *table {
 	if !ok {
 		return nil
 	}
-	t := &table{name: name}
+	t := &table{name: name, listed: true}
 	if !info.Name.IsZero() {
 		canonical := a.dialect.Key(info.Name)
 		if same := a.known[canonical]; same != nil {
@@ -205,6 +207,9 @@ func (a *analyzer) find(name Table, key string) *table {
 	for _, c := range info.Automatic {
 		t.defs = append(t.defs, ColumnDef{Name: exact(c).Ident, Identity: true})
 	}
+	if info.Definitions != nil {
+		t.defs, columns = slices.Clone(info.Definitions), columnsOf(info.Definitions)
+	}
 	if len(columns) == 0 {
 		columns = append(columns, column{name: starName})
 	}
@@ -213,18 +218,18 @@ func (a *analyzer) find(name Table, key string) *table {
 }
 
 func (a *analyzer) register(t *table, key string) *table {
-	a.known[key], t.keys = t, append(t.keys, key)
+	a.known[key], t.keys, t.epoch = t, append(t.keys, key), a.epoch
 	return t
 }
 
 // define starts a new life for a table. An open one may have columns beyond those given.
 func (a *analyzer) define(object Object, open bool) *table {
-	t := &table{name: object.Name, defs: object.Columns, created: true}
+	t := &table{name: object.Name, defs: slices.Clip(object.Columns), created: true}
 	columns := make([]column, 0, len(object.Columns))
 	hasStar := false
 	for _, def := range object.Columns {
 		if name := newIdent(def.Name); name != starName || !hasStar {
-			columns, hasStar = append(columns, column{name: name}), hasStar || name == starName
+			columns, hasStar = append(columns, column{name: name, invisible: def.Invisible}), hasStar || name == starName
 		}
 	}
 	if !hasStar && (open || len(columns) == 0) {

@@ -1,0 +1,260 @@
+package replay
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/stocktake/stocktake/lineage/sqlparse"
+)
+
+// impliedIndex is the index that MySQL makes for a foreign key, and drops when another can serve.
+const impliedIndex sqlparse.ConstraintKind = "index of a foreign key"
+
+func isKey(k sqlparse.Constraint) bool {
+	return k.Kind == sqlparse.ConstraintPrimaryKey || k.Kind == sqlparse.ConstraintUnique
+}
+
+func isIndexed(k sqlparse.Constraint) bool {
+	return k.Kind != sqlparse.ConstraintForeignKey && k.Kind != sqlparse.ConstraintDefault
+}
+
+func (s *Schema) sameColumns(a, b []sqlparse.Ident) bool {
+	return slices.EqualFunc(a, b, s.dialect.Equal)
+}
+
+// PrimaryKey returns the columns of a table's primary key.
+func (o *Object) PrimaryKey() []sqlparse.Ident {
+	for _, k := range o.Constraints {
+		if k.Kind == sqlparse.ConstraintPrimaryKey {
+			return k.Columns
+		}
+	}
+	return nil
+}
+
+// addDeclared gives a new table the constraints of its statement.
+func (s *Schema) addDeclared(o *Object, declared []sqlparse.Constraint) {
+	// The primary key is made first, and foreign keys, which may refer to the table itself, last.
+	rank := map[sqlparse.ConstraintKind]int{sqlparse.ConstraintPrimaryKey: -1, sqlparse.ConstraintForeignKey: 1}
+	if s.is(sqlparse.MySQL) {
+		rank[sqlparse.ConstraintForeignKey] = 0
+	}
+	declared = slices.Clone(declared)
+	slices.SortStableFunc(declared, func(a, b sqlparse.Constraint) int { return rank[a.Kind] - rank[b.Kind] })
+	var kept []sqlparse.Constraint
+	for _, k := range declared {
+		twin := -1
+		if isKey(k) && s.is(sqlparse.PostgreSQL, sqlparse.SQLite) {
+			twin = slices.IndexFunc(kept, func(other sqlparse.Constraint) bool {
+				return isKey(other) && s.sameColumns(k.Columns, other.Columns) && s.sameColumns(k.Include, other.Include)
+			})
+		}
+		if twin < 0 {
+			kept = append(kept, k)
+		} else if kept[twin].Name.IsZero() {
+			kept[twin].Name = k.Name
+		}
+	}
+	for _, k := range kept {
+		o.Constraints = append(o.Constraints, s.prepare(o, k))
+		s.constraintAdded(o, k)
+	}
+}
+
+// copyConstraints gives o those that a model lends.
+func (s *Schema) copyConstraints(o, from *Object, model sqlparse.Model) {
+	for _, k := range from.Constraints {
+		wanted := model.Keys && isIndexed(k) || model.ForeignKeys && k.Kind == sqlparse.ConstraintForeignKey
+		hasTwin := slices.ContainsFunc(o.Constraints, func(own sqlparse.Constraint) bool {
+			return own.Kind == k.Kind && s.sameColumns(own.Columns, k.Columns) && s.same(own.References, k.References)
+		})
+		if !wanted || model.Followed && hasTwin {
+			continue
+		}
+		if isIndexed(k) && !s.is(sqlparse.MySQL) {
+			k.Name = sqlparse.Ident{}
+		}
+		o.Apply(s.dialect, sqlparse.Change{Op: sqlparse.OpAddConstraint, Constraint: s.prepare(o, k)})
+	}
+}
+
+func (s *Schema) addConstraint(o *Object, c Change) {
+	k := c.Constraint
+	k.Name = s.clipped(k.Name)
+	if !k.Using.IsZero() {
+		k = s.takeIndex(o, k)
+	}
+	twin := slices.IndexFunc(o.Constraints, func(own sqlparse.Constraint) bool { return s.clash(own, k) })
+	switch {
+	case twin >= 0 && o.Constraints[twin].Index && !k.Index && s.is(sqlparse.Oracle): // the key takes over its index
+		o.Constraints = slices.Delete(o.Constraints, twin, twin+1)
+	case twin >= 0, k.Index && !k.Name.IsZero() && s.sharesIndexNames() && s.nameTaken(o, k.Name):
+		return // the statement said IF NOT EXISTS, or failed
+	}
+	c.Constraint = s.prepare(o, k)
+	s.report(o, c)
+	o.Apply(s.dialect, c.Change)
+	s.constraintAdded(o, k)
+	if k.Kind == sqlparse.ConstraintPrimaryKey {
+		for _, name := range k.Columns {
+			s.passOn(o, sqlparse.Change{Op: sqlparse.OpSetNotNull, Column: sqlparse.ColumnDef{Name: name, NotNull: true}, Only: c.Only})
+		}
+	}
+}
+
+// clash reports whether a table that has one constraint cannot be given the other.
+func (s *Schema) clash(own, k sqlparse.Constraint) bool {
+	if own.Kind == sqlparse.ConstraintPrimaryKey && k.Kind == own.Kind {
+		return true
+	}
+	return !k.Name.IsZero() && s.dialect.Equal(own.Name, k.Name) && isIndexed(own) == isIndexed(k) && own.Kind != impliedIndex
+}
+
+// takeIndex turns an index into the key that is made USING it.
+func (s *Schema) takeIndex(o *Object, k sqlparse.Constraint) sqlparse.Constraint {
+	name := s.clipped(k.Using)
+	if i := slices.IndexFunc(o.Constraints, func(own sqlparse.Constraint) bool { return s.dialect.Equal(own.Name, name) }); i >= 0 {
+		k.Columns, k.Include = o.Constraints[i].Columns, o.Constraints[i].Include
+		o.Constraints = slices.Delete(o.Constraints, i, i+1)
+	}
+	if k.Name.IsZero() {
+		k.Name = name
+	}
+	return k
+}
+
+// prepare completes a constraint that o is about to get, and makes room for it.
+func (s *Schema) prepare(o *Object, k sqlparse.Constraint) sqlparse.Constraint {
+	if k.Kind == sqlparse.ConstraintForeignKey && !k.References.IsZero() {
+		if parent := s.Find(k.References); parent != nil {
+			k.References = parent.Name
+			if k.ReferencedColumns == nil && !s.is(sqlparse.SQLite) {
+				k.ReferencedColumns = parent.PrimaryKey()
+			}
+		}
+		s.depend(o, k.References)
+	}
+	if s.is(sqlparse.MySQL) && isIndexed(k) {
+		o.Constraints = slices.DeleteFunc(o.Constraints, func(own sqlparse.Constraint) bool {
+			return own.Kind == impliedIndex && s.startsWith(k.Columns, own.Columns)
+		})
+	}
+	k.Name = s.nameFor(o, k)
+	s.own(o, k.Name)
+	return k
+}
+
+func (s *Schema) startsWith(columns, prefix []sqlparse.Ident) bool {
+	return len(columns) >= len(prefix) && s.sameColumns(columns[:len(prefix)], prefix)
+}
+
+// constraintAdded gives a foreign key, as it was written, its index in MySQL.
+func (s *Schema) constraintAdded(o *Object, k sqlparse.Constraint) {
+	if !s.is(sqlparse.MySQL) || k.Kind != sqlparse.ConstraintForeignKey {
+		return
+	}
+	serves := func(own sqlparse.Constraint) bool {
+		return isIndexed(own) && s.startsWith(own.Columns, k.Columns) && (own.Kind != impliedIndex || len(own.Columns) > len(k.Columns))
+	}
+	if !slices.ContainsFunc(o.Constraints, serves) {
+		index := s.prepare(o, sqlparse.Constraint{Kind: impliedIndex, Name: k.Name, Columns: k.Columns, Index: true})
+		o.Constraints = append(o.Constraints, index)
+	}
+}
+
+func (s *Schema) changeConstraint(o *Object, c Change) {
+	c.Constraint.Name, c.Other.Name = s.clipped(c.Constraint.Name), s.clipped(c.Other.Name)
+	i := -1
+	for j, k := range o.Constraints {
+		// In MySQL a foreign key and its index have one name, and DROP CONSTRAINT means the key.
+		if c.Matches(s.dialect, k) && (i < 0 || k.Kind == sqlparse.ConstraintForeignKey) {
+			i = j
+		}
+	}
+	if i < 0 {
+		i = s.guessConstraint(o, c.Constraint.Name)
+	}
+	if c.Missed = i < 0; c.Missed {
+		s.report(o, c)
+		return
+	}
+	c.Constraint = o.Constraints[i]
+	s.report(o, c)
+	if c.Op == sqlparse.OpRenameConstraint {
+		o.Constraints[i].Name = c.Other.Name
+		s.own(o, c.Other.Name)
+		return
+	}
+	o.Constraints = slices.Delete(o.Constraints, i, i+1)
+	s.constraintDropped(o, c.Constraint, i, c.Cascade)
+}
+
+// constraintDropped follows up the dropping of what was o's constraint at that index.
+func (s *Schema) constraintDropped(o *Object, k sqlparse.Constraint, index int, cascade bool) {
+	if k.Kind == sqlparse.ConstraintDefault {
+		s.alter(o, Change{Change: sqlparse.Change{Op: sqlparse.OpSetDefault, Column: sqlparse.ColumnDef{Name: k.Columns[0]}}, Implied: true})
+	}
+	covers := func(key sqlparse.Constraint, columns []sqlparse.Ident) bool {
+		outside := func(name sqlparse.Ident) bool { return !s.has(key.Columns, name) }
+		return isKey(key) && len(key.Columns) == len(columns) && !slices.ContainsFunc(columns, outside)
+	}
+	// A foreign key rests on the oldest key that fits it.
+	hasElder := slices.ContainsFunc(o.Constraints[:index], func(own sqlparse.Constraint) bool { return covers(own, k.Columns) })
+	if !cascade || hasElder {
+		return
+	}
+	for _, d := range s.dependentsOf(o.Name) {
+		s.dropConstraints(d, func(own sqlparse.Constraint) bool {
+			return s.same(own.References, o.Name) && covers(k, own.ReferencedColumns)
+		})
+	}
+}
+
+// dropConstraints drops those that go with something else.
+func (s *Schema) dropConstraints(o *Object, taken func(sqlparse.Constraint) bool) {
+	o.Constraints = slices.DeleteFunc(o.Constraints, func(k sqlparse.Constraint) bool {
+		if !taken(k) {
+			return false
+		}
+		s.report(o, Change{Change: sqlparse.Change{Op: sqlparse.OpDropConstraint, Constraint: k}, Implied: true})
+		return true
+	})
+}
+
+// changeIndex drops or renames an index that is named without its table.
+func (s *Schema) changeIndex(c sqlparse.Change) {
+	o := s.ownerOf(c.Object)
+	if o == nil {
+		s.report(nil, Change{Change: c, Missed: true})
+		return
+	}
+	change := sqlparse.Change{Op: sqlparse.OpRenameConstraint, Constraint: sqlparse.Constraint{Name: c.Object.Name}, Other: c.Other}
+	if c.Op == sqlparse.OpDrop {
+		change.Op, change.Cascade, change.Constraint.Index = sqlparse.OpDropConstraint, c.Cascade, true
+	}
+	s.alter(o, Change{Change: change})
+}
+
+// sharesIndexNames reports whether an index's name is its own in the whole schema, and not only in its table.
+func (s *Schema) sharesIndexNames() bool { return !s.is(sqlparse.MySQL, sqlparse.TSQL) }
+
+func (s *Schema) own(o *Object, name sqlparse.Ident) {
+	if !name.IsZero() && !s.is(sqlparse.MySQL) {
+		key := strings.ToLower(name.Text)
+		s.owners[key] = append(s.owners[key], o)
+	}
+}
+
+// ownerOf returns the table that has an index or a constraint of that name, in that schema, or nil.
+func (s *Schema) ownerOf(name sqlparse.Table) *Object {
+	wanted, within := s.clipped(name.Name), s.dialect.Key(containerOf(name))
+	for _, o := range s.owners[strings.ToLower(wanted.Text)] {
+		if o.dropped || !name.Schema.IsZero() && s.dialect.Key(containerOf(o.Name)) != within {
+			continue
+		}
+		if slices.ContainsFunc(o.Constraints, func(k sqlparse.Constraint) bool { return s.dialect.Equal(k.Name, wanted) }) {
+			return o
+		}
+	}
+	return nil
+}

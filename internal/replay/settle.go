@@ -1,0 +1,161 @@
+package replay
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/stocktake/stocktake/lineage/sqlparse"
+)
+
+// settling is how far an object is through the last reading.
+type settling uint8
+
+const (
+	unsettled settling = iota
+	underWay
+	settled
+)
+
+// settle reads again, against the finished schema, what is bound to that and not to the schema of its moment.
+func (s *Schema) settle(ctx context.Context, files []*File) error {
+	var routines []*Object
+	for o := range s.Objects() {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if !o.isRoutine() {
+			s.settleTable(o)
+		} else if o.text != "" {
+			routines = append(routines, o)
+		}
+	}
+	if err := each(ctx, routines, s.readRoutine); err != nil {
+		return err
+	}
+	for _, o := range routines {
+		o.Made.Lineage = s.current(o.Made.Lineage, s.asNamed, s.asNamed)
+		o.Doubtful = o.Doubtful || s.AnyDoubtful(o.Made.In) || s.AnyDoubtful(o.Made.Out)
+	}
+	return s.settleJobs(ctx, files)
+}
+
+// AnyDoubtful reports whether one of the tables is.
+func (s *Schema) AnyDoubtful(tables []sqlparse.Table) bool {
+	return slices.ContainsFunc(tables, func(name sqlparse.Table) bool {
+		o := s.Find(name)
+		return o != nil && o.Doubtful
+	})
+}
+
+// reread reads the statement of an object again, and returns nil if that no longer defines anything.
+func (s *Schema) reread(o *Object, lookup sqlparse.Lookup) *sqlparse.Statement {
+	script, err := s.analyze(o.text, lookup, func(options *sqlparse.Options) { options.SearchPath = o.SearchPath })
+	if err != nil || len(script.Statements) == 0 || script.Statements[0].Object == nil {
+		return nil
+	}
+	return &script.Statements[0]
+}
+
+func (s *Schema) readRoutine(o *Object) {
+	o.Made = s.reread(o, lookupBy(s.findRenamed))
+	if o.Made == nil {
+		o.Made, o.Doubtful = &sqlparse.Statement{}, true
+		return
+	}
+	o.Made.Object.Body = nil
+	_, o.Doubtful = firstUnread(o.Made.Problems)
+}
+
+// settleTable settles what a table or a view is made from, and then that.
+func (s *Schema) settleTable(o *Object) {
+	if o.settled != unsettled {
+		return
+	}
+	o.settled = underWay
+	defer func() { o.settled = settled }()
+	if o.query == nil {
+		return
+	}
+	// SQLite expands * whenever a view is read.
+	stale := o.query.doubts || s.is(sqlparse.SQLite) && o.Kind == sqlparse.ObjectView && strings.Contains(o.Definition, "*")
+	doubtful := false
+	for _, from := range o.query.sources {
+		if table := s.Find(from.name); table != nil {
+			s.settleTable(table)
+			stale, doubtful = stale || !from.known, doubtful || table.Doubtful
+		} else if s.Gone(from.name) {
+			return // it was read when it could be
+		}
+	}
+	if stale && o.text != "" {
+		s.redefine(o)
+	}
+	o.Doubtful = o.Doubtful || doubtful
+}
+
+// redefine reads a table or a view again, with its sources under the names that its text has for them.
+func (s *Schema) redefine(o *Object) {
+	sources := o.query.sources
+	written := func(name sqlparse.Table) int {
+		return slices.IndexFunc(sources, func(from source) bool { return s.same(from.written, name) })
+	}
+	statement := s.reread(o, lookupBy(func(name sqlparse.Table) *Object {
+		if at := written(name); at >= 0 {
+			return s.asWritten(sources[at])
+		}
+		return s.Find(name)
+	}))
+	if statement == nil {
+		return
+	}
+	made := statement.Object
+	for i := range made.Columns {
+		if old := s.Column(o, made.Columns[i].Name); old != nil {
+			made.Columns[i].Comment = old.Comment
+		}
+	}
+	o.Columns, o.Constraints = made.Columns, made.Constraints
+	s.define(o, statement)
+	for i := range o.query.sources {
+		if at := written(o.query.sources[i].written); at >= 0 {
+			o.query.sources[i].name = sources[at].name
+		}
+	}
+	// What depends on o has heard of these changes already.
+	key := s.dialect.Key(o.Name)
+	dependents := s.dependents[key]
+	delete(s.dependents, key)
+	for _, from := range sources {
+		for _, r := range from.renames {
+			s.renameRead(o, from.name, r.from, r.to)
+			s.renameRead(o, from.name, setAside(r.from), r.from)
+		}
+	}
+	for _, c := range o.changes {
+		s.alter(o, Change{Change: c})
+	}
+	s.dependents[key], o.changes = dependents, nil
+}
+
+// asWritten returns a source with its columns under the names that they had.
+func (s *Schema) asWritten(from source) *Object {
+	table := s.Find(from.name)
+	if table == nil || len(from.renames) == 0 {
+		return table
+	}
+	old := &Object{Object: sqlparse.Object{Columns: slices.Clone(table.Columns)}}
+	for i := len(from.renames) - 1; i >= 0; i-- {
+		r := from.renames[i]
+		if later := s.Column(old, r.from); later != nil {
+			later.Name = setAside(later.Name) // it has taken the name since
+		}
+		if column := s.Column(old, r.to); column != nil {
+			column.Name = r.from
+		}
+	}
+	return old
+}
+
+// setAside returns a name that nothing has, to be held for a moment.
+func setAside(name sqlparse.Ident) sqlparse.Ident { return exact("\x00" + name.Text) }

@@ -1,0 +1,98 @@
+package replay
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"github.com/stocktake/stocktake/lineage/sqlparse"
+)
+
+// reading finds out what the statements of a file that were not read whole may have hidden.
+type reading struct {
+	understood bool // some statement was
+	stray      int  // the first line of text that is not known to be SQL at all
+}
+
+func (r *reading) note(f *File, s *sqlparse.Statement) {
+	r.understood = r.understood || len(s.Problems) == 0
+	problem, unread := firstUnread(s.Problems)
+	if !unread {
+		return
+	}
+	f.Problems = append(f.Problems, problem)
+	f.Partial = f.Partial || mayMoveData(s)
+	if f.Blind == 0 && mayHideDDL(s) {
+		f.Blind = problem.Pos.Line
+	}
+	if s.Kind == sqlparse.KindUnknown && isUnparsed(s) {
+		r.stray = cmp.Or(r.stray, problem.Pos.Line)
+	}
+}
+
+func (r *reading) finish(f *File) {
+	if !r.understood {
+		f.Blind = cmp.Or(r.stray, f.Blind)
+	}
+}
+
+// firstUnread returns a problem that left some of the text unread, as against one that knowing more tables
+// would solve.
+func firstUnread(problems []sqlparse.Problem) (sqlparse.Problem, bool) {
+	for _, problem := range problems {
+		if problem.Kind != sqlparse.ProblemUnresolved {
+			return problem, true
+		}
+	}
+	return sqlparse.Problem{}, false
+}
+
+func isUnparsed(s *sqlparse.Statement) bool {
+	return slices.ContainsFunc(s.Problems, func(p sqlparse.Problem) bool {
+		return p.Kind == sqlparse.ProblemSyntax || p.Kind == sqlparse.ProblemLimit
+	})
+}
+
+func mayMoveData(s *sqlparse.Statement) bool {
+	return s.Object == nil || s.Object.Kind == sqlparse.ObjectTable && len(s.In) > 0 || s.Object.Name.Temporary
+}
+
+var (
+	ddlVerb = regexp.MustCompile(`(?i)\b(?:create(?:\s+or\s+alter)?|alter|rename|comment\s+on|sp_rename|sp_addextendedproperty)\b`)
+	ddlNoun = regexp.MustCompile(`(?i)\b(?:table|view|procedure|proc|function|trigger|package|use|search_path)\b`)
+	// assetDDL is the start of a statement that defines or changes something that is catalogued.
+	assetDDL = regexp.MustCompile(`(?i)\b(?:(?:create|alter|drop)\s+(?:[\w=]+\s+){0,4}?` +
+		`(?:table|view|procedure|proc|function|trigger|package|task|unique|schema)|comment\s+on|sp_rename|sp_addextendedproperty)\b`)
+)
+
+// mayHideDDL reports whether a statement that was not read whole could have defined more
+// than it is known to, as one does that an open quote has run into the next.
+func mayHideDDL(s *sqlparse.Statement) bool {
+	if !isUnparsed(s) {
+		return false
+	}
+	switch verbs := len(ddlVerb.FindAllStringIndex(s.Text, 2)); {
+	case s.Object != nil && verbs > 1 && troubleIsInBody(s):
+		return slices.ContainsFunc(s.Object.Body, func(inner sqlparse.Statement) bool {
+			swallowed := inner.Object != nil && !inner.Object.Name.Temporary && s.Object.Kind != sqlparse.ObjectPackage
+			return swallowed || ddlVerb.MatchString(inner.Text) && mayHideDDL(&inner)
+		})
+	case s.Object != nil:
+		return verbs > 1 || s.Object.Name.IsZero()
+	case s.Kind == sqlparse.KindOther: // it is known to be about something else
+		return assetDDL.MatchString(s.Text)
+	case s.Kind == sqlparse.KindUnknown:
+		return verbs > 0 || ddlNoun.MatchString(s.Text)
+	default:
+		return verbs > 0 || s.Kind == sqlparse.KindUse || s.Kind == sqlparse.KindDrop
+	}
+}
+
+// troubleIsInBody reports whether a routine was read to its end, though not all that it does.
+func troubleIsInBody(s *sqlparse.Statement) bool {
+	inherited := 0
+	for i := range s.Object.Body {
+		inherited += len(s.Object.Body[i].Problems)
+	}
+	return inherited == len(s.Problems)
+}
