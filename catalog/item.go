@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"time"
+
 	"github.com/stocktake/stocktake/internal/wire"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -42,6 +44,8 @@ type Lineage struct {
 	Query Query `json:"query,omitzero"`
 	// Synonyms are the names in Query that stand for another table.
 	Synonyms []Synonym `json:"synonyms,omitempty"`
+	// SeenSince retires the links that a log last showed before it, unless they are in References.
+	SeenSince time.Time `json:"seen_since,omitzero"`
 }
 
 // A Synonym is a place that is no asset itself, such as a partition, and the table that it means.
@@ -101,6 +105,7 @@ func (f *Field) unpack(r *wire.Reader) {
 }
 
 func (l *Lineage) pack(w *wire.Writer) {
+	w.ExtraTime(1, l.SeenSince)
 	w.EndExtras("")
 	wire.WriteList(w, l.References, (*Reference).pack)
 	w.Bool(l.ReferencesListed)
@@ -114,6 +119,7 @@ func (l *Lineage) pack(w *wire.Writer) {
 }
 
 func (l *Lineage) unpack(r *wire.Reader) {
+	l.SeenSince = r.ExtraTime(1)
 	r.EndExtras()
 	l.References = wire.ReadList(r, (*Reference).unpack)
 	l.ReferencesListed, l.TablesListed = r.Bool(), r.Bool()

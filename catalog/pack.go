@@ -224,6 +224,7 @@ func UnpackMention(data []byte) (*Mention, error) {
 }
 
 func (ref *Reference) pack(w *wire.Writer) {
+	w.ExtraTime(1, ref.Seen)
 	w.EndExtras(string(ref.Unknown))
 	ref.From.pack(w)
 	ref.To.pack(w)
@@ -236,6 +237,7 @@ func (ref *Reference) pack(w *wire.Writer) {
 }
 
 func (ref *Reference) unpack(r *wire.Reader) {
+	ref.Seen = r.ExtraTime(1)
 	ref.Unknown = Unknown(r.EndExtras())
 	ref.From.unpack(r)
 	ref.To.unpack(r)

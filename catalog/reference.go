@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net"
 	"strconv"
+	"time"
 )
 
 // A Connection is how a caller addresses another system. It never holds a secret.
@@ -63,6 +64,12 @@ const (
 	References Relation = "references" // a foreign key, from the referring end
 )
 
+// The relations that come with the sources that read routines and query logs. Walks do not follow them.
+const (
+	Calls Relation = "calls" // from the caller
+	Joins Relation = "joins" // queries match the rows of the ends where all the pairs of columns are equal
+)
+
 // A Reference is a link between two tables, or things like them, as a source states it.
 type Reference struct {
 	From Name `json:"from,omitzero"`
@@ -73,6 +80,9 @@ type Reference struct {
 	Word     string   `json:"word,omitempty"`
 	// Columns refines the link to the column grain.
 	Columns []ColumnPair `json:"columns,omitempty"`
+	// Seen is the day on which a log last showed the link, if that is how it is known. Such a link retires
+	// only by [Lineage.SeenSince], and one with other columns is another link.
+	Seen time.Time `json:"seen,omitzero"`
 
 	Unknown Unknown `json:"unknown,omitempty" hidden:"true"`
 }

@@ -186,11 +186,13 @@ func (v *view) analyze(warn func(string), find func(catalog.Key) *catalog.Record
 	}
 	st.allTables, st.allColumns = st.allTables || read, read
 	// The query can give the columns again only if it alone gave them now.
-	if read && v.needsSchema && len(v.References)+len(v.Synonyms) == 0 {
+	if read && v.needsSchema && len(v.Synonyms) == 0 && !slices.ContainsFunc(v.References, isStated) {
 		st.query = v.Query
 	}
 	return st
 }
+
+func isStated(ref catalog.Reference) bool { return ref.Seen.IsZero() }
 
 func (v *view) addReferences(st *statement, parsed *sqlparse.Statement) {
 	byTable := map[string]int{}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/scope"
@@ -63,6 +64,7 @@ func (s *Stitcher) drawPage(ctx context.Context, claimant string, filter scope.F
 	}
 	for i, claim := range claims {
 		if owner := loaded[claim.Owner]; owner != nil {
+			statements[i].seenSince = claim.SeenSince
 			current[owner.ID] = statements[i].replace(current[owner.ID], catalog.Mention{
 				Owner: owner.ID, Claimant: claimant, Retired: owner.Status != catalog.Present,
 			})
@@ -86,7 +88,16 @@ type statement struct {
 	// allTables and allColumns say that what is not in references has been withdrawn.
 	allTables, allColumns bool
 	// query is set if the columns may change with the tables that it reads.
-	query catalog.Query
+	query     catalog.Query
+	seenSince time.Time
+}
+
+// withdraws reports whether a link retires for not being in the statement.
+func (st statement) withdraws(ref catalog.Reference) bool {
+	if ref.Seen.IsZero() {
+		return st.allTables
+	}
+	return ref.Seen.Before(st.seenSince)
 }
 
 // replace returns the mentions of one owner after the statement. It does not change those given.
@@ -104,7 +115,7 @@ func (st statement) replace(stored []*catalog.Mention, blank catalog.Mention) []
 	}
 	for _, old := range stored {
 		m := index[referenceKey(old.Reference)]
-		if m == nil && !st.allTables {
+		if m == nil && !st.withdraws(old.Reference) {
 			kept := *old
 			kept.Retired, mentions = blank.Retired, append(mentions, &kept)
 		} else if m != nil && m.ID == 0 {
@@ -128,7 +139,7 @@ func tidyColumns(pairs []catalog.ColumnPair) []catalog.ColumnPair {
 	}))
 }
 
-// referenceKey is equal for references that differ at most in their columns.
+// referenceKey is equal for references that differ at most in their columns, unless a log showed them.
 func referenceKey(ref catalog.Reference) string {
 	key := string(ref.Relation) + " " + ref.Word
 	for _, name := range []catalog.Name{ref.From, ref.To} {
@@ -136,6 +147,9 @@ func referenceKey(ref catalog.Reference) string {
 		if !name.Connection.IsZero() {
 			key += fmt.Sprintf("\x00%#v", name.Connection)
 		}
+	}
+	if !ref.Seen.IsZero() {
+		key += fmt.Sprintf("\x00%q", tidyColumns(ref.Columns))
 	}
 	return key
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/flows"
+	"github.com/stocktake/stocktake/connector/internal/querylog"
 )
 
 const (
@@ -47,7 +49,7 @@ func (Connector) Describe() connector.Description {
 	return connector.Description{
 		Name: technology, Title: "MySQL and MariaDB", Schemes: []string{technology, "mariadb"},
 		Example: "mysql://user:password@host/database", Container: "database",
-		Settings: []connector.Setting{
+		Settings: append([]connector.Setting{
 			{Name: settingHost, Help: "the server's name or address", Default: "localhost"},
 			{Name: settingPort, Help: "its TCP port", Default: "3306"},
 			{Name: settingSocket, Help: "a Unix socket to use in place of the host and port", Path: true},
@@ -63,16 +65,20 @@ func (Connector) Describe() connector.Description {
 			{Name: settingSSLCert, Help: "a PEM file with the client's certificate", Path: true},
 			{Name: settingSSLKey, Help: "a PEM file with that certificate's key", Path: true},
 			{Name: settingTimeout, Help: "how many seconds signing in may take", Default: "10", Harmless: true},
-		},
+		}, querylog.Settings()...),
 		Options: []connector.Option{
 			{
-				Name: bringRoutines, Help: "stored functions and procedures", Default: true,
+				Name: bringRoutines, Help: "stored functions, procedures, triggers and events, with their lineage", Default: true,
 				Needs: "SHOW_ROUTINE, or on MariaDB SELECT on mysql.proc",
 			},
 			{Name: bringStatistics, Help: "the server's estimate of each table's rows and size", Default: true},
+			{
+				Name: querylog.Option, Help: "lineage, query_count and joins from the server's statement digests",
+				Needs: "SELECT on performance_schema.events_statements_summary_by_digest",
+			},
 		},
-		Kinds:     []catalog.Kind{catalog.KindDatabase, catalog.KindTable, catalog.KindView, catalog.KindColumn, catalog.KindRoutine},
-		Relations: []catalog.RelationType{{Name: catalog.References}, {Name: catalog.Flows, Lineage: true}},
+		Kinds:     []catalog.Kind{catalog.KindDatabase, catalog.KindTable, catalog.KindView, catalog.KindColumn, catalog.KindRoutine, catalog.KindJob},
+		Relations: flows.Relations(),
 	}
 }
 
@@ -106,6 +112,12 @@ func (Connector) Grants(config connector.Config) string {
 		inComment := strings.ReplaceAll(grantee, "*/", "* /")
 		script.WriteString("-- Routines, without the right to call them. MySQL runs the first line and MariaDB the second.\n")
 		fmt.Fprintf(&script, "/*!80020 GRANT SHOW_ROUTINE ON *.* TO %[1]s */;\n/*M! GRANT SELECT ON mysql.proc TO %[1]s */;\n", inComment)
+		script.WriteString("-- Triggers and events are shown only to those who may also make and drop them:\n")
+		script.WriteString(commented(fmt.Sprintf("GRANT TRIGGER, EVENT ON %s TO %s;", on, grantee)))
+	}
+	if config.Brings(querylog.Option) {
+		script.WriteString("-- The queries that were run.\n")
+		fmt.Fprintf(&script, "GRANT SELECT ON performance_schema.events_statements_summary_by_digest TO %s;\n", grantee)
 	}
 	script.WriteString("-- The SQL of a view, and so its lineage, is shown only to those who may read its rows:\n")
 	script.WriteString(commented(fmt.Sprintf("GRANT SELECT, SHOW VIEW ON %s TO %s;", on, grantee)))

@@ -28,6 +28,8 @@ func ExampleConnector_Grants() {
 	// -- Routines, without the right to call them. MySQL runs the first line and MariaDB the second.
 	// /*!80020 GRANT SHOW_ROUTINE ON *.* TO `reader`@`%` */;
 	// /*M! GRANT SELECT ON mysql.proc TO `reader`@`%` */;
+	// -- Triggers and events are shown only to those who may also make and drop them:
+	// -- GRANT TRIGGER, EVENT ON `shop`.* TO `reader`@`%`;
 	// -- The SQL of a view, and so its lineage, is shown only to those who may read its rows:
 	// -- GRANT SELECT, SHOW VIEW ON `shop`.* TO `reader`@`%`;
 }

@@ -29,6 +29,7 @@ const (
 	privAlterRoutine
 	privShowDatabases
 	privShowRoutine
+	privEvent
 
 	// Any one of a set is enough. The tests try each on a real server.
 	showsColumns  = privSelect | privInsert | privUpdate | privReferences
@@ -38,11 +39,11 @@ const (
 
 func privilegeNamed(name string) privileges {
 	if name == "ALL PRIVILEGES" {
-		return showsTables | showsRoutines | privShowDatabases
+		return showsTables | showsRoutines | privShowDatabases | privEvent
 	}
 	names := [...]string{ // in the order of the bits
 		"SELECT", "INSERT", "UPDATE", "REFERENCES", "DELETE", "CREATE", "DROP", "ALTER", "INDEX", "TRIGGER", "CREATE VIEW",
-		"SHOW VIEW", "EXECUTE", "CREATE ROUTINE", "ALTER ROUTINE", "SHOW DATABASES", "SHOW_ROUTINE",
+		"SHOW VIEW", "EXECUTE", "CREATE ROUTINE", "ALTER ROUTINE", "SHOW DATABASES", "SHOW_ROUTINE", "EVENT",
 	}
 	if i := slices.Index(names[:], name); i >= 0 {
 		return 1 << i

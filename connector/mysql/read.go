@@ -15,6 +15,7 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/garbled"
 	"github.com/stocktake/stocktake/connector/internal/keys"
+	"github.com/stocktake/stocktake/connector/internal/querylog"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -61,9 +62,11 @@ type reader struct {
 	named  []string // the tables to ask for; nil for all
 	tables map[string]*table
 	// columns holds those of each table, packed, at a place of its name alone.
-	columns    *catalog.Snapshot
-	complaints []string // about tables whose columns were skipped
-	keysRead   bool
+	columns      *catalog.Snapshot
+	complaints   []string // about tables whose columns were skipped
+	keysRead     bool
+	eventsListed bool
+	log          *querylog.Log
 }
 
 func (r *reader) read(ctx context.Context) error {
@@ -83,7 +86,7 @@ func (r *reader) read(ctx context.Context) error {
 	if err := r.readTables(ctx); err != nil {
 		return err
 	}
-	routines, routinesErr := r.readRoutines(ctx)
+	routines, routinesErr := r.readRoutines(ctx, proof)
 	if proof, err = r.confirm(ctx, proof); err != nil {
 		return cmp.Or(routinesErr, err)
 	}
@@ -280,6 +283,7 @@ func (r *reader) add(t *table, proven bool) {
 		say(catalog.AttrUniqueKeys, keys.Unique(t.unique))
 	}
 	item.References, item.ReferencesListed = t.references, keysKnown && !t.view()
+	r.log.Tell(&item)
 	garbled.Add(r.into, item)
 }
 

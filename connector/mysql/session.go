@@ -16,6 +16,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/querylog"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -30,6 +31,10 @@ type session struct {
 	db       *sql.DB
 	link     *link // nil after it was lost
 	identity identity
+
+	logged []querylog.Entry // from a file
+	days   int
+	log    *querylog.Log // once it has been read
 }
 
 var _ connector.Identifier = (*session)(nil)
@@ -37,6 +42,9 @@ var _ connector.Identifier = (*session)(nil)
 func openSession(ctx context.Context, c Connector, config connector.Config) (_ connector.Session, err error) {
 	s := &session{config: config, database: config.Settings[settingDatabase]}
 	if s.target, err = readSettings(config.Settings); err != nil {
+		return nil, err
+	}
+	if s.logged, s.days, err = querylog.Open(ctx, config.Settings); err != nil {
 		return nil, err
 	}
 	if s.db, err = s.pool(c); err != nil {
@@ -178,6 +186,7 @@ func (s *session) Read(ctx context.Context, database string, into *catalog.Snaps
 		return err
 	}
 	r := &reader{link: s.link, config: s.config, database: database, into: into, tables: map[string]*table{}}
+	r.log = s.readLog(ctx, into)
 	return r.read(ctx)
 }
 

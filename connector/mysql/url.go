@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/querylog"
 )
 
 var errForm = errors.New("write it like mysql://user:password@host:3306/database, " +
@@ -52,6 +53,9 @@ func (c Connector) Parse(text string) (connector.Config, error) {
 		config.Secrets = map[string]connector.Secret{settingPassword: connector.Secret(password)}
 	}
 	maps.DeleteFunc(settings, func(name, value string) bool { return name == settingPassword || value == "" })
+	if err := querylog.Check(settings); err != nil {
+		return connector.Config{}, err
+	}
 	for name, value := range settings {
 		switch name {
 		case settingHost, settingPort, settingUser, settingDatabase:

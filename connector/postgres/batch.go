@@ -210,6 +210,12 @@ func (w *worker) item(t *table) catalog.Item {
 	if t.definition != "" && item.ReferencesListed {
 		item.Query, item.Synonyms = catalog.Query{SQL: t.definition, Dialect: technology}, t.synonyms
 	}
+	if through, calls := w.throughCalls[t.id]; through != nil {
+		item.References = append(item.References, through.References...)
+	} else if calls || w.callersUnknown && t.isView() {
+		item.Lineage = catalog.Lineage{References: item.References}
+	}
+	w.log.Tell(&item)
 	return item
 }
 

@@ -9,6 +9,8 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/flows"
+	"github.com/stocktake/stocktake/connector/internal/querylog"
 )
 
 const technology = "postgres"
@@ -55,19 +57,24 @@ func (Connector) Describe() connector.Description {
 		Schemes:   []string{"postgres", "postgresql"},
 		Example:   "postgres://user:password@host:5432/database",
 		Container: "database",
-		Settings:  settings,
+		Settings:  append(settings, querylog.Settings()...),
 		Options: []connector.Option{
 			option(bringDescriptions, "comments"),
 			option(bringOwners, "the role that owns each thing"),
 			option(bringDefaults, "the defaults of columns, and the expressions of generated ones"),
 			option(bringKeys, "primary, unique and foreign keys"),
-			option(bringRoutines, "functions and procedures, without their bodies"),
-			option(bringLineage, "the definitions of views, and what views and foreign tables read"),
+			option(bringRoutines, "functions, procedures and triggers"),
+			option(bringLineage, "the definitions of views, and what views, routines and foreign tables read and write"),
 			option(bringStatistics, "estimates of rows, and counts of partitions"),
+			{
+				Name: querylog.Option, Help: "lineage, query_count and joins from the queries that were run",
+				Needs: "the extension pg_stat_statements, and the role pg_read_all_stats",
+			},
 		},
 		Kinds: []catalog.Kind{
 			catalog.KindDatabase, catalog.KindSchema, catalog.KindTable, catalog.KindView, catalog.KindColumn, catalog.KindRoutine,
 		},
+		Relations: flows.Relations(),
 	}
 }
 
@@ -79,6 +86,9 @@ func (Connector) Grants(config connector.Config) string {
 	script.WriteString("-- Only pg_catalog is read, so no grant on any schema or table is needed.\n")
 	script.WriteString("-- Leave out the first statement if the role exists; set its password with \\password.\n")
 	fmt.Fprintf(&script, "CREATE ROLE %s LOGIN;\n", role)
+	if config.Brings(querylog.Option) {
+		fmt.Fprintf(&script, "-- To see the queries of other roles.\nGRANT pg_read_all_stats TO %s;\n", role)
+	}
 	if database := config.Settings["dbname"]; database != "" {
 		fmt.Fprintf(&script, "GRANT CONNECT ON DATABASE %s TO %s;\n", pq.QuoteIdentifier(database), role)
 		return script.String()

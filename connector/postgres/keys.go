@@ -145,9 +145,8 @@ func (w *worker) locate(ctx context.Context) (places, partitions map[oid]scope.P
 	var unlisted []oid
 	for _, t := range w.tables {
 		for _, l := range t.links {
-			i, listed := slices.BinarySearchFunc(w.relations, l.other, func(r relation, id oid) int { return cmp.Compare(r.id, id) })
-			if listed {
-				places[l.other] = w.place(&w.relations[i])
+			if listed := w.listed(l.other); listed != nil {
+				places[l.other] = w.place(listed)
 			} else {
 				unlisted = append(unlisted, l.other)
 			}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/garbled"
+	"github.com/stocktake/stocktake/connector/internal/querylog"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -72,6 +73,19 @@ type reader struct {
 
 	schemas   map[oid]string // those wanted
 	relations []relation     // those wanted, by oid
+
+	// throughCalls has the links of each view that calls a routine, or nil where they were not read.
+	throughCalls   map[oid]*catalog.Lineage
+	callersUnknown bool
+	log            *querylog.Log
+}
+
+// listed returns a relation that is wanted, or else nil.
+func (r *reader) listed(id oid) *relation {
+	if i, ok := slices.BinarySearchFunc(r.relations, id, func(r relation, id oid) int { return cmp.Compare(r.id, id) }); ok {
+		return &r.relations[i]
+	}
+	return nil
 }
 
 func (r *reader) place(rel *relation) scope.Place {
@@ -87,12 +101,14 @@ func (r *reader) read(ctx context.Context, t *transaction) error {
 	if len(schemas) == 0 {
 		return nil
 	}
+	err = r.listRelations(ctx, t, schemas)
 	if r.config.Brings(bringRoutines) {
 		r.readRoutines(ctx, t, schemas)
 	}
-	if err := r.listRelations(ctx, t, schemas); err != nil {
+	if err != nil {
 		return fmt.Errorf("listing its tables: %w", err)
 	}
+	r.readLog(ctx, t)
 	r.readBatches(ctx, t)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

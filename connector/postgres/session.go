@@ -15,6 +15,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/garbled"
+	"github.com/stocktake/stocktake/connector/internal/querylog"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -35,6 +36,9 @@ type session struct {
 
 	identity  identity
 	databases map[string]database // as last listed
+
+	logged []querylog.Entry // from a file
+	days   int
 }
 
 type database struct {
@@ -63,6 +67,9 @@ func (c Connector) Open(ctx context.Context, config connector.Config) (connector
 		return nil, err
 	}
 	s := &session{config: config, only: settings["dbname"], begin: beginStatements(settings)}
+	if s.logged, s.days, err = querylog.Open(ctx, config.Settings); err != nil {
+		return nil, err
+	}
 	entries := []string{s.only}
 	if s.only == "" {
 		entries = []string{"postgres", settings["user"], "template1"}

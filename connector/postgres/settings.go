@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/querylog"
 )
 
 // A parameter is a setting, under its name in libpq.
@@ -92,7 +93,7 @@ func safeguards() []parameter {
 }
 
 func knownParameter(name string) bool {
-	return slices.Contains(hints(), name) ||
+	return name == querylog.SettingFile || name == querylog.SettingDays || slices.Contains(hints(), name) ||
 		slices.ContainsFunc(slices.Concat(parameters(), safeguards()), func(p parameter) bool { return p.name == name })
 }
 

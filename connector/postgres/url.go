@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/querylog"
 )
 
 const encodingHint = "write any of % / @ ? & in a user, password or database as %25 %2F %40 %3F %26"
@@ -36,6 +37,9 @@ func (c Connector) Parse(text string) (connector.Config, error) {
 				return connector.Config{}, err
 			}
 		}
+	}
+	if err := querylog.Check(settings); err != nil {
+		return connector.Config{}, err
 	}
 	config := connector.Config{Settings: settings}
 	if password := settings["password"]; password != "" {

@@ -93,6 +93,9 @@ func (p *parser) atTypedLiteral(next *token) bool {
 		return p.tok.has(literalType) || p.dialect == PostgreSQL && !p.tok.has(reserved|clauseWord|constant) ||
 			p.dialect == Generic && p.is("real", "double", "bigint", "integer", "varchar", "char", "boolean", "ipaddress") || p.dialect == MySQL && p.tok.word[0] == '_'
 	}
+	if p.tok.has(literalType) && (next.kind == tokVariable && p.dialect == PostgreSQL || next.is("?") && p.dialect == MySQL) {
+		return true // as a query log writes it
+	}
 	if next.is("(") {
 		return p.dialect == PostgreSQL && (p.afterGroup(1).kind == tokString || p.is("time", "timestamp") && p.afterGroup(1).is("with", "without"))
 	}

@@ -148,7 +148,7 @@ func (a *analyzer) invoke(to *callee, args []actual, use resultUse) (out outcome
 		a.problem(issue{ProblemDynamic, a.work.pos, "this leads to more calls than are followed"})
 	}
 	call := to.call()
-	call.Returns = use != resultIgnored && (to.code.object.Kind == ObjectFunction || out.rows != nil)
+	call.Returns = use == resultAsRows && to.code.object.Kind == ObjectFunction || out.rows != nil && a.whole(out.rows) != nil
 	a.work.calls.add(call)
 	return out
 }

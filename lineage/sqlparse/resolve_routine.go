@@ -54,6 +54,9 @@ func (r *routine) run(a *analyzer) {
 	} else if a.dialect == PostgreSQL {
 		a.variables["new"], a.variables["old"] = &variable{}, &variable{}
 	}
+	if r.returnsLike != nil {
+		a.tableNamed(r.returnsLike.table()) // so that the Lookup learns of every table that a call will need
+	}
 	spent := a.spent
 	for _, s := range r.body {
 		object.Body = a.statement(object.Body, s)

@@ -3,6 +3,7 @@ package try
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -80,4 +81,26 @@ func Renewal(t *testing.T, c connector.Connector, url string, expire func()) {
 	defer conn.Close()
 	expire()
 	assert.NoError(t, conn.Containers(t.Context(), catalog.NewSnapshot(conn.Origin(), scope.Filter{})))
+}
+
+// Links returns the links that an item claims, each as "from relation to column>column". The names leave out
+// their first level, and the item itself is a dot.
+func Links(item catalog.Item) (links []string) {
+	name := func(n catalog.Name) string {
+		switch {
+		case n.IsZero():
+			return "."
+		case n.Connection.IsZero():
+			return strings.Join(n.Path[1:], ".")
+		}
+		return n.Connection.String() + "/" + strings.Join(n.Path, ".")
+	}
+	for _, ref := range item.References {
+		text := name(ref.From) + " " + string(ref.Relation) + " " + name(ref.To)
+		for _, pair := range ref.Columns {
+			text += " " + pair.From + ">" + pair.To
+		}
+		links = append(links, text)
+	}
+	return links
 }

@@ -1,0 +1,193 @@
+package live
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/connector/internal/flows"
+	"github.com/stocktake/stocktake/lineage/sqlparse"
+	"github.com/stocktake/stocktake/scope"
+)
+
+// A Database holds the tables and routines that SQL may name. It is not safe for concurrent use.
+type Database struct {
+	Dialect sqlparse.Dialect
+	// Name is empty where schemas are the top level, as in MySQL.
+	Name string
+	// Path is the schemas in which a session looks for a bare name, unless it sets its own.
+	Path []string
+	// IgnoreCase is set if the names of tables and schemas do, where the dialect's need not.
+	IgnoreCase bool
+
+	wanted   map[Name]bool
+	tables   map[string][]*Table // by name
+	routines map[string][]*Routine
+	// unsure is set when a bare name has fitted several schemas.
+	unsure bool
+}
+
+// A Name is that of a table. Without a schema it means those of any.
+type Name struct{ Schema, Table string }
+
+// A Table is anything with columns.
+type Table struct {
+	Name
+	// Place is that of its asset: a partition's is its root's, and a type has none.
+	Place   scope.Place
+	Columns []sqlparse.ColumnDef
+}
+
+// Column returns a column of a table. An invisible one is no part of *.
+func Column(name string, invisible bool) sqlparse.ColumnDef {
+	return sqlparse.ColumnDef{Name: exact(name), Invisible: invisible}
+}
+
+// searched marks the schema of a bare name whose session's search path is not known. The schema that the SQL
+// belongs to, if any, follows it.
+const searched = "\x00"
+
+var _ flows.Estate = (*Database)(nil)
+
+func (d *Database) fold(name sqlparse.Ident) string {
+	if d.IgnoreCase {
+		return strings.ToLower(name.Text)
+	}
+	return d.Dialect.Fold(name)
+}
+
+func exact(name string) sqlparse.Ident { return sqlparse.Ident{Text: name, Quoted: name != ""} }
+
+// Options returns those for SQL that belongs to a schema, which may be empty.
+func (d *Database) Options(schema string) sqlparse.Options {
+	if d.Name != "" {
+		schema = searched + schema
+	}
+	return sqlparse.Options{Dialect: d.Dialect, Schema: schema, Lookup: d.lookup}
+}
+
+// Notice notes the tables that SQL names, and returns what can be read of it without them.
+func (d *Database) Notice(sql string, opts sqlparse.Options) *sqlparse.Script {
+	if d.wanted == nil {
+		d.wanted = map[Name]bool{}
+	}
+	opts.Lookup = func(table sqlparse.Table) (sqlparse.TableInfo, bool) {
+		name := Name{Table: d.Dialect.Fold(table.Name)}
+		if d.Name == "" {
+			name.Schema = d.Dialect.Fold(table.Schema)
+		}
+		d.wanted[Name{strings.Clone(name.Schema), strings.Clone(name.Table)}] = true
+		return sqlparse.TableInfo{}, false
+	}
+	return analyze(sql, opts)
+}
+
+func analyze(sql string, opts sqlparse.Options) *sqlparse.Script {
+	script, err := sqlparse.Analyze(sql, opts)
+	if err != nil {
+		problem := sqlparse.Problem{Kind: sqlparse.ProblemLimit, Message: err.Error()}
+		return &sqlparse.Script{Statements: []sqlparse.Statement{{Kind: sqlparse.KindUnknown, Problems: []sqlparse.Problem{problem}}}}
+	}
+	return script
+}
+
+// Wanted returns the names that were noticed, by schema.
+func (d *Database) Wanted() map[string][]string {
+	names := map[string][]string{}
+	for name := range maps.Keys(d.wanted) {
+		names[name.Schema] = append(names[name.Schema], name.Table)
+	}
+	d.wanted = nil
+	return names
+}
+
+// Add makes a table known, once.
+func (d *Database) Add(t Table) {
+	if d.tables == nil {
+		d.tables = map[string][]*Table{}
+	}
+	key := d.fold(exact(t.Table))
+	if !slices.ContainsFunc(d.tables[key], func(old *Table) bool { return old.Name == t.Name }) {
+		d.tables[key] = append(d.tables[key], &t)
+	}
+}
+
+// schemaOf returns which of the schemas that have such a name is meant. A bare name that several have means
+// the one on the search path or that of the SQL itself, but it never chooses between those two.
+func (d *Database) schemaOf(name sqlparse.Table, having []string) (schema string, ok bool) {
+	if !name.Server.IsZero() || name.Temporary || !name.Database.IsZero() && d.fold(name.Database) != d.Name {
+		return "", false
+	}
+	own, isBare := strings.CutPrefix(name.Schema.Text, searched)
+	switch {
+	case !isBare:
+		i := slices.IndexFunc(having, func(s string) bool { return d.fold(exact(s)) == d.fold(name.Schema) })
+		if i < 0 {
+			return "", false
+		}
+		return having[i], true
+	case len(having) == 0:
+		return "", false
+	case !slices.ContainsFunc(having, func(s string) bool { return s != having[0] }):
+		return having[0], true
+	}
+	first := slices.IndexFunc(d.Path, func(s string) bool { return slices.Contains(having, s) })
+	switch hasOwn := slices.Contains(having, own); {
+	case first >= 0 && (!hasOwn || d.Path[first] == own):
+		return d.Path[first], true
+	case first < 0 && hasOwn:
+		return own, true
+	}
+	d.unsure = true
+	return "", false
+}
+
+func (d *Database) table(name sqlparse.Table) *Table {
+	namesakes := d.tables[d.fold(name.Name)]
+	having := make([]string, len(namesakes))
+	for i, t := range namesakes {
+		having[i] = t.Schema
+	}
+	if schema, ok := d.schemaOf(name, having); ok {
+		return namesakes[slices.Index(having, schema)]
+	}
+	return nil
+}
+
+// TakeUnsure reports whether a name has fitted several schemas since it was last called.
+func (d *Database) TakeUnsure() bool {
+	unsure := d.unsure
+	d.unsure = false
+	return unsure
+}
+
+func (d *Database) lookup(name sqlparse.Table) (sqlparse.TableInfo, bool) {
+	t := d.table(name)
+	if t == nil {
+		return sqlparse.TableInfo{}, false
+	}
+	return sqlparse.TableInfo{Name: sqlparse.Table{Schema: exact(t.Schema), Name: exact(t.Table)}, Definitions: t.Columns}, true
+}
+
+// Ends returns the table, if the database has it, or one behind a link to another server.
+func (d *Database) Ends(name sqlparse.Table) []flows.End {
+	if !name.Server.IsZero() {
+		return []flows.End{{Name: flows.Stored(d.Dialect, catalog.Connection{}, name), Column: d.Dialect.Fold}}
+	}
+	t := d.table(name)
+	if t == nil || t.Place == nil {
+		return nil
+	}
+	return []flows.End{{Name: catalog.Name{Path: t.Place}, Column: func(written sqlparse.Ident) string {
+		for i := range t.Columns {
+			if d.Dialect.Equal(t.Columns[i].Name, written) {
+				return t.Columns[i].Name.Text
+			}
+		}
+		return ""
+	}}}
+}
+
+// File returns no name: the files of a server are its own.
+func (*Database) File(sqlparse.Transfer) catalog.Name { return catalog.Name{} }

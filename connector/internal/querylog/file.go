@@ -1,0 +1,185 @@
+package querylog
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/stocktake/stocktake/internal/csvtext"
+	"github.com/stocktake/stocktake/lineage/sqlparse"
+)
+
+// The fields of a record, each under the names that the engines' own views give it, the best first.
+var (
+	sqlFields      = []string{"query_text", "statement_text", "digest_text", "sql_fulltext", "sql_text", "query_sql_text", "query", "sql", "statement", "text", "command"}
+	callsFields    = []string{"calls", "count", "count_star", "executions", "execution_count", "count_executions"}
+	databaseFields = []string{"database", "database_name", "datname", "dbname", "db"}
+	schemaFields   = []string{"schema", "schema_name", "parsing_schema_name"}
+)
+
+// readFile reads a file of queries: by its extension CSV or JSON, and otherwise a script. No error quotes it.
+func readFile(ctx context.Context, path string) ([]Entry, error) {
+	switch info, err := os.Stat(path); {
+	case err != nil:
+		return nil, errors.Unwrap(err)
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a file")
+	case info.Size() > sqlparse.MaxBytes:
+		return nil, fmt.Errorf("it is over the limit of %d MB: export each query once, with a column of calls", sqlparse.MaxBytes>>20)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	defer file.Close()
+	text := bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	records := &records{places: map[Entry]int{}}
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".csv", ".tsv":
+		err = records.readCSV(ctx, text)
+	case ".json", ".jsonl", ".ndjson":
+		err = records.readJSON(ctx, text)
+	default:
+		script, err := io.ReadAll(text)
+		if slices.Contains(script, 0) {
+			return nil, errors.New("it is not text: unpack it, or save it as UTF-8")
+		}
+		return []Entry{{SQL: string(script), Calls: 1}}, err
+	}
+	return records.entries, err
+}
+
+// records holds each query once.
+type records struct {
+	entries []Entry
+	places  map[Entry]int
+}
+
+func (r *records) add(fields map[string]string) error {
+	first := func(names []string) (value string, found bool) {
+		for _, name := range names {
+			if value, found = fields[name]; found {
+				break
+			}
+		}
+		return strings.TrimSpace(value), found
+	}
+	var entry Entry
+	var found bool
+	if entry.SQL, found = first(sqlFields); !found {
+		return errors.New("no field holds the SQL: call it query")
+	}
+	entry.Database, _ = first(databaseFields)
+	entry.Schema, _ = first(schemaFields)
+	count, _ := first(callsFields)
+	calls, err := strconv.ParseInt(cmp.Or(count, "1"), 10, 48)
+	if err != nil || calls < 0 {
+		return errors.New("its calls are not a whole number")
+	}
+	if _, isDigest := fields["digest_text"]; isDigest {
+		entry.SQL, entry.Abridged = Undigest(entry.SQL)
+	}
+	if _, known := r.places[entry]; !known {
+		r.places[entry], r.entries = len(r.entries), append(r.entries, entry)
+	}
+	r.entries[r.places[entry]].Calls += calls
+	return nil
+}
+
+func fieldName(text string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(text)), " ", "_")
+}
+
+func (r *records) readCSV(ctx context.Context, text *bufio.Reader) error {
+	start, _ := text.Peek(text.Size()) // less, at the end of the file
+	header, _, _ := strings.Cut(strings.TrimSpace(string(start)), "\n")
+	separator := slices.MaxFunc([]rune{',', ';', '\t'}, func(a, b rune) int {
+		return cmp.Compare(strings.Count(header, string(a)), strings.Count(header, string(b)))
+	})
+	reader := csvtext.NewReader(text, separator, false)
+	var names []string
+	for fields := map[string]string{}; ctx.Err() == nil; clear(fields) {
+		cells, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("%w; put each query in double quotes, and double those inside it", err)
+		}
+		line, _ := reader.FieldPos(0)
+		switch blank := strings.TrimSpace(strings.Join(cells, "")) == ""; {
+		case blank:
+		case names == nil:
+			for _, cell := range cells {
+				names = append(names, fieldName(cell))
+			}
+		case len(cells) > len(names) && strings.TrimSpace(strings.Join(cells[len(names):], "")) != "":
+			return fmt.Errorf("line %d has more cells than the header: put each query in double quotes", line)
+		default:
+			for i, name := range names {
+				if fields[name] = ""; i < len(cells) {
+					fields[name] = cells[i]
+				}
+			}
+			if err := r.add(fields); err != nil {
+				return fmt.Errorf("line %d: %w", line, err)
+			}
+		}
+	}
+	return ctx.Err()
+}
+
+// readJSON reads objects that follow one another, or stand in one array.
+func (r *records) readJSON(ctx context.Context, text *bufio.Reader) error {
+	start, _ := text.Peek(text.Size())
+	inArray := strings.HasPrefix(strings.TrimSpace(string(start)), "[")
+	decoder := json.NewDecoder(text)
+	if inArray {
+		_, _ = decoder.Token() // the bracket that was just seen
+	}
+	for n := 1; ctx.Err() == nil; n++ {
+		if inArray && !decoder.More() {
+			if _, err := decoder.Token(); err != nil {
+				return errors.New("it is cut off")
+			}
+			return nil
+		}
+		var object map[string]json.RawMessage
+		if err := decoder.Decode(&object); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return fmt.Errorf("record %d is not a JSON object", n)
+		}
+		fields := make(map[string]string, len(object))
+		for name, raw := range object {
+			var value string
+			if json.Unmarshal(raw, &value) != nil {
+				value = string(raw) // a number
+			}
+			fields[fieldName(name)] = value
+		}
+		if err := r.add(fields); err != nil {
+			return fmt.Errorf("record %d: %w", n, err)
+		}
+	}
+	return ctx.Err()
+}
+
+// Undigest turns the text of a MySQL statement digest back into SQL, and reports whether a list of values in
+// a select list was shortened.
+func Undigest(text string) (sql string, abridged bool) {
+	text = strings.NewReplacer("/* , ... */", "", "(...)", "(?)", "( ... )", "(?)", "@?", "@v", "@ ?", "@v").Replace(text)
+	sql = strings.ReplaceAll(text, ", ...", "")
+	return sql, sql != text
+}
