@@ -13,7 +13,9 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/flows"
 	"github.com/stocktake/stocktake/connector/internal/folder"
+	"github.com/stocktake/stocktake/connector/internal/querylog"
 	"github.com/stocktake/stocktake/internal/replay"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
@@ -21,11 +23,12 @@ import (
 const (
 	scheme = "sql"
 
-	settingDialect  = "dialect"
-	settingDatabase = "database"
-	settingSchema   = "schema"
-	settingSkip     = "skip"
-	settingEncoding = "encoding"
+	settingDialect      = "dialect"
+	settingDatabase     = "database"
+	settingSchema       = "schema"
+	settingSkip         = "skip"
+	settingEncoding     = "encoding"
+	settingPlaceholders = "placeholders"
 )
 
 // Connector reads a folder of SQL scripts. The zero value is ready to use.
@@ -38,17 +41,19 @@ func (Connector) Describe() connector.Description {
 	return connector.Description{
 		Name: scheme, Title: "Folder of SQL scripts", Schemes: []string{scheme}, Example: "sql:warehouse?dialect=sqlserver",
 		Container: "database",
-		Settings: append(folder.Settings("a folder of SQL files, or one file"),
+		Settings: append(append(folder.Settings("a folder of SQL files, or one file"), querylog.Settings()...),
 			connector.Setting{Name: settingDialect, Help: "the SQL of the files, such as sqlserver, oracle or postgres", Required: true, Harmless: true},
 			connector.Setting{Name: settingDatabase, Help: "the database that each file starts in", Harmless: true},
 			connector.Setting{Name: settingSchema, Help: "the schema that each file starts in", Harmless: true},
 			connector.Setting{Name: settingSkip, Help: "globs of files and folders to leave unread, set apart by commas", Harmless: true},
 			connector.Setting{Name: settingEncoding, Help: "that of files with no byte order mark, if it is not UTF-8", Harmless: true},
+			connector.Setting{Name: settingPlaceholders, Help: "values for ${name} and the like, such as db:Sales,env:prod", Harmless: true},
 		),
 		Kinds: []catalog.Kind{
 			catalog.KindDatabase, catalog.KindSchema, catalog.KindTable, catalog.KindView, catalog.KindColumn,
-			catalog.KindRoutine, catalog.KindFolder, catalog.KindJob,
+			catalog.KindRoutine, catalog.KindFolder, catalog.KindJob, catalog.KindFile,
 		},
+		Relations: flows.Relations(),
 	}
 }
 
@@ -61,7 +66,7 @@ func (c Connector) Parse(url string) (connector.Config, error) {
 	if _, err := readOptions(config.Settings); err != nil {
 		return connector.Config{}, err
 	}
-	return config, nil
+	return config, querylog.Check(config.Settings)
 }
 
 // Open reads the whole folder, since any file may change what another defines.
@@ -76,11 +81,24 @@ func (Connector) Open(ctx context.Context, config connector.Config) (connector.S
 	if err != nil {
 		return nil, err
 	}
+	logged, days, err := querylog.Open(ctx, config.Settings)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range files {
+		f.Text = sqlparse.Fill(opts.dialect, f.Text, opts.placeholders)
+	}
 	schema := replay.New(replay.Options{SQL: sqlparse.Options{Dialect: opts.dialect, Database: opts.database, Schema: opts.schema}})
 	if err := schema.Play(ctx, files); err != nil {
 		return nil, err
 	}
-	return session{snapshot(opts, schema, files).Replay()}, nil
+	w := newWriter(opts, schema, files)
+	if config.Settings[querylog.SettingFile] != "" {
+		if err := w.readLog(ctx, logged, days); err != nil {
+			return nil, err
+		}
+	}
+	return session{w.snapshot().Replay()}, nil
 }
 
 type session struct{ *catalog.Replay }
@@ -98,6 +116,7 @@ type options struct {
 	database, schema string
 	skip             []string
 	encoding         encoding.Encoding
+	placeholders     map[string]string
 }
 
 func readOptions(settings map[string]string) (o options, err error) {
@@ -135,6 +154,9 @@ func readOptions(settings map[string]string) (o options, err error) {
 	}
 	o.schema = cmp.Or(o.schema, usual)
 
+	if o.placeholders, err = readPlaceholders(settings[settingPlaceholders]); err != nil {
+		return o, err
+	}
 	for glob := range strings.FieldsFuncSeq(settings[settingSkip], func(r rune) bool { return r == ',' }) {
 		if _, err := path.Match(glob, ""); err != nil {
 			return o, fmt.Errorf("%s: %q is not a glob", settingSkip, glob)
@@ -147,6 +169,22 @@ func readOptions(settings map[string]string) (o options, err error) {
 		}
 	}
 	return o, nil
+}
+
+// readPlaceholders reads name:value or name=value, set apart by commas.
+func readPlaceholders(text string) (map[string]string, error) {
+	values := map[string]string{}
+	for pair := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
+		name, value, found := strings.Cut(pair, "=")
+		if !found {
+			name, value, found = strings.Cut(pair, ":")
+		}
+		if name = strings.TrimSpace(name); !found || name == "" || strings.ContainsAny(value, "\r\n") {
+			return nil, fmt.Errorf("%s takes names with their values, like %[1]s=db:Sales,env:prod", settingPlaceholders)
+		}
+		values[name] = strings.TrimSpace(value)
+	}
+	return values, nil
 }
 
 // stored reads a setting as SQL would: folded, unless it is in double quotes.

@@ -1,27 +1,24 @@
 package sqlfiles
 
 import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/flows"
+	"github.com/stocktake/stocktake/connector/internal/querylog"
 	"github.com/stocktake/stocktake/internal/replay"
+	"github.com/stocktake/stocktake/lineage/openlineage"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
+	"github.com/stocktake/stocktake/scope"
 )
 
 // An end is a table that SQL names, and the object that it is if the folder defines it.
 type end struct {
 	catalog.Name
 	object *replay.Object
-}
-
-// ends returns a function that finds each table once.
-func (w *writer) ends() func(sqlparse.Table) end {
-	found := map[sqlparse.Table]end{}
-	return func(table sqlparse.Table) end {
-		if _, known := found[table]; !known {
-			found[table] = w.end(table)
-		}
-		return found[table]
-	}
 }
 
 func (w *writer) end(table sqlparse.Table) end {
@@ -69,80 +66,93 @@ func (w *writer) foreignKeys(o *replay.Object) (references []catalog.Reference) 
 }
 
 func (w *writer) viewFlows(o *replay.Object) []catalog.Reference {
-	var set flows.Set
-	endOf := w.ends()
-	add := func(table sqlparse.Table, column sqlparse.Ident, to string) {
-		switch from := endOf(table); {
-		case from.object == o || table.Temporary:
-		case column.IsZero():
-			set.Add(from.Name, catalog.Name{})
-		default:
-			set.Add(from.Name, catalog.Name{}, catalog.ColumnPair{From: w.column(from.object, column), To: to})
-		}
-	}
-	reads := w.Reads(o)
-	w.addFunctions(&set, reads.Functions)
-	for _, table := range reads.In {
-		add(table, sqlparse.Ident{}, "")
-	}
-	for _, edge := range reads.Edges {
-		if flows.Proven(edge) {
-			add(edge.From.Table, edge.From.Name, w.column(o, edge.To.Name))
-		}
-	}
-	for _, use := range reads.Uses {
-		if flows.Named(use.Column) {
-			add(use.Column.Table, use.Column.Name, "")
-		}
-	}
-	return set.References()
+	references := flows.View(w.Reads(o), o.Name, w.estate(), func(name sqlparse.Ident) string { return w.column(o, name) })
+	return flows.Without(references, w.Place(o))
 }
 
-// addFunctions draws the table functions that the folder defines into what selects from them.
-// Of overloads it is not known which is meant.
-func (w *writer) addFunctions(set *flows.Set, names []sqlparse.Table) {
+// An estate places the names in one text, each once.
+type estate struct {
+	*writer
+	found map[sqlparse.Table][]flows.End
+	// closed leaves out the tables and columns that the folder does not define.
+	closed bool
+}
+
+func (w *writer) estate() estate { return estate{writer: w, found: map[sqlparse.Table][]flows.End{}} }
+
+func (e estate) Ends(table sqlparse.Table) []flows.End {
+	if ends, known := e.found[table]; known || table.Temporary {
+		return ends
+	}
+	names := []sqlparse.Table{table}
+	if shards := e.Shards(table); shards != nil {
+		names = names[:0]
+		for _, shard := range shards {
+			names = append(names, shard.Name)
+		}
+	}
 	for _, name := range names {
-		if found := w.Routines(name); len(found) == 1 {
-			set.Add(catalog.Name{Path: w.Place(found[0])}, catalog.Name{})
-		}
-	}
-}
-
-// jobFlows draws a script or a routine between its inputs and its outputs, and the columns
-// straight from the one to the other.
-func (w *writer) jobFlows(net sqlparse.Lineage) []catalog.Reference {
-	var set flows.Set
-	var job catalog.Name
-	endOf := w.ends()
-	w.addFunctions(&set, net.Functions)
-	for _, table := range net.In {
-		set.Add(endOf(table).Name, job)
-	}
-	for _, table := range net.Out {
-		set.Add(job, endOf(table).Name)
-	}
-	feeds := map[sqlparse.Table][]catalog.Name{}
-	for _, flow := range net.Flows {
-		set.Add(endOf(flow.From).Name, endOf(flow.To).Name)
-		feeds[flow.From] = append(feeds[flow.From], endOf(flow.To).Name)
-	}
-	for _, edge := range net.Edges {
-		if flows.Proven(edge) && !edge.To.Table.IsZero() {
-			from, to := endOf(edge.From.Table), endOf(edge.To.Table)
-			set.Add(from.Name, to.Name, catalog.ColumnPair{From: w.column(from.object, edge.From.Name), To: w.column(to.object, edge.To.Name)})
-		}
-	}
-	for _, use := range net.Uses {
-		fed := feeds[use.Column.Table]
-		if !flows.Named(use.Column) || len(fed) == 0 {
+		found := e.end(name)
+		if found.object == nil && e.closed {
 			continue
 		}
-		// Of several outputs it is not known which the column shapes.
-		from, to := endOf(use.Column.Table), job
-		if len(fed) == 1 {
-			to = fed[0]
-		}
-		set.Add(from.Name, to, catalog.ColumnPair{From: w.column(from.object, use.Column.Name)})
+		e.found[table] = append(e.found[table], flows.End{Name: found.Name, Column: func(written sqlparse.Ident) string {
+			if e.closed && e.Column(found.object, written) == nil {
+				return ""
+			}
+			return e.column(found.object, written)
+		}})
 	}
-	return set.References()
+	return e.found[table]
+}
+
+func (e estate) Routine(call sqlparse.Call) catalog.Name {
+	if o := e.Called(call); o != nil {
+		return catalog.Name{Path: e.Place(o)}
+	}
+	return catalog.Name{}
+}
+
+// File looks through an external stage to its store. An internal one is the only name that its files have.
+func (e estate) File(t sqlparse.Transfer) catalog.Name {
+	if t.Stage.IsZero() {
+		return openlineage.FileName(t.File)
+	}
+	stage := e.Stage(t.Stage)
+	if stage == nil {
+		return flows.Stored(e.dialect, e.server, e.Spell(e.stageName(t.Stage)))
+	}
+	if stage.URL == "" {
+		return catalog.Name{Path: e.stagePlace(stage)}
+	}
+	return openlineage.FileName(strings.TrimSuffix(stage.URL, "/") + "/" + t.File)
+}
+
+// stageName keeps a stage apart from a table of its name.
+func (w *writer) stageName(name sqlparse.Table) sqlparse.Table {
+	name.Name = sqlparse.Ident{Text: "@" + w.dialect.Fold(name.Name), Quoted: true}
+	return name
+}
+
+func (w *writer) stagePlace(stage *replay.Stage) scope.Place {
+	return w.Place(&replay.Object{Object: sqlparse.Object{Kind: sqlparse.ObjectTable, Name: w.stageName(stage.Name)}})
+}
+
+// readLog reads the queries of a file against the tables of the folder.
+func (w *writer) readLog(ctx context.Context, entries []querylog.Entry, days int) error {
+	w.log = querylog.New(time.Now(), days)
+	tables := w.estate()
+	tables.closed = true
+	for _, entry := range entries {
+		opts := w.Reading()
+		if entry.Database != "" && replay.Flat(w.dialect) {
+			opts.Schema = entry.Database
+		}
+		opts.Database, opts.Schema = cmp.Or(entry.Database, opts.Database), cmp.Or(entry.Schema, opts.Schema)
+		if w.log.Add(entry, opts, tables); ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	w.log.Warn(w.into)
+	return nil
 }

@@ -335,5 +335,7 @@ func TestAViewReadsThroughATableFunction(t *testing.T) {
 		"b.sql": "CREATE FUNCTION dbo.above (@least money) RETURNS TABLE AS RETURN SELECT total FROM orders WHERE total > @least",
 		"c.sql": "CREATE TABLE orders (total money)",
 	}), shopSettings)
-	assert.ElementsMatch(t, []string{"s.Shop.dbo.orders > s.Shop.dbo.above native", "s.Shop.dbo.above > s.Shop.dbo.big native"}, r.Links("s"))
+	assert.ElementsMatch(t, []string{"s.Shop.dbo.orders > s.Shop.dbo.above native", "s.Shop.dbo.above > s.Shop.dbo.big native",
+		"s.Shop.dbo.orders > s.Shop.dbo.big native", "s.Shop.dbo.orders.total > s.Shop.dbo.big.total native",
+	}, r.Links("s"))
 }

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/connector/internal/flows"
 	"github.com/stocktake/stocktake/connector/internal/keys"
+	"github.com/stocktake/stocktake/connector/internal/querylog"
 	"github.com/stocktake/stocktake/internal/replay"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
@@ -33,14 +35,18 @@ type writer struct {
 	blind      bool
 	containers map[string]scope.Place
 	partitions map[*replay.Object]int
+	log        *querylog.Log
 }
 
-func snapshot(opts options, schema *replay.Schema, files []*replay.File) *catalog.Snapshot {
-	w := &writer{
+func newWriter(opts options, schema *replay.Schema, files []*replay.File) *writer {
+	return &writer{
 		options: opts, Schema: schema, files: files, into: catalog.NewSnapshot(opts.origin(), scope.Filter{}),
 		containers: map[string]scope.Place{}, partitions: map[*replay.Object]int{},
 		blind: slices.ContainsFunc(files, func(f *replay.File) bool { return f.Err != nil || f.Blind > 0 }),
 	}
+}
+
+func (w *writer) snapshot() *catalog.Snapshot {
 	for place, comment := range w.Containers() {
 		w.addSchema(place, comment)
 	}
@@ -52,6 +58,12 @@ func snapshot(opts options, schema *replay.Schema, files []*replay.File) *catalo
 	for o := range w.Objects() {
 		if w.Whole(o) == o {
 			w.addObject(o)
+		}
+	}
+	for stage := range w.Stages() {
+		if place := w.stagePlace(stage); stage.URL == "" {
+			w.addSchema(place[:len(place)-1], "")
+			w.into.Add(catalog.Item{Place: place, Kind: catalog.KindFile, Attributes: catalog.Attributes{{Name: attrFile, Value: stage.File.Path}}})
 		}
 	}
 	w.addJobs()
@@ -108,15 +120,18 @@ func (w *writer) addObject(o *replay.Object) {
 			set(catalog.AttrTableType, "partitioned")
 			set(catalog.AttrPartitions, strconv.Itoa(n))
 		} else {
-			set(catalog.AttrTableType, "")
+			set(catalog.AttrTableType, o.Refresh)
 			set(catalog.AttrPartitions, "")
+		}
+		if o.IsDerived() {
+			item.References = append(item.References, w.viewFlows(o)...)
 		}
 	case sqlparse.ObjectView, sqlparse.ObjectMaterializedView:
 		item.Kind, item.References = catalog.KindView, w.viewFlows(o)
 		set(catalog.AttrDefinition, w.safe(o.Definition))
 		set(catalog.AttrTableType, strings.TrimSpace(strings.TrimSuffix(string(o.Kind), "view")))
 	default:
-		item.References = w.jobFlows(o.Made.Lineage)
+		item.References = flows.Without(flows.Job(o.Made.Lineage, w.estate()), item.Place)
 		set(attrRoutineType, string(o.Kind))
 	}
 	item.ReferencesListed = sure
@@ -126,6 +141,9 @@ func (w *writer) addObject(o *replay.Object) {
 		}
 	}
 	item.Attributes = stated(item.Attributes, sure)
+	if o.Kind.HasRows() {
+		w.log.Tell(&item)
+	}
 	w.into.Add(item)
 }
 
@@ -179,7 +197,8 @@ func (w *writer) addJobs() {
 		}
 		w.warn(f)
 		// A script that could not be read whole stays a job, so that it keeps its links.
-		if len(f.Job.In)+len(f.Job.Out) == 0 && (!f.Partial || f.Blind > 0) {
+		references := flows.Job(f.Job, w.estate())
+		if len(references) == 0 && (!f.Partial || f.Blind > 0) {
 			continue
 		}
 		for depth := 1; depth < len(place); depth++ {
@@ -188,7 +207,7 @@ func (w *writer) addJobs() {
 		w.into.Add(catalog.Item{
 			Place: place, Kind: catalog.KindJob, Attributes: catalog.Attributes{{Name: attrFile, Value: f.Path}},
 			Lineage: catalog.Lineage{
-				References:       w.jobFlows(f.Job),
+				References:       references,
 				ReferencesListed: !w.blind && !f.Partial && !w.AnyDoubtful(f.Job.In) && !w.AnyDoubtful(f.Job.Out),
 			},
 		})

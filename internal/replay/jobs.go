@@ -17,6 +17,8 @@ type activity struct {
 	read, filled map[string]binding
 	// reshaped has the tables whose columns the file changed.
 	reshaped map[*Object]bool
+	// calls are by its own statements too.
+	calls map[sqlparse.Call]bool
 }
 
 // A binding is a table, which is nil if it was not known, as it was after so many renames of its columns.
@@ -35,7 +37,7 @@ func bind(o *Object) binding {
 func newActivity(s *Schema) *activity {
 	return &activity{
 		epoch: s.epoch, queried: map[string]bool{}, written: map[string]bool{}, carried: map[string]bool{},
-		read: map[string]binding{}, filled: map[string]binding{}, reshaped: map[*Object]bool{},
+		read: map[string]binding{}, filled: map[string]binding{}, reshaped: map[*Object]bool{}, calls: map[sqlparse.Call]bool{},
 	}
 }
 
@@ -48,14 +50,23 @@ func (a *activity) note(s *Schema, statement *sqlparse.Statement) {
 			a.queried[s.dialect.Key(table)] = true
 		}
 		written = statement.Out
-	case sqlparse.KindInsert, sqlparse.KindUpdate, sqlparse.KindDelete, sqlparse.KindMerge:
+	case sqlparse.KindInsert, sqlparse.KindUpdate, sqlparse.KindDelete, sqlparse.KindMerge, sqlparse.KindCall:
 		written = statement.Out
 	case sqlparse.KindCreate:
 		// CREATE TABLE LIKE reads a table too, but fills no column.
-		if o := statement.Object; o != nil && o.Kind == sqlparse.ObjectTable && (len(statement.Edges) > 0 || o.Definition != "") {
+		if o := statement.Object; o != nil && o.Kind == sqlparse.ObjectTable && o.Refresh == "" && (len(statement.Edges) > 0 || o.Definition != "") {
 			written = []sqlparse.Table{o.Name}
 		}
+	case sqlparse.KindOther:
+		if statement.Calls != nil {
+			written = statement.Out
+		}
 	default:
+	}
+	for _, call := range statement.Calls {
+		if statement.Object == nil || written != nil {
+			a.calls[call] = true
+		}
 	}
 	for _, table := range written {
 		a.written[s.dialect.Key(table)] = true
@@ -99,12 +110,14 @@ func (a *activity) finish(s *Schema, f *File, net sqlparse.Lineage) {
 		return !a.writes(s.dialect.Key(to)) || !isRead && !from.IsZero()
 	}
 	f.Job = net
-	if len(a.written)+len(a.queried) == 0 {
+	if len(a.written)+len(a.queried)+len(a.calls) == 0 {
 		f.Job, f.activity = sqlparse.Lineage{}, nil
 		return
 	}
 	job := &f.Job
 	job.Functions = nil
+	job.Calls = slices.DeleteFunc(job.Calls, func(call sqlparse.Call) bool { return !a.calls[call] })
+	job.Loads = slices.DeleteFunc(job.Loads, func(load sqlparse.Transfer) bool { return unwritten(sqlparse.Table{}, load.Table) })
 	job.Flows = slices.DeleteFunc(job.Flows, func(flow sqlparse.Flow) bool { return unwritten(flow.From, flow.To) })
 	for _, flow := range job.Flows {
 		a.queried[s.dialect.Key(flow.From)] = true
@@ -126,7 +139,7 @@ func (s *Schema) settleJobs(ctx context.Context, files []*File) error {
 		if f.Migration {
 			newest = f
 		}
-		if f.activity != nil && len(f.Job.In) > 0 && f.activity.isStale(s, f) {
+		if f.activity != nil && len(f.Job.In)+len(f.Job.Calls) > 0 && f.activity.isStale(s, f) {
 			stale = append(stale, f)
 		}
 	}
@@ -166,9 +179,12 @@ func (s *Schema) readJob(f *File) {
 		return // it would have failed the first time
 	}
 	f.activity = newActivity(s)
+	again := &File{}
 	for i := range script.Statements {
 		f.activity.note(s, &script.Statements[i])
+		new(reading).note(again, &script.Statements[i])
 	}
+	f.Problems, f.Partial = again.Problems, again.Partial // what it calls may have been defined since
 	f.activity.finish(s, f, script.Net)
 }
 
@@ -193,7 +209,9 @@ func (s *Schema) lasting(f *File, newest bool) sqlparse.Lineage {
 		return b, !b.table.dropped && (built || newest && (b.table.File == f || !a.reshaped[b.table]))
 	}
 	job := s.current(f.Job, source, target)
+	job.Calls = nil
 	if !newest {
+		job.Unloads = nil
 		job.Flows = slices.DeleteFunc(job.Flows, func(flow sqlparse.Flow) bool { return flow.From == flow.To })
 		job.Edges = slices.DeleteFunc(job.Edges, func(edge sqlparse.Edge) bool { return edge.From.Table == edge.To.Table })
 	}
@@ -204,6 +222,12 @@ func (s *Schema) lasting(f *File, newest bool) sqlparse.Lineage {
 	}
 	for _, edge := range job.Edges {
 		fed[edge.To.Table] = true
+	}
+	for _, load := range job.Loads {
+		fed[load.Table] = true
+	}
+	for _, unload := range job.Unloads {
+		feeds[unload.Table] = true
 	}
 	job.In = slices.DeleteFunc(job.In, func(t sqlparse.Table) bool { return !feeds[t] })
 	job.Out = slices.DeleteFunc(job.Out, func(t sqlparse.Table) bool { return !fed[t] && (!newest || len(job.FilesIn) == 0) })
@@ -232,6 +256,8 @@ func (s *Schema) current(l sqlparse.Lineage, source, target binder) sqlparse.Lin
 	l.Out = rewritten(l.Out, func(t *sqlparse.Table) bool { return table(to, t) })
 	l.Flows = rewritten(l.Flows, func(f *sqlparse.Flow) bool { return table(from, &f.From) && table(to, &f.To) })
 	l.Edges = rewritten(l.Edges, func(e *sqlparse.Edge) bool { return from(&e.From) && to(&e.To) })
+	l.Loads = rewritten(l.Loads, func(t *sqlparse.Transfer) bool { return table(to, &t.Table) })
+	l.Unloads = rewritten(l.Unloads, func(t *sqlparse.Transfer) bool { return table(from, &t.Table) })
 	l.Uses = rewritten(l.Uses, func(u *sqlparse.Use) bool { return from(&u.Column) })
 	return l
 }

@@ -29,7 +29,9 @@ func (s *Schema) Play(ctx context.Context, files []*File) error {
 
 func (s *Schema) analyze(text string, lookup sqlparse.Lookup, adjust func(*sqlparse.Options)) (*sqlparse.Script, error) {
 	options := s.options.SQL
-	options.Lookup = lookup
+	if lookup != nil {
+		options.Lookup, options.Routines = s.throughAliases(lookup), s.callable
+	}
 	if adjust != nil {
 		adjust(&options)
 	}
@@ -72,6 +74,8 @@ func (s *Schema) play(statement *sqlparse.Statement) {
 			s.changeContainer(c)
 		case sqlparse.ObjectIndex:
 			s.changeIndex(c)
+		case sqlparse.ObjectSynonym, sqlparse.ObjectStream, sqlparse.ObjectStage:
+			s.changeAlias(c)
 		case sqlparse.ObjectSequence:
 			s.dropSequence(c)
 		case sqlparse.ObjectTable, sqlparse.ObjectView, sqlparse.ObjectMaterializedView, sqlparse.ObjectType:

@@ -60,7 +60,7 @@ func (s *Schema) setQuery(o *Object, statement *sqlparse.Statement) {
 	}
 	q.doubts = !statement.Complete()
 	o.query, o.waits = q, o.waits || q.doubts
-	if o.Kind == sqlparse.ObjectTable {
+	if !o.IsDerived() {
 		return // its file is the job that filled it
 	}
 	add := func(from sqlparse.Column, r read) {
@@ -94,7 +94,7 @@ func isBareColumn(output sqlparse.Output, column sqlparse.Ident) bool {
 
 // isBound reports whether o is a view that stays with its tables and columns when they are renamed.
 func (s *Schema) isBound(o *Object) bool {
-	return o.query != nil && !o.query.late && (s.likePostgres() || s.is(sqlparse.SQLite) || o.Kind == sqlparse.ObjectTable)
+	return o.query != nil && !o.query.late && (s.likePostgres() || s.is(sqlparse.SQLite) || !o.IsDerived())
 }
 
 // cascadesTo reports whether o is a view that CASCADE takes with what it reads.
@@ -162,6 +162,9 @@ func (q *query) clone() *query {
 // Reads returns what a view reads, in the names that things have now. It leaves out what is no longer there,
 // and the server's own catalogue.
 func (s *Schema) Reads(view *Object) sqlparse.Lineage {
+	if view.through != nil {
+		return *view.through
+	}
 	q := view.query
 	if q == nil {
 		return sqlparse.Lineage{}

@@ -36,6 +36,8 @@ type Object struct {
 
 	text    string // of its statement
 	query   *query
+	problem sqlparse.Problem  // the first that a routine had when it was played
+	through *sqlparse.Lineage // of a view, with its calls followed
 	dropped bool
 	renamed bool
 	passing bool // a change on to its heirs
@@ -53,6 +55,11 @@ type Object struct {
 
 // Open reports whether the object has columns that are not known.
 func (o *Object) Open() bool { return len(o.Columns) == 0 || slices.ContainsFunc(o.Columns, IsStar) }
+
+// IsDerived reports whether the object is a view, or a table that the server keeps in step like one.
+func (o *Object) IsDerived() bool {
+	return o.Kind.HasRows() && (o.Kind != sqlparse.ObjectTable || o.Refresh != "")
+}
 
 func (o *Object) isRoutine() bool { return !o.Kind.HasRows() && o.Kind != sqlparse.ObjectType }
 
@@ -75,6 +82,10 @@ type Schema struct {
 	dependents map[string][]*Object // some may have gone, or depend on it no longer
 	owners     map[string][]*Object // of the constraints and indexes of that name; the same holds
 	spellings  map[string]sqlparse.Ident
+	aliases    map[string]alias
+	stages     map[string]*Stage
+	// repointed is set once an alias has come to mean another table.
+	repointed bool
 	// early has the changes that came before the file that defines their table.
 	early map[string][]earlyChange
 
@@ -92,6 +103,7 @@ func New(options Options) *Schema {
 		tables: map[string]*Object{}, former: map[string]*Object{}, bare: map[string][]*Object{},
 		routines: map[string][]*Object{}, dependents: map[string][]*Object{}, owners: map[string][]*Object{},
 		spellings: map[string]sqlparse.Ident{}, early: map[string][]earlyChange{},
+		aliases: map[string]alias{}, stages: map[string]*Stage{},
 	}
 	s.Spell(sqlparse.Table{Database: exact(options.SQL.Database), Schema: exact(options.SQL.Schema)})
 	return s

@@ -33,7 +33,11 @@ func (s *Schema) settle(ctx context.Context, files []*File) error {
 	if err := each(ctx, routines, s.readRoutine); err != nil {
 		return err
 	}
+	s.followCalls(routines)
 	for _, o := range routines {
+		if !o.Doubtful && o.problem.Kind != "" { // what it calls has been defined since
+			o.File.Problems = slices.DeleteFunc(o.File.Problems, func(p sqlparse.Problem) bool { return p == o.problem })
+		}
 		o.Made.Lineage = s.current(o.Made.Lineage, s.asNamed, s.asNamed)
 		o.Doubtful = o.Doubtful || s.AnyDoubtful(o.Made.In) || s.AnyDoubtful(o.Made.Out)
 	}
@@ -49,8 +53,13 @@ func (s *Schema) AnyDoubtful(tables []sqlparse.Table) bool {
 }
 
 // reread reads the statement of an object again, and returns nil if that no longer defines anything.
-func (s *Schema) reread(o *Object, lookup sqlparse.Lookup) *sqlparse.Statement {
-	script, err := s.analyze(o.text, lookup, func(options *sqlparse.Options) { options.SearchPath = o.SearchPath })
+func (s *Schema) reread(o *Object, lookup sqlparse.Lookup, followsCalls bool) *sqlparse.Statement {
+	script, err := s.analyze(o.text, lookup, func(options *sqlparse.Options) {
+		options.SearchPath = o.SearchPath
+		if !followsCalls {
+			options.Routines = nil
+		}
+	})
 	if err != nil || len(script.Statements) == 0 || script.Statements[0].Object == nil {
 		return nil
 	}
@@ -58,12 +67,12 @@ func (s *Schema) reread(o *Object, lookup sqlparse.Lookup) *sqlparse.Statement {
 }
 
 func (s *Schema) readRoutine(o *Object) {
-	o.Made = s.reread(o, lookupBy(s.findRenamed))
+	o.Made = s.reread(o, lookupBy(s.findRenamed), true)
 	if o.Made == nil {
 		o.Made, o.Doubtful = &sqlparse.Statement{}, true
 		return
 	}
-	o.Made.Object.Body = nil
+	o.Made.Object = nil
 	_, o.Doubtful = firstUnread(o.Made.Problems)
 }
 
@@ -78,13 +87,15 @@ func (s *Schema) settleTable(o *Object) {
 		return
 	}
 	// SQLite expands * whenever a view is read.
-	stale := o.query.doubts || s.is(sqlparse.SQLite) && o.Kind == sqlparse.ObjectView && strings.Contains(o.Definition, "*")
+	stale := o.query.doubts || s.repointed && o.IsDerived() || s.is(sqlparse.SQLite) && o.Kind == sqlparse.ObjectView && strings.Contains(o.Definition, "*")
 	doubtful := false
 	for _, from := range o.query.sources {
-		if table := s.Find(from.name); table != nil {
+		name := s.behind(from.name)
+		stale = stale || name != from.name || s.Shards(name) != nil
+		if table := s.Find(name); table != nil {
 			s.settleTable(table)
 			stale, doubtful = stale || !from.known, doubtful || table.Doubtful
-		} else if s.Gone(from.name) {
+		} else if s.Gone(name) && !s.repointed {
 			return // it was read when it could be
 		}
 	}
@@ -105,7 +116,7 @@ func (s *Schema) redefine(o *Object) {
 			return s.asWritten(sources[at])
 		}
 		return s.Find(name)
-	}))
+	}), !o.IsDerived())
 	if statement == nil {
 		return
 	}

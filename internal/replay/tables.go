@@ -17,6 +17,7 @@ func (s *Schema) create(statement *sqlparse.Statement) {
 	o := &Object{Object: *statement.Object, File: s.file, text: statement.Text}
 	s.Spell(containerOf(o.Name))
 	if !o.Kind.HasRows() {
+		o.problem, _ = firstUnread(statement.Problems)
 		s.createRoutine(o)
 		return
 	}
@@ -65,7 +66,7 @@ func (o *Object) release() { o.query, o.changes, o.Body = nil, nil, nil }
 func (s *Schema) define(o *Object, statement *sqlparse.Statement) {
 	_, o.Doubtful = firstUnread(statement.Problems)
 	o.Columns = slices.Clone(o.Columns) // they may have room to spare, and are many
-	if len(statement.In) > 0 || len(statement.Functions) > 0 {
+	if len(statement.In) > 0 || len(statement.Functions) > 0 || len(statement.Loads) > 0 {
 		s.setQuery(o, statement)
 	}
 	declared := o.Constraints

@@ -21,7 +21,8 @@ type Options struct {
 	// SearchPath, as an [Object] has it, stands in for Database and Schema. It is for reading that again.
 	SearchPath []Table
 	// Play is given each statement before the next is read, and [Script.Statements] stays empty. The Lookup
-	// must then show what the statements so far have done.
+	// must then show what the statements so far have done. The calls in a view are not followed, so that it
+	// shows only what the view itself depends on.
 	Play func(*Statement)
 }
 
@@ -67,6 +68,7 @@ type analyzer struct {
 	routines   func(Table) []*Object
 	given      map[string][]*callee // by routines, under Dialect.Key
 	defined    map[string][]*callee // by the script
+	aliases    map[string]bool      // the keys of names that stand for other tables
 	calling    []*routine           // those under way
 	followed   int                  // statements that calls have run for the statement under way
 	findsJoins bool
@@ -80,6 +82,7 @@ type analyzer struct {
 func newAnalyzer(sql string, opts Options) *analyzer {
 	a := &analyzer{session: newSession(), dialect: opts.Dialect, lookup: opts.Lookup, locator: locator{src: sql}, steps: baseSteps}
 	a.routines, a.findsJoins = opts.Routines, opts.Joins
+	a.aliases = make(map[string]bool)
 	a.given, a.defined = make(map[string][]*callee), make(map[string][]*callee)
 	if a.dialect.has(twoLevels) {
 		if opts.Schema == "" {

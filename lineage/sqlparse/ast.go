@@ -272,7 +272,8 @@ type returning struct {
 }
 
 type create struct {
-	object     Object // its names are as written
+	refresh    dataChange // by which a dynamic table fills itself
+	object     Object     // its names are as written
 	name       *tableRef
 	temporary  bool
 	query      *query

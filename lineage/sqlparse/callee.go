@@ -41,7 +41,7 @@ func (c *callee) members(d Dialect, name Ident) (found []*callee) {
 
 // callee returns the one routine that a call can mean. It also reports whether there is any of that name.
 func (a *analyzer) callee(written Table, args []actual, isFunction bool) (to *callee, named bool) {
-	if written.IsZero() || !written.Server.IsZero() {
+	if written.IsZero() || !written.Server.IsZero() || !a.work.server.IsZero() || a.work.ignoresCalls {
 		return nil, false
 	}
 	all := a.routinesNamed(written)
@@ -94,9 +94,11 @@ func (a *analyzer) routinesAt(name Table) []*callee {
 				found = append(found, &c)
 			}
 		}
-		a.given[key] = found
+		if a.player == nil { // otherwise they change as the script goes
+			a.given[key] = found
+		}
 	}
-	if found == nil {
+	if found == nil && (a.player == nil || a.routines == nil) {
 		return a.defined[key]
 	}
 	return found

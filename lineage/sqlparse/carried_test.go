@@ -99,3 +99,19 @@ func TestFilesAreFollowedThroughTemporaryTables(t *testing.T) {
 		INSERT INTO a (x) SELECT v FROM t; COPY INTO 's3://out/b' FROM b`).Net
 	assert.Equal(t, "[{day/ s.inbox a}] [{s3://out/b  b}]", fmt.Sprint(net.Loads, net.Unloads))
 }
+
+func TestFill(t *testing.T) {
+	t.Parallel()
+	values := map[string]string{"DB": "d", "int": "no"}
+	for _, c := range [][3]string{
+		{"spark", "${db}.${hivevar:db}_x.{{ params.db }}.${other}", "d.d_x.d.${other}"},
+		{"tsql", ":setvar s \"dbo\"\n:setvar db no\n[$(db)].$(s).t", ":setvar s \"dbo\"\n:setvar db no\n[d].dbo.t"},
+		{"oracle", "&db..t &&db &dbs", "d.t d &dbs"},
+		{"snowflake", "&db.t &{db} <% db %>", "d.t d d"},
+		{"postgres", `:db.:"db" x::int`, `d."d" x::int`},
+	} {
+		d, err := sqlparse.ParseDialect(c[0])
+		require.NoError(t, err)
+		assert.Equal(t, c[2], sqlparse.Fill(d, c[1], values))
+	}
+}

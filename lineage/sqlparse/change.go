@@ -21,6 +21,7 @@ type Change struct {
 	NewColumn  Ident
 	Other      Table
 	Comment    string
+	Location   string
 	After      Ident
 }
 

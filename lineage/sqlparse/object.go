@@ -13,6 +13,9 @@ type Object struct {
 	Definition string
 	// Location is where an external table keeps its files.
 	Location string
+	// Refresh is "dynamic", "streaming", "live" or "external" for a table that the engine keeps in step with
+	// its query or its stage.
+	Refresh string
 	// Parent is the table that a trigger watches, or that a partition belongs to.
 	Parent Table
 	// Models are the tables, or the type, that lent it their columns.
@@ -63,6 +66,9 @@ const (
 	ObjectIndex    ObjectKind = "index"    // where the statement does not name its table
 	ObjectType     ObjectKind = "type"     // PostgreSQL's types and domains
 	ObjectSequence ObjectKind = "sequence"
+	ObjectSynonym  ObjectKind = "synonym" // when it is created, Other is what it stands for
+	ObjectStream   ObjectKind = "stream"  // Snowflake's; Other is the table whose changes it shows
+	ObjectStage    ObjectKind = "stage"   // Snowflake's; an external one has a Location
 )
 
 // HasRows reports whether the kind is a table or a view, and not a routine.

@@ -6,17 +6,24 @@ func (p *parser) create(s *statement) {
 		return
 	}
 	replaces := p.is("or") || p.toks[p.i-1].is("replace")
+	first := p.i
 	word, temporary, materialized := p.objectWord()
 	ifMissing := p.accept("if", "not", "exists") || s.guarded && !replaces
 	switch kind := objectKind(word, materialized); {
 	case kind.HasRows():
 		c := &create{object: Object{Kind: kind, IfMissing: ifMissing}, temporary: temporary, nullKeys: p.dialect == SQLite, name: p.tableName()}
+		for _, modifier := range p.toks[first:p.i] {
+			if kind == ObjectTable && c.object.Refresh == "" && modifier.is("dynamic", "streaming", "live") {
+				c.object.Refresh = modifier.word
+			}
+		}
 		s.action = c // what is read of it stands, even if the rest cannot be
 		p.tableBody(c)
 	case word == "stage":
 		s.action = p.stage()
 	case word == "package" && !p.accept("body"), p.dialect == Oracle && (p.sees("type", "body") || p.is("java", "and")):
 		p.passBatch(s)
+	case word == "" && p.createAlias(s):
 	case word == "":
 		p.createOther(s, replaces)
 	default:
@@ -41,19 +48,6 @@ func (p *parser) passBatch(s *statement) {
 	}
 }
 
-// stage reads CREATE STAGE, which leads from a URL to a name for it.
-func (p *parser) stage() action {
-	start := p.tok.pos
-	p.tableName()
-	stage := &tableRef{file: p.textFrom(start)}
-	var source *query
-	if p.skipTo("url"); p.accept("url", "=") {
-		source = selectAll(p.offset(), &fromItem{source: p.file()})
-	}
-	p.skipTo()
-	return &insert{targets: []insertTarget{{table: stage, source: source}}}
-}
-
 // tableBody reads what follows the name of a table or a view. Options come in any order.
 func (p *parser) tableBody(c *create) {
 	c.keepsOrder = true
@@ -61,6 +55,11 @@ func (p *parser) tableBody(c *create) {
 		switch {
 		case p.accept("as", "replica", "of"), p.accept("as", "clone", "of"):
 			c.clone, c.like = true, append(c.like, p.copied())
+		case p.accept("refresh", "using"):
+			p.refreshUsing(c)
+		case p.dialect == Snowflake && p.sees("location", "=") && p.peek(2).kind == tokVariable:
+			p.advance(2)
+			c.object.Location, c.object.Refresh = p.file().file, "external"
 		case p.accept("flow", "auto", "cdc"):
 			c.query = p.changeFeed()
 		case p.accept("as"):

@@ -3,12 +3,16 @@ package sqlparse
 func (p *parser) drop(s *statement) {
 	p.advance(1)
 	word, _, materialized := p.objectWord()
+	if word == "" && p.dropAlias(s) {
+		return
+	}
 	if word == "" {
 		p.checkOtherObject()
 		p.dropOther(s)
 		return
 	}
 	if word == "stage" {
+		s.action = &aliasChange{Change{Op: OpDrop, Kind: ObjectStage, Object: p.aliasName(false)}}
 		p.passRest(s, false)
 		return
 	}

@@ -12,6 +12,7 @@ func (c *create) run(a *analyzer) {
 	a.work.object = &object // known to exist, whatever becomes of its query
 	object.Name = a.qualify(c.name.table())
 	object.Name.Temporary = object.Name.Temporary || c.temporary
+	a.work.ignoresCalls = a.player != nil && a.parent == nil && (object.Kind != ObjectTable || object.Refresh != "")
 	if c.query != nil {
 		rows = c.query.rows(a, nil)
 	}
@@ -56,6 +57,13 @@ func (c *create) run(a *analyzer) {
 	}
 	a.write(tb)
 	a.emit(tb, rows)
+	if object.Refresh == "external" {
+		a.load(object.Location)
+	}
+	if c.refresh != nil {
+		a.work.self = tb
+		c.refresh.run(a)
+	}
 }
 
 // isRowID reports whether a key is SQLite's INTEGER PRIMARY KEY.
@@ -194,6 +202,9 @@ func (alt *alter) run(a *analyzer) {
 		var tb *table
 		if c.Kind.HasRows() || c.Kind == ObjectType && c.Op != OpCreate {
 			tb = a.tableNamed(c.Object)
+			if a.isAliasOf(c.Object, tb) {
+				continue
+			}
 			c.Object, c.Constraint = tb.name, a.qualifyKey(c.Constraint, tb.name)
 		} else if c.Parent.IsZero() {
 			c.Object = a.qualify(c.Object)

@@ -17,6 +17,8 @@ type Lookup func(name Table) (TableInfo, bool)
 type TableInfo struct {
 	// Name is what the results call the table. Zero keeps the name that was asked for.
 	Name Table
+	// Alias says that the name asked for only stands for Name, as a synonym does. DDL on it does not reach that.
+	Alias bool
 	// Columns are in order, spelled as the database stores them. None means that they are not known.
 	Columns []string
 	// AnyCase says that Columns may differ in letter case from what the database stores.

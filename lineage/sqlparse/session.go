@@ -138,6 +138,9 @@ func (a *analyzer) table(ref *tableRef) *table {
 	if name.Server.IsZero() {
 		name.Server = a.work.server
 	}
+	if len(ref.parts) == 1 && a.work.self != nil && ref.parts[0].key == "self" {
+		return a.work.self
+	}
 	if len(ref.parts) == 1 && a.watchedAs[ref.parts[0].key] {
 		return a.watched
 	}
@@ -190,6 +193,9 @@ func (a *analyzer) find(name Table, key string) *table {
 	info, ok := a.lookup(name)
 	if !ok {
 		return nil
+	}
+	if info.Alias {
+		a.aliases[key] = true
 	}
 	t := &table{name: name, listed: true}
 	if !info.Name.IsZero() {

@@ -8,15 +8,17 @@ type work struct {
 	pos      int
 	doubtful bool
 
-	root     reader
-	reader   *reader // that is being resolved
-	read     orderedSet[*table]
-	ctes     map[string]*cte
-	server   Ident // inside OPENQUERY
-	selected []*relation
-	emptied  []*table
-	yield    *relation // what it gives to the caller of a routine
-	descent  int       // see descend
+	root         reader
+	reader       *reader // that is being resolved
+	read         orderedSet[*table]
+	ctes         map[string]*cte
+	server       Ident // inside OPENQUERY
+	selected     []*relation
+	self         *table // what REFRESH USING calls SELF
+	ignoresCalls bool
+	emptied      []*table
+	yield        *relation // what it gives to the caller of a routine
+	descent      int       // see descend
 
 	readsVariables bool
 	object         *Object

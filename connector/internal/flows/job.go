@@ -1,6 +1,8 @@
 package flows
 
 import (
+	"slices"
+
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
@@ -160,4 +162,10 @@ func (s *Set) withCalls(calls []sqlparse.Call, e Estate) []catalog.Reference {
 		}
 	}
 	return append(s.References(), others...)
+}
+
+// Without takes out the links between an item and itself.
+func Without(references []catalog.Reference, self []string) []catalog.Reference {
+	is := func(name catalog.Name) bool { return Same(name, catalog.Name{Path: self}) }
+	return slices.DeleteFunc(references, func(ref catalog.Reference) bool { return is(ref.From) || is(ref.To) })
 }

@@ -97,9 +97,7 @@ func (d *Database) read(sql, schema string) (s sqlparse.Statement, fault string)
 // Lineage returns the links of a routine, and why they may not be all if that is so.
 func (d *Database) Lineage(r *Routine) (lineage catalog.Lineage, fault string) {
 	s, fault := d.read(r.sql, r.schema)
-	references := slices.DeleteFunc(flows.Job(s.Lineage, d), func(ref catalog.Reference) bool {
-		return slices.Equal(ref.To.Path, r.place) || slices.Equal(ref.From.Path, r.place) // it calls itself
-	})
+	references := flows.Without(flows.Job(s.Lineage, d), r.place)
 	return catalog.Lineage{References: references, ReferencesListed: fault == ""}, fault
 }
 
