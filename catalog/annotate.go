@@ -83,6 +83,15 @@ func (tx *Tx) Annotate(ctx context.Context, key Key, edit Annotation, read ...Ve
 	if max(len(after.Tags), len(after.Owners), len(after.Terms)) > MaxLabels {
 		return Asset{}, Errorf(ErrInvalid, "an asset takes at most %d tags, owners or terms: remove some first", MaxLabels)
 	}
+	if tx.LogCuration(found.Node, found.Key, before, "") {
+		tx.Put(found.Record)
+	}
+	return found.Asset(found.Key), nil
+}
+
+// LogCuration logs how what people wrote on an asset differs from before, and reports whether it does.
+func (tx *Tx) LogCuration(n *Node, key Key, before Curation, reason string) (changed bool) {
+	after := n.Curation()
 	for _, field := range []struct{ name, before, after string }{
 		{"description", before.Description, after.Description},
 		{"tags", strings.Join(before.Tags, ", "), strings.Join(after.Tags, ", ")},
@@ -90,13 +99,13 @@ func (tx *Tx) Annotate(ctx context.Context, key Key, edit Annotation, read ...Ve
 		{"terms", strings.Join(before.Terms, ", "), strings.Join(after.Terms, ", ")},
 	} {
 		if field.before != field.after {
-			tx.Put(found.Record)
+			changed = true
 			tx.Log(Line{
-				Op: OpAnnotate, Key: found.Key, Kind: found.Kind, Asset: found.ID, Field: field.name, Old: field.before, New: field.after,
+				Op: OpAnnotate, Key: key, Kind: n.Kind, Asset: n.ID, Field: field.name, Old: field.before, New: field.after, Reason: reason,
 			})
 		}
 	}
-	return found.Asset(found.Key), nil
+	return changed
 }
 
 // annotate removes from every note, wherever it came from, and adds to the asset's own.

@@ -34,7 +34,7 @@ func (n *Node) Asset(key Key) Asset {
 		Curation: n.Curation(), Attributes: n.Attributes(), CataloguedBy: n.CataloguedBy,
 	}
 	a.Unknown = ""
-	a.Name = cmp.Or(a.Attributes.Get(AttrDisplayName), n.Name)
+	a.Name = cmp.Or(a.Attributes.Get(AttrDisplayName), n.SourceName())
 	for _, claim := range n.Claims {
 		a.Sources = append(a.Sources, claim.Source)
 	}
@@ -62,16 +62,11 @@ func (c *Catalog) Get(ctx context.Context, key Key) (asset Asset, err error) {
 // GetByID returns the asset with the given id, deleted or not.
 func (c *Catalog) GetByID(ctx context.Context, id ID) (asset Asset, err error) {
 	err = c.engine().Read(ctx, ViewAssets, func(v *View) error {
-		loaded, err := v.Load(ctx, id)
-		if err != nil {
-			return err
+		found, err := v.Find(ctx, id)
+		if err == nil {
+			asset = found.Asset(found.Key)
 		}
-		node := loaded.Node(id)
-		if node == nil {
-			return Errorf(ErrNotFound, "no asset has the id %s", id)
-		}
-		asset = node.Asset(v.Key(loaded, id))
-		return nil
+		return err
 	})
 	return asset, err
 }

@@ -19,7 +19,8 @@ func (c Curation) isEmpty() bool {
 	return c.Description == "" && len(c.Tags)+len(c.Owners)+len(c.Terms) == 0 && c.Unknown == ""
 }
 
-// merge returns c with what other adds. Two descriptions are both kept.
+// merge returns c with what other adds. Callers see to it that only one has a description,
+// but where stored notes have two, both are shown.
 func (c Curation) merge(other Curation) Curation {
 	description := cmp.Or(c.Description, other.Description)
 	if other.Description != "" && other.Description != description {
@@ -70,6 +71,14 @@ func (n *Node) AddNote(note Note) {
 	} else {
 		n.Notes = slices.Insert(n.Notes, i, note)
 	}
+}
+
+// Undescribe removes the asset's description, and leaves the rest of what people wrote.
+func (n *Node) Undescribe() {
+	for i := range n.Notes {
+		n.Notes[i].Description = ""
+	}
+	n.Notes = slices.DeleteFunc(n.Notes, func(note Note) bool { return note.isEmpty() })
 }
 
 // TakeNote removes and returns what came by way of via.

@@ -116,7 +116,7 @@ func (v *View) RecordsIn(ctx context.Context, top Found) ([]ID, error) {
 
 // Delete is the one road by which assets go, for a policy, a clear or a person. It
 // deletes exactly the assets given, columns included, and leaves tombstones. One that
-// the actor may not delete, that waits for approval or that has a surviving child stays,
+// the actor may not delete, that waits for approval or a proposal, or that has a surviving child stays,
 // marked if it is absent. The reason is for assets that have none of their own for being absent.
 func (tx *Tx) Delete(ctx context.Context, ids []ID, reason string) (Deletion, error) {
 	return tx.delete(ctx, ids, reason, false)
@@ -204,7 +204,10 @@ func (d *deleter) deletePage(ctx context.Context, page []ID) error {
 	}
 	return d.Each(ctx, page, func(rec *Record, key Key) error {
 		for i := len(rec.Fields) - 1; i >= 0; i-- {
-			if field := &rec.Fields[i]; field.Status != Deleted && (occupied[field.ID] || d.kept[field.ID] || !d.isDoomed(field)) {
+			field := &rec.Fields[i]
+			absence, _ := field.Absence()
+			stays := occupied[field.ID] || d.kept[field.ID] || absence.Holds&HoldProposal != 0 || !d.isDoomed(field)
+			if stays && field.Status != Deleted {
 				occupied[field.Parent] = true
 			}
 		}
@@ -234,10 +237,15 @@ func (d *deleter) fate(rec *Record, own Key, n *Node, occupied bool) (Line, bool
 	}
 	absence, absent := n.Absence()
 	line := Line{Op: OpDelete, Reason: cmp.Or(absence.Reason, d.tombstone.Reason), Breaking: n.Status == Present}
-	if occupied || d.kept[n.ID] {
+	proposed := absence.Holds&HoldProposal != 0
+	if occupied || proposed || d.kept[n.ID] {
 		if !d.kept[n.ID] {
+			reason := "it holds something that stays"
+			if proposed {
+				reason = HoldProposal.String()
+			}
 			d.done.Refused++
-			d.left.add(rec, own, n, "it holds something that stays")
+			d.left.add(rec, own, n, reason)
 		}
 		if !absent || n.Status == Missing {
 			return Line{}, false

@@ -142,4 +142,7 @@ type Origin struct {
 	Name string `json:"name,omitempty"`
 	// Addresses are the ways in which other systems may refer to this one.
 	Addresses []Connection `json:"addresses,omitempty"`
+	// Saved is set if what was read is a file that describes the system, and says when the file was
+	// last written. Such a reading never overrules one of the system itself.
+	Saved time.Time `json:"-"`
 }

@@ -44,6 +44,18 @@ func (v *View) LookupAny(ctx context.Context, key Key) (Found, error) {
 	return Found{}, &NotFoundError{Key: key, Nearest: found.Key}
 }
 
+// Find is Lookup by id, and finds a deleted asset too.
+func (v *View) Find(ctx context.Context, id ID) (Found, error) {
+	loaded, err := v.Load(ctx, id)
+	if err == nil && loaded.Node(id) == nil {
+		err = Errorf(ErrNotFound, "no asset has the id %s", id)
+	}
+	if err != nil {
+		return Found{}, err
+	}
+	return Found{Node: loaded.Node(id), Record: loaded[id.Record()], Key: v.Key(loaded, id)}, nil
+}
+
 // lookup returns the best asset at key that is wanted, or none.
 func (v *View) lookup(ctx context.Context, key Key, wanted func(*Node) bool) (Found, error) {
 	if len(key) == 0 || len(key) > MaxDepth || slices.ContainsFunc(key, func(name string) bool { return checkName(name) != nil }) {

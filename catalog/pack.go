@@ -55,6 +55,7 @@ func UnpackRecord(head, fields []byte) (*Record, error) {
 // pack writes all but the id. Parents are relative to base, which makes that of a
 // column one byte.
 func (n *Node) pack(w *wire.Writer, base ID) {
+	w.ExtraString(0, n.Displaced)
 	w.EndExtras(string(n.Unknown))
 	w.Uint(uint64(n.Parent ^ base))
 	w.String(string(n.Kind))
@@ -71,6 +72,7 @@ func (n *Node) pack(w *wire.Writer, base ID) {
 }
 
 func (n *Node) unpack(r *wire.Reader, base ID) {
+	n.Displaced = r.ExtraString(0)
 	n.Unknown = Unknown(r.EndExtras())
 	n.Parent = ID(r.Uint()) ^ base
 	n.Kind = Kind(r.String())

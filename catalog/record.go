@@ -1,8 +1,11 @@
 package catalog
 
 import (
+	"cmp"
 	"iter"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -34,6 +37,8 @@ type Node struct {
 	Notes []Note `json:"notes,omitempty"`
 	// Former lists where it used to be, so that old keys resolve.
 	Former []Location `json:"former,omitempty"`
+	// Displaced is the name that it had when another asset took that name. Name is then a made-up one.
+	Displaced string `json:"displaced,omitempty"`
 	// Tombstone is set while the status is [Deleted].
 	Tombstone *Tombstone `json:"tombstone,omitempty"`
 
@@ -90,6 +95,8 @@ const (
 	ReasonGone     = "not in the source"
 	ReasonExcluded = "excluded"
 	ReasonRemoved  = "source removed"
+	// ReasonSuperseded is for an absence that is no sign of the asset's going.
+	ReasonSuperseded = "another source has seen it since"
 )
 
 // An Absence records that a source covered the place of an asset and did not find it.
@@ -154,10 +161,45 @@ const maxFormer = 32
 
 // MoveTo renames or moves the asset, and remembers where it was.
 func (n *Node) MoveTo(to Location) {
-	from := Location{Parent: n.Parent, Name: n.Name}
+	from := Location{Parent: n.Parent, Name: n.SourceName()}
 	n.Former = slices.DeleteFunc(n.Former, func(l Location) bool { return l.Is(from) || l.Is(to) })
-	n.Former = append(n.Former[max(0, len(n.Former)-maxFormer+1):], from)
-	n.Parent, n.Name = to.Parent, to.Name
+	if !from.Is(to) {
+		n.Former = append(n.Former[max(0, len(n.Former)-maxFormer+1):], from)
+	}
+	n.Parent, n.Name, n.Displaced = to.Parent, to.Name, ""
+}
+
+// SourceName returns the name under which a source last showed the asset.
+func (n *Node) SourceName() string { return cmp.Or(n.Displaced, n.Name) }
+
+// Displace frees the asset's name for another, and gives it one of its own, such as orders$gone12,
+// by which it can still be found.
+func (n *Node) Displace() {
+	name, number := n.SourceName(), n.ID.Ordinal()
+	if n.ID != n.ID.Record() {
+		number = int64(n.ID - n.ID.Record())
+	}
+	suffix := "$gone" + strconv.FormatInt(number, 10)
+	stem := strings.ToValidUTF8(name[:min(len(name), MaxNameBytes-len(suffix))], "")
+	n.MoveTo(Location{Parent: n.Parent, Name: stem + suffix})
+	n.Displaced = name
+}
+
+// Subtree returns the node with the given id and those inside it, parents first.
+func (r *Record) Subtree(id ID) (nodes []*Node) {
+	inside := map[ID]bool{id: true}
+	for node := range r.Nodes() {
+		if inside[node.ID] || inside[node.Parent] {
+			inside[node.ID], nodes = true, append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+// Clone returns a copy that shares nothing with r.
+func (r *Record) Clone() *Record {
+	twin, _ := UnpackRecord(r.Pack()) // Pack made it
+	return twin
 }
 
 // Nodes yields the record's own node and then its fields.

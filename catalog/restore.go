@@ -23,7 +23,7 @@ func (c *Catalog) Restore(ctx context.Context, key Key) (asset Asset, err error)
 		if err := tx.RequireOver(ctx, found.Key, DeleteAssets); err != nil {
 			return err
 		}
-		if err := tx.restore(ctx, found); err != nil {
+		if err := tx.Restore(ctx, found, HoldRestored); err != nil {
 			return err
 		}
 		loaded, err := tx.Load(ctx, found.ID)
@@ -35,7 +35,9 @@ func (c *Catalog) Restore(ctx context.Context, key Key) (asset Asset, err error)
 	return asset, err
 }
 
-func (tx *Tx) restore(ctx context.Context, top Found) error {
+// Restore is [Catalog.Restore] within a transaction, and checks no permission. What its source
+// still lacks gets the hold.
+func (tx *Tx) Restore(ctx context.Context, top Found, hold Holds) error {
 	deletion := top.Tombstone.Deletion
 	wanted := map[ID]bool{}
 	err := tx.within(ctx, top, func(n *Node) bool {
@@ -63,7 +65,7 @@ func (tx *Tx) restore(ctx context.Context, top Found) error {
 	var back []ID
 	err = tx.Each(ctx, ids, func(rec *Record, key Key) error {
 		swept := rec.Sweep(key, func(n *Node) (Line, bool) {
-			return Line{Op: OpRestore}, wanted[n.ID] && n.unbury()
+			return Line{Op: OpRestore}, wanted[n.ID] && n.unbury(hold)
 		})
 		if len(swept) > 0 {
 			lines, back = append(lines, swept...), append(back, rec.ID)
@@ -81,14 +83,14 @@ func (tx *Tx) restore(ctx context.Context, top Found) error {
 }
 
 // unbury reports whether the asset was deleted.
-func (n *Node) unbury() bool {
+func (n *Node) unbury(hold Holds) bool {
 	if n.Status != Deleted {
 		return false
 	}
 	n.Status, n.Tombstone = Present, nil
 	if _, absent := n.Absence(); absent {
 		n.Status = Missing
-		n.hold(HoldRestored)
+		n.hold(hold)
 	}
 	return true
 }

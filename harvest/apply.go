@@ -1,9 +1,9 @@
 package harvest
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/lineage"
@@ -11,20 +11,22 @@ import (
 	"github.com/stocktake/stocktake/scope"
 )
 
-// freshness holds when the newest reading that was applied to each source was taken.
-const freshness = catalog.Shelf[time.Time]("fresh/")
-
 // apply plans one pass and writes it.
 func (r *runner) apply(ctx context.Context, tx *catalog.Tx, pass reconcile.Pass) error {
 	pass.System, pass.Source, pass.Run, pass.Now, pass.NewID = r.source.System, r.source.Code, r.run.ID, tx.Now, tx.NewID
 	if r.source.Name != r.source.System {
 		pass.SystemName = r.source.Name
 	}
+	archive := &archive{ctx: ctx, view: tx.View, system: pass.System, source: pass.Source}
+	pass.Archive = archive
+	if err := r.meetOthers(ctx, tx, &pass); err != nil {
+		return err
+	}
 	stored, err := loadStored(ctx, tx.View, &pass)
 	if err != nil {
 		return err
 	}
-	plan := reconcile.Match(stored, pass)
+	plan := reconcile.Match(stored)
 	queue := linkQueue{tx: tx, source: r.source.Code, container: pass.Container}
 	for plan.More() {
 		loaded, err := tx.Load(ctx, plan.Needs()...)
@@ -40,7 +42,7 @@ func (r *runner) apply(ctx context.Context, tx *catalog.Tx, pass reconcile.Pass)
 			return err
 		}
 	}
-	if err := queue.flush(); err != nil {
+	if err := cmp.Or(archive.err, queue.flush()); err != nil {
 		return err
 	}
 	return r.conclude(ctx, tx, pass, plan.Outcome())
@@ -66,14 +68,12 @@ func (r *runner) conclude(ctx context.Context, tx *catalog.Tx, pass reconcile.Pa
 	if err := coverages.Put(tx, r.run.ID.Sortable()+"/"+pass.Container, kept(coverage, gaps, outcome.Unlisted)); err != nil {
 		return err
 	}
-	if err := freshness.Put(tx, r.source.Code, r.readAt); err != nil {
+	if err := r.stampReading(tx, pass.Snapshot.Origin); err != nil {
 		return err
 	}
-	if err := r.propose(ctx, tx, outcome.Proposals); err != nil {
-		return err
-	}
-	if len(outcome.Arrivals) > 0 {
-		if err := arrivals.Put(tx, r.source.Code+"/"+tx.Next("arrivals").Sortable(), outcome.Arrivals); err != nil {
+	if t := outcome.Turnover; t.Len() > 0 {
+		t.Run, t.At, t.First = cmp.Or(r.run.ID, tx.Last("runs")+1), tx.Now, r.first // a preview has no id
+		if err := turnovers.Put(tx, r.source.Code+"/"+tx.Next("turnovers").Sortable(), t); err != nil {
 			return err
 		}
 	}
@@ -118,7 +118,7 @@ func kept(read *scope.Coverage, gaps []scope.Gap, unlisted []reconcile.Unlisted)
 
 // loadStored reads the heads of the records that a pass can match or judge.
 func loadStored(ctx context.Context, v *catalog.View, pass *reconcile.Pass) (*reconcile.Stored, error) {
-	stored := reconcile.NewStored(pass.Source)
+	stored := reconcile.NewStored(pass)
 	systems, err := v.Records(ctx, catalog.RecordQuery{Parents: []catalog.ID{0}, Names: []string{catalog.Fold(pass.System)}})
 	systems = slices.DeleteFunc(systems, func(r *catalog.Record) bool { return r.Name != pass.System })
 	if err != nil || len(systems) == 0 {
@@ -140,7 +140,7 @@ func loadStored(ctx context.Context, v *catalog.View, pass *reconcile.Pass) (*re
 		stored.Add(head)
 		// The closing pass looks only inside what has gone.
 		gone := head.Parent != 0 && pass.Snapshot.Root().Child(head.Name) == nil && head.Status != catalog.Deleted &&
-			pass.Snapshot.Filter().Locate(scope.Place{head.Name}) != scope.Outside
+			pass.Snapshot.Filter().Locate(scope.Place{head.SourceName()}) != scope.Outside
 		if head.Parent != 0 && (gone || !pass.Closing) {
 			open = append(open, head.ID)
 		}

@@ -1,7 +1,6 @@
 package harvest_test
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -31,19 +30,20 @@ type history struct {
 	// ever hidden, or renamed to where that sync could not see them.
 	excluded, obscure map[*toy.Thing]bool
 	renamed           map[*toy.Thing]bool
+	// untraceable has the containers of which nothing was left when they were seen under a new name.
+	untraceable map[*toy.Thing]bool
 }
 
 func TestRandomHistoriesNeverLoseWhatExists(t *testing.T) {
-	if seed := flag.Lookup("rapid.seed"); seed.Value.String() == "0" {
-		require.NoError(t, seed.Value.Set("20270102"))
-	}
+	seedRapid(t)
 	for _, policy := range []catalog.Policy{catalog.Report, catalog.Mark, catalog.Delete} {
 		t.Run(string(policy), rapid.MakeCheck(func(t *rapid.T) {
 			h := &history{
 				Rig: newRig(t), policy: policy, tags: map[*toy.Thing]string{}, ids: map[*toy.Thing]catalog.ID{},
 				excluded: map[*toy.Thing]bool{}, obscure: map[*toy.Thing]bool{}, renamed: map[*toy.Thing]bool{},
+				untraceable: map[*toy.Thing]bool{},
 			}
-			h.world = h.Add("s", policy, toy.New("a.x.dim_1(id, v)", "a.x.f_1(id)", "a.y.f_2(id)", "b.x.dim_2(id)"))
+			h.world = h.Add("s", policy, toy.New("a.x.dim_1(k1, v)", "a.x.f_1(k2, v)", "a.y.f_2(k3, v)", "b.x.dim_2(k4, v)"))
 			h.sync(t)
 			t.Repeat(map[string]func(*rapid.T){
 				"create": h.create, "drop": h.drop, "rename": h.rename, "move": h.move, "column": h.column,
@@ -78,7 +78,7 @@ func (h *history) create(t *rapid.T) {
 	for len(place) < 3 {
 		place = place.Child(h.name(t))
 	}
-	h.world.Create(place.String() + "(id, v)")
+	h.world.Create(fmt.Sprintf("%s(n%d, v)", place, h.names))
 }
 
 func (h *history) drop(t *rapid.T) { h.world.Drop(h.pick(t, anything).Place.String()) }
@@ -109,7 +109,9 @@ func (h *history) column(t *rapid.T) {
 	case 1:
 		table.Fields = table.Fields[:max(last, 1)]
 	default:
-		table.Fields[last].Name = "c" + h.name(t)
+		if last > 0 { // the first column stays, so that something of the table is left
+			table.Fields[last].Name = "c" + h.name(t)
+		}
 	}
 }
 
@@ -139,6 +141,7 @@ func (h *history) sync(t *rapid.T) {
 	filter, err := scope.NewFilter(h.include, h.exclude)
 	require.NoError(t, err)
 	h.Sync("s")
+	whole := len(h.include) == 0 && !slices.ContainsFunc(h.world.Things, func(x *toy.Thing) bool { return x.Hidden || x.Refused })
 
 	for _, thing := range h.world.Things {
 		hidden := h.above(thing, func(x *toy.Thing) bool { return x.Hidden })
@@ -150,6 +153,11 @@ func (h *history) sync(t *rapid.T) {
 			asset, err := h.Catalog.GetByID(t.Context(), id)
 			require.NoError(t, err)
 			h.excluded[thing] = h.excluded[thing] || filter.Excludes(asset.Key.Place())
+			if seen && !slices.Equal(asset.Key.Place(), thing.Place) {
+				// A rename is concluded only by a run that covers the old place.
+				seen = whole && !thing.Kind.Container()
+				h.untraceable[thing] = h.untraceable[thing] || whole && thing.Kind.Container()
+			}
 		}
 		if h.obscure[thing] = h.obscure[thing] || hidden || h.renamed[thing]; seen {
 			h.excluded[thing], h.obscure[thing], h.renamed[thing] = false, false, false
@@ -165,7 +173,7 @@ func (h *history) check(t *rapid.T, thing *toy.Thing, seen bool) {
 		h.ids[thing] = h.Tag(key, h.tags[thing]).ID
 	}
 	id, known := h.ids[thing]
-	if !known {
+	if !known || h.untraceable[thing] {
 		return
 	}
 	asset, err := h.Catalog.GetByID(t.Context(), id)
@@ -188,6 +196,9 @@ func (h *history) settle(t *rapid.T) {
 	h.heal(t)
 	h.include, h.exclude = nil, nil
 	h.sync(t)
+	for items, _ := h.Harvester.Inbox(t.Context(), ""); len(items) > 0; items, _ = h.Harvester.Inbox(t.Context(), "") {
+		require.NoError(t, h.Harvester.Reject(t.Context(), items[0].ID))
+	}
 	h.SyncWith("s", harvest.SyncOptions{AcceptLoss: true})
 	var want, present, missing []string
 	for _, thing := range h.world.Things {

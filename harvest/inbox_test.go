@@ -20,6 +20,13 @@ func inbox(t *testing.T, r *rig.Rig) []harvest.InboxItem {
 	return items
 }
 
+func questions(t *testing.T, r *rig.Rig) (texts []string) {
+	for _, item := range inbox(t, r) {
+		texts = append(texts, item.Old.String()+" > "+item.New.String())
+	}
+	return texts
+}
+
 func withoutIDs(t *testing.T) (*rig.Rig, *toy.World) {
 	r := newRig(t)
 	w := r.Add("s", catalog.Delete, toy.New("d.p.clients(id int, first_name, email)", "d.p.report(name)", "d.p.base(id int)"))
@@ -74,7 +81,7 @@ func TestAcceptingARenameMovesEverythingAndCanBeUndone(t *testing.T) {
 	}
 }
 
-func TestTwoEqualCandidatesProposeNothing(t *testing.T) {
+func TestTwoEqualCandidatesAreBothOffered(t *testing.T) {
 	r, w := withoutIDs(t)
 	clients := w.Thing("d.p.clients")
 	clients.Fields[1].Name = "firstName"
@@ -83,8 +90,18 @@ func TestTwoEqualCandidatesProposeNothing(t *testing.T) {
 	w.Create("d.p.report_a(name)")
 	w.Create("d.p.report_b(name)")
 	r.Sync("s")
-	assert.Empty(t, inbox(t, r))
+	assert.Equal(t, []string{
+		"s.d.p.clients.first_name > s.d.p.clients.firstName", "s.d.p.clients.first_name > s.d.p.clients.FirstName",
+		"s.d.p.report > s.d.p.report_a", "s.d.p.report > s.d.p.report_b",
+	}, questions(t, r))
 	assert.Empty(t, r.Get("s.d.p.clients.firstName").Tags)
+
+	items := inbox(t, r)
+	require.NoError(t, r.Harvester.Accept(t.Context(), items[1].ID, ""))
+	assert.Equal(t, []string{"pii"}, r.Get("s.d.p.clients.FirstName").Tags)
+	assert.Equal(t, items[2:], inbox(t, r), "its rival is withdrawn")
+	require.NoError(t, r.Harvester.Undo(t.Context(), items[1].ID))
+	assert.Equal(t, items, inbox(t, r))
 }
 
 func TestProposalIsWithdrawnWhenTheOldAssetReturns(t *testing.T) {
@@ -136,7 +153,7 @@ func TestUndoRefusesWhenTheOldPlaceIsNoLongerFree(t *testing.T) {
 			func(w *toy.World) { w.Thing("d.p.clients").AddColumn("first_name") },
 		},
 		"the schema is deleted": {
-			func(w *toy.World) { w.Create("d.q.t(id)"); w.Rename("d.p.clients", "d.q.clients") },
+			func(w *toy.World) { w.Create("d.q.t(other)"); w.Rename("d.p.clients", "d.q.clients") },
 			func(w *toy.World) { w.Drop("d.p"); w.Thing("d.q.clients").References = nil },
 		},
 	} {
@@ -190,14 +207,14 @@ func TestRenameOntoANameThatALinkUsesIsProposed(t *testing.T) {
 	assert.Len(t, inbox(t, r), 1)
 }
 
-func TestARenameThatWouldOrphanAssetsIsRefused(t *testing.T) {
+func TestARenameTakesInWhatTheNewAssetHolds(t *testing.T) {
 	r, w := withoutIDs(t)
 	w.Rename("d.p.clients", "d.p.customers")
 	w.Thing("d.p.report").References = []catalog.Reference{{From: catalog.Name{Path: toy.Place("d.p.customers.part")}, Relation: catalog.Flows}}
 	r.Sync("s")
 	items := inbox(t, r)
 	require.Len(t, items, 1)
-	assert.ErrorIs(t, r.Harvester.Accept(t.Context(), items[0].ID, ""), catalog.ErrConflict)
+	require.NoError(t, r.Harvester.Accept(t.Context(), items[0].ID, ""))
 	assert.Equal(t, catalog.Referenced, r.Status("s.d.p.customers.part"))
 }
 

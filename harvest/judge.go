@@ -1,6 +1,7 @@
 package harvest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,10 +15,7 @@ import (
 // judge marks and deletes by the findings of all passes.
 func (r *runner) judge(ctx context.Context, tx *catalog.Tx) error {
 	r.run.Judged, r.run.Settled = true, nil
-	if err := withdrawProposals(ctx, tx, r.source.Code, proposal.overtaken); err != nil {
-		return err
-	}
-	if err := r.proposeTables(ctx, tx); err != nil {
+	if err := r.review(ctx, tx); err != nil {
 		return err
 	}
 	if len(r.findings) > 0 {
@@ -34,6 +32,24 @@ func (r *runner) judge(ctx context.Context, tx *catalog.Tx) error {
 	}
 	_, err := tx.Purge(ctx)
 	return err
+}
+
+// review settles who is who, before anything is marked or deleted.
+func (r *runner) review(ctx context.Context, tx *catalog.Tx) error {
+	d, err := openDesk(ctx, tx, r.source.System, r.source.Code)
+	if err == nil {
+		err = d.review(ctx, r.filter, !r.filter.Narrowed() && len(r.run.Unread) == 0 && !r.skipped)
+	}
+	if err != nil || len(r.findings) == 0 && slices.Equal(d.open, d.stored) {
+		return err
+	}
+	opened, err := d.save(ctx)
+	if slices.ContainsFunc(opened, func(p reconcile.Proposal) bool {
+		return p.Sign != reconcile.SignID || reconcile.Curated(d.archive, p.Old)[p.Old]
+	}) {
+		r.run.note("some assets look renamed or replaced: the inbox has proposals")
+	}
+	return cmp.Or(err, d.archive.err)
 }
 
 func (r *runner) rule(ctx context.Context, tx *catalog.Tx) error {

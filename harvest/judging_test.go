@@ -116,7 +116,7 @@ func TestChangedServerHoldsDeletionsAndVoidsIDs(t *testing.T) {
 	w.Origin.Server = "two"
 	w.Rename("d.p.a", "d.p.unrelated") // the same number on another server
 	r.Sync("s")
-	assert.Equal(t, catalog.HoldIdentity, r.Get("s.d.p.a").Held)
+	assert.Equal(t, catalog.HoldIdentity|catalog.HoldProposal, r.Get("s.d.p.a").Held)
 	assert.Empty(t, r.Get("s.d.p.unrelated").Tags)
 }
 
@@ -179,21 +179,6 @@ func TestMoveIntoAnUnreadWorkspaceIsNotDeleted(t *testing.T) {
 	assert.Equal(t, catalog.HoldUnread, r.Get("s.a.f.report").Held)
 	w.Thing("z").Refused = false
 	assert.Equal(t, []string{"rename s.z.f.report", "return s.z.f.report"}, r.Lines(r.Sync("s")))
-}
-
-func TestRenameOntoTheNameOfADeletedTableKeepsBothCurations(t *testing.T) {
-	r := newRig(t)
-	w := r.Add("s", catalog.Delete, toy.New("d.p.a(id)", "d.p.b(id)"))
-	r.Sync("s")
-	r.Tag("s.d.p.a", "old")
-	r.Tag("s.d.p.b", "live")
-	r.Tag("s.d.p.b.id", "key")
-	w.Drop("d.p.a")
-	r.Sync("s")
-	w.Rename("d.p.b", "d.p.a")
-	r.Sync("s")
-	assert.Equal(t, []string{"live", "old"}, r.Get("s.d.p.a").Tags)
-	assert.Equal(t, []string{"key"}, r.Get("s.d.p.a.id").Tags)
 }
 
 func TestSourceTagsAndPeoplesTagsStayApart(t *testing.T) {

@@ -108,6 +108,14 @@ func (l *ledger) commit(ctx context.Context, fn func(*catalog.Tx) error) error {
 	return err
 }
 
+// look reads the catalogue as the run has left it so far.
+func (l *ledger) look(ctx context.Context, fn func(*catalog.View) error) error {
+	if l.within != nil {
+		return fn(l.within.View)
+	}
+	return l.h.catalog.View(ctx, fn)
+}
+
 func (l *ledger) addLine(tx *catalog.Tx, line catalog.Line) {
 	if line.Cause != nil {
 		return

@@ -43,6 +43,23 @@ func (q *linkQueue) flush() error {
 	return pendingLinks.Put(q.tx, q.source+"/"+q.tx.Next("links").Sortable(), batch)
 }
 
+// redirectPending gives the links that wait to be drawn for some records to others.
+func redirectPending(ctx context.Context, tx *catalog.Tx, to map[catalog.ID]catalog.ID) error {
+	waiting, err := pendingLinks.List(ctx, tx, catalog.EntryQuery{})
+	for _, batch := range waiting {
+		redirected := false
+		for i, links := range batch.Value.Links {
+			if owner, moves := to[links.Owner]; moves {
+				batch.Value.Links[i].Owner, redirected = owner, true
+			}
+		}
+		if redirected {
+			err = cmp.Or(err, pendingLinks.Put(tx, batch.Name, batch.Value))
+		}
+	}
+	return err
+}
+
 // link draws what waits, given how the passes ended, and returns how the run ends. A run
 // that was stopped or failed still draws the links of the passes that it finished.
 func (r *runner) link(ctx context.Context, passesErr error) error {
@@ -64,19 +81,14 @@ func (r *runner) link(ctx context.Context, passesErr error) error {
 
 // waiting spares a run that changed nothing a commit.
 func (r *runner) waiting(ctx context.Context) (waiting bool, err error) {
-	look := func(v *catalog.View) error {
+	err = r.look(ctx, func(v *catalog.View) error {
 		entries, err := v.Entries(ctx, catalog.EntryQuery{Prefix: string(pendingLinks) + r.source.Code + "/", Limit: 1, KeysOnly: true})
 		waiting = len(entries) > 0
 		if err == nil && !waiting {
 			waiting, err = v.HasPostponed(ctx)
 		}
 		return err
-	}
-	if r.within != nil {
-		err = look(r.within.View)
-	} else {
-		err = r.h.catalog.View(ctx, look)
-	}
+	})
 	return waiting, err
 }
 

@@ -1,111 +1,343 @@
 package harvest
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/reconcile"
 )
 
 // A merger records the joining of two assets that were one all along, so that it can be undone.
 type merger struct {
 	Old catalog.ID `json:"old"`
 	New catalog.ID `json:"new"`
-	// OldRecord and NewRecord are how they were before; for two columns, the same record.
+	// OldRecord and NewRecord are how they were before; for two columns of a table, the same record.
 	OldRecord *catalog.Record `json:"old_record"`
 	NewRecord *catalog.Record `json:"new_record"`
-	// Twins maps the new asset, and each inside it, to the one that it became.
+	// Twins maps the new asset, and each field of it, to the one that it became.
 	Twins map[catalog.ID]catalog.ID `json:"twins"`
-	// Drawn are the links that people had drawn on the new asset.
+	// Left maps the old asset, and each field of it, to the blank one that took its place, if the
+	// source still shows something there.
+	Left map[catalog.ID]catalog.ID `json:"left,omitempty"`
+	// Inside are the mergers of the records that both held, and Stayed the rest of the old one's.
+	Inside []merger     `json:"inside,omitempty"`
+	Stayed []catalog.ID `json:"stayed,omitempty"`
+	// Displaced are those of Stayed that lost their names.
+	Displaced []catalog.ID `json:"displaced,omitempty"`
+	// Drawn are the links that people had drawn on the new asset, or on anything inside it.
 	Drawn []catalog.Serial `json:"drawn,omitempty"`
+	// NextLink tells apart the links that were drawn since.
+	NextLink catalog.Serial `json:"next_link,omitzero"`
+	// Handed is set if the two stayed as they were, and only what people wrote went from old to new.
+	// Twins then maps old to new, and Drawn are the links that went.
+	Handed bool `json:"handed,omitempty"`
 }
 
-// subtree returns the node with the given id and those inside it, parents first.
-func subtree(r *catalog.Record, id catalog.ID) (nodes []*catalog.Node) {
-	inside := map[catalog.ID]bool{id: true}
-	for node := range r.Nodes() {
-		if inside[node.ID] || inside[node.Parent] {
-			inside[node.ID], nodes = true, append(nodes, node)
-		}
-	}
-	return nodes
+// A Replaced is a description that gave way to another, since two are never joined.
+type Replaced struct {
+	Key         catalog.Key `json:"key"`
+	Description string      `json:"description"`
 }
 
-func clone(r *catalog.Record) *catalog.Record {
-	twin, _ := catalog.UnpackRecord(r.Pack()) // Pack made it
-	return twin
+// A merging makes a rename of two assets. The old one keeps its id, curation, links and history,
+// and takes the other's place and claims; the other is no more.
+type merging struct {
+	tx      *catalog.Tx
+	archive *archive
+	// reason goes in the history.
+	reason          string
+	keepDescription bool
+
+	sameSystem  bool
+	twins, left map[catalog.ID]catalog.ID
+	// vacated are the old records that left nothing in their place.
+	vacated  []catalog.ID
+	replaced []Replaced
+	// went and came are what only one of two merged assets had.
+	went, came []catalog.ID
 }
 
-// merge makes a rename of an asset that went and one that came: two tables, or two columns of
-// one table. The old one keeps its id, curation, links and history, and takes the other's place
-// and claims; the other is no more.
-func merge(ctx context.Context, tx *catalog.Tx, oldID, newID catalog.ID) (merger, error) {
-	loaded, err := tx.Load(ctx, oldID, newID)
+func (g *merging) turnover() reconcile.Turnover {
+	return reconcile.Turnover{Run: g.tx.Last("runs") + 1, At: g.tx.Now, Fresh: true, Went: g.went, Came: g.came}
+}
+
+func (g *merging) merge(ctx context.Context, oldID, newID catalog.ID) (merger, error) {
+	g.twins, g.left = map[catalog.ID]catalog.ID{}, map[catalog.ID]catalog.ID{}
+	was, err := g.tx.Find(ctx, oldID)
 	if err != nil {
 		return merger{}, err
 	}
-	rec, whole := loaded[oldID.Record()], oldID == oldID.Record()
-	m := merger{Old: oldID, New: newID, OldRecord: clone(rec), NewRecord: clone(loaded[newID.Record()]), Twins: map[catalog.ID]catalog.ID{}}
-	oldKey, newKey := tx.Key(loaded, oldID), tx.Key(loaded, newID)
-	if whole {
-		if inside, err := tx.Records(ctx, catalog.RecordQuery{Parents: []catalog.ID{newID}, Limit: 1}); err != nil {
-			return merger{}, err
-		} else if len(inside) > 0 {
-			return merger{}, catalog.Errorf(catalog.ErrConflict,
-				"%s holds assets other than columns, which a rename cannot join: reject the proposal, and copy what was written by hand", newKey)
+	is, err := g.tx.Find(ctx, newID)
+	if err != nil {
+		return merger{}, err
+	}
+	line := catalog.Line{Op: catalog.OpRename, Key: is.Key, Kind: is.Kind, Asset: oldID, Old: was.Key.String(), New: is.Key.String(), Reason: g.reason}
+	g.sameSystem = was.Key[0] == is.Key[0]
+	m, err := g.join(ctx, was, is, is.Parent, was.Parent)
+	if err == nil {
+		m.NextLink = g.tx.Last("mentions") + 1
+		m.Drawn, err = g.moveLinks(ctx)
+	}
+	if err != nil {
+		return merger{}, err
+	}
+	for id := range g.twins {
+		if id == id.Record() {
+			g.tx.Remove(id)
 		}
-		// The old table's own links are those of before the rename.
-		stale, err := tx.Mentions(ctx, catalog.MentionQuery{Owners: []catalog.ID{oldID}})
+	}
+	g.tx.Log(line)
+	return m, nil
+}
+
+// join puts an old asset under parent in place of a new one, and what it leaves behind, if
+// anything, under leftIn.
+func (g *merging) join(ctx context.Context, was, is catalog.Found, parent, leftIn catalog.ID) (merger, error) {
+	rec := was.Record
+	m := merger{Old: was.ID, New: is.ID, OldRecord: rec.Clone(), NewRecord: is.Record.Clone()}
+	m.Twins = reconcile.Twins(m.OldRecord, m.Old, m.NewRecord, m.New)
+	stays := leftIn != 0 && !reconcile.Gone(was.Node) && (!g.sameSystem || !reconcile.SharedID(was.Node, is.Node))
+
+	var joined []catalog.Node
+	old := rec.Clone()
+	for _, node := range is.Record.Clone().Subtree(m.New) {
+		twin := catalog.Node{Parent: m.Twins[node.Parent], Name: node.SourceName(), CataloguedBy: node.CataloguedBy}
+		if id, paired := m.Twins[node.ID]; paired {
+			twin = *old.Find(id)
+			if reconcile.Gone(node) {
+				g.went = append(g.went, id)
+			}
+		} else {
+			twin.ID = rec.NewFieldID()
+			m.Twins[node.ID], g.came = twin.ID, append(g.came, twin.ID)
+		}
+		at := catalog.Location{Parent: m.Twins[node.Parent], Name: node.SourceName()}
+		if node.ID == m.New {
+			at.Parent = parent
+		}
+		takeOver(&twin, node, at, stays, g.sameSystem)
+		g.joinNotes(&twin, node, is.Record.KeyOf(node, g.tx.RecordKey(is.Record.ID)))
+		joined = append(joined, twin)
+	}
+	rest := g.unpaired(old.Subtree(m.Old), joined, is.Key)
+	var left []catalog.Node
+	if stays {
+		left = g.leaveBlank(&m, rec, leftIn)
+	} else if m.Old == rec.ID {
+		g.vacated = append(g.vacated, rec.ID)
+	}
+	g.tx.Touch(rec.Name, is.Record.Name)
+	if m.Old == rec.ID {
+		rec.Node, rec.Fields = joined[0], slices.Concat(joined[1:], rest)
+	} else {
+		rec.Fields = slices.Concat(replaceFields(rec, m, joined), rest, left)
+	}
+	forgetDigests(rec)
+	g.tx.Put(rec)
+	g.tx.Touch(rec.Names()...)
+	maps.Copy(g.twins, m.Twins)
+	maps.Copy(g.left, m.Left)
+	if m.Old != rec.ID {
+		return m, nil
+	}
+	return m, g.joinInside(ctx, &m)
+}
+
+// takeOver gives an old asset the place of a new one, and all that sources say of that.
+func takeOver(old, node *catalog.Node, at catalog.Location, leavesBlank, sameSystem bool) {
+	former, keepsClaims := slices.Clone(old.Former), sameSystem && reconcile.Gone(old)
+	if old.MoveTo(at); leavesBlank {
+		old.Former = former // the name that it leaves is another's
+	}
+	for _, l := range node.Former {
+		if !slices.ContainsFunc(old.Former, l.Is) {
+			old.Former = slices.Insert(old.Former, 0, l)
+		}
+	}
+	old.Former = slices.DeleteFunc(old.Former, at.Is)
+	if node.Displaced != "" {
+		old.Displace()
+	}
+	// Another source may not have seen the change yet.
+	others := slices.DeleteFunc(old.Claims, func(c catalog.Claim) bool {
+		return !keepsClaims || c.Absence != nil || node.Claim(c.Source) != nil
+	})
+	old.Kind, old.Status, old.Tombstone, old.Claims = node.Kind, node.Status, node.Tombstone, slices.Concat(node.Claims, others)
+	old.CataloguedBy = cmp.Or(old.CataloguedBy, node.CataloguedBy)
+}
+
+// joinNotes adds what people wrote on a new asset, which has the key given, to the old one.
+func (g *merging) joinNotes(old, node *catalog.Node, key catalog.Key) {
+	winner, loser := old, node
+	if g.keepDescription {
+		winner, loser = node, old
+	}
+	g.overrule(winner, loser, old.ID, key)
+	for _, note := range node.Notes {
+		old.AddNote(note)
+	}
+}
+
+// overrule takes away the description of loser if winner has another, and puts it in the history of an asset.
+func (g *merging) overrule(winner, loser *catalog.Node, asset catalog.ID, key catalog.Key) {
+	kept, lost := winner.Curation().Description, loser.Curation().Description
+	if kept == "" || lost == "" || kept == lost {
+		return
+	}
+	loser.Undescribe()
+	g.replaced = append(g.replaced, Replaced{Key: key, Description: lost})
+	g.tx.Log(catalog.Line{
+		Op: catalog.OpAnnotate, Key: key, Kind: winner.Kind, Asset: asset, Field: "description", Old: lost, New: kept, Reason: g.reason,
+	})
+}
+
+// unpaired returns the fields of the old asset that the new one lacks, which are missing from now on.
+func (g *merging) unpaired(old []*catalog.Node, joined []catalog.Node, key catalog.Key) (rest []catalog.Node) {
+	paired, taken := map[catalog.ID]bool{}, map[catalog.Location]bool{}
+	for _, node := range joined {
+		paired[node.ID], taken[catalog.Location{Parent: node.Parent, Name: node.Name}] = true, true
+	}
+	for _, node := range old {
+		if paired[node.ID] {
+			continue
+		}
+		if taken[catalog.Location{Parent: node.Parent, Name: node.Name}] {
+			node.Displace()
+		}
+		if node.Status == catalog.Present && !reconcile.Gone(node) {
+			node.Status = catalog.Missing
+			for i := range node.Claims {
+				node.Claims[i].Absence = &catalog.Absence{Since: g.tx.Now, Reason: catalog.ReasonGone, Judged: true}
+			}
+			g.tx.Log(catalog.Line{Op: catalog.OpMissing, Key: key.Child(node.Name), Kind: node.Kind, Asset: node.ID, Reason: catalog.ReasonGone})
+		}
+		if rest = append(rest, *node); paired[node.Parent] {
+			g.went = append(g.went, node.ID)
+		}
+	}
+	return rest
+}
+
+// leaveBlank puts a copy of the old asset, with nothing that people wrote, where the source still
+// shows it. It returns the copy if that is a field, for the caller to add to rec.
+func (g *merging) leaveBlank(m *merger, rec *catalog.Record, parent catalog.ID) []catalog.Node {
+	home := rec
+	m.Left = map[catalog.ID]catalog.ID{}
+	if m.Old == rec.ID {
+		home = &catalog.Record{Node: catalog.Node{ID: g.tx.NewID()}}
+		m.Left[m.Old] = home.ID
+	}
+	var blank []catalog.Node
+	for _, node := range m.OldRecord.Clone().Subtree(m.Old) {
+		if node.ID != m.Old && (reconcile.Gone(node) || m.Left[node.Parent] == 0) {
+			continue
+		}
+		if m.Left[node.ID] == 0 {
+			m.Left[node.ID] = home.NewFieldID()
+		}
+		node.ID, node.Parent, node.Notes, node.Former = m.Left[node.ID], cmp.Or(m.Left[node.Parent], parent), nil, nil
+		blank = append(blank, *node)
+	}
+	if home == rec {
+		return blank
+	}
+	home.Node, home.Fields = blank[0], blank[1:]
+	forgetDigests(home)
+	g.tx.Put(home)
+	return nil
+}
+
+// replaceFields returns the fields of a record without those of two merged ones, and with the
+// joined ones where the new one stood.
+func replaceFields(rec *catalog.Record, m merger, joined []catalog.Node) (fields []catalog.Node) {
+	leaving := map[catalog.ID]bool{}
+	for _, node := range slices.Concat(rec.Subtree(m.Old), rec.Subtree(m.New)) {
+		leaving[node.ID] = true
+	}
+	for _, field := range rec.Fields {
+		if field.ID == m.New {
+			fields = append(fields, joined...)
+		} else if !leaving[field.ID] {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+// joinInside joins the records in two containers that are plainly the same, and gathers the rest in the old one.
+func (g *merging) joinInside(ctx context.Context, m *merger) error {
+	olds, news := reconcile.Children(g.archive, m.Old), reconcile.Children(g.archive, m.New)
+	twins, clashing := reconcile.Namesakes(g.archive, olds, news)
+	leftIn, joined := m.Left[m.Old], map[catalog.ID]bool{}
+	for _, id := range news {
+		is, err := g.tx.Find(ctx, id)
+		if err != nil {
+			return err
+		}
+		if twins[id] == 0 {
+			g.adopt(is.Record, m.Old)
+			continue
+		}
+		was, err := g.tx.Find(ctx, twins[id])
+		if err != nil {
+			return err
+		}
+		inner, err := g.join(ctx, was, is, m.Old, leftIn)
+		if err != nil {
+			return err
+		}
+		m.Inside, joined[inner.Old] = append(m.Inside, inner), true
+	}
+	olds = slices.DeleteFunc(olds, func(id catalog.ID) bool { return joined[id] })
+	return cmp.Or(g.archive.err, g.tx.Each(ctx, olds, func(rec *catalog.Record, key catalog.Key) error {
+		if leftIn != 0 && !reconcile.Gone(&rec.Node) {
+			g.adopt(rec, leftIn)
+			return nil
+		}
+		m.Stayed, g.went = append(m.Stayed, rec.ID), append(g.went, rec.ID)
+		if clashing[rec.ID] {
+			m.Displaced = append(m.Displaced, rec.ID)
+			g.tx.Log(reconcile.Displace(&rec.Node, key[:len(key)-1]))
+			g.tx.Put(rec)
+		}
+		return nil
+	}))
+}
+
+func (g *merging) adopt(rec *catalog.Record, parent catalog.ID) {
+	rec.Parent = parent
+	g.tx.Put(rec)
+	g.tx.Touch(rec.Name)
+}
+
+// moveLinks gives the old assets the links of the new ones, and returns those that people drew.
+// The old ones' own links are those of their old place.
+func (g *merging) moveLinks(ctx context.Context) (drawn []catalog.Serial, err error) {
+	for page := range slices.Chunk(g.vacated, catalog.PageSize) {
+		stale, err := g.tx.Mentions(ctx, catalog.MentionQuery{Owners: page})
 		if err == nil {
-			err = tx.Relink(ctx, stale, nil)
+			err = g.tx.Relink(ctx, stale, nil)
 		}
 		if err != nil {
-			return merger{}, err
+			return nil, err
 		}
 	}
-	for i, node := range subtree(clone(m.NewRecord), newID) {
-		twin := rec.Find(oldID)
-		if i == 0 {
-			twin.MoveTo(catalog.Location{Parent: node.Parent, Name: node.Name})
-		} else {
-			twin = fieldNamed(rec, m.Twins[node.Parent], node.Name)
-		}
-		m.Twins[node.ID] = twin.ID
-		twin.Kind, twin.Status, twin.Tombstone, twin.Claims = node.Kind, node.Status, node.Tombstone, node.Claims
-		if twin.CataloguedBy == "" {
-			twin.CataloguedBy = node.CataloguedBy
-		}
-		for _, note := range node.Notes {
-			twin.AddNote(note)
-		}
+	if err := g.tx.MoveLinks(ctx, g.left, func(m *catalog.Mention) bool { return m.Owner != 0 }); err != nil {
+		return nil, err
 	}
-	rec.Fields = slices.DeleteFunc(rec.Fields, func(n catalog.Node) bool { return m.Twins[n.ID] != 0 })
-	forgetDigests(rec)
-	tx.Put(rec)
-	tx.Touch(rec.Names()...)
-	err = tx.MoveLinks(ctx, m.Twins, func(mention *catalog.Mention) bool {
-		if mention.Owner == 0 && (m.Twins[mention.From.Asset] != 0 || m.Twins[mention.To.Asset] != 0) {
-			m.Drawn = append(m.Drawn, mention.ID)
+	err = g.tx.MoveLinks(ctx, g.twins, func(m *catalog.Mention) bool {
+		if m.Owner == 0 && (g.twins[m.From.Asset] != 0 || g.twins[m.To.Asset] != 0) {
+			drawn = append(drawn, m.ID)
 		}
 		return true
 	})
-	if whole {
-		tx.Remove(newID)
+	if err != nil {
+		return nil, err
 	}
-	tx.Log(catalog.Line{
-		Op: catalog.OpRename, Key: newKey, Kind: rec.Find(oldID).Kind, Asset: oldID,
-		Old: oldKey.String(), New: newKey.String(), Reason: "accepted",
-	})
-	return m, err
-}
-
-// fieldNamed returns the field with this parent and name, which it adds if need be.
-func fieldNamed(r *catalog.Record, parent catalog.ID, name string) *catalog.Node {
-	i := slices.IndexFunc(r.Fields, func(n catalog.Node) bool { return n.Parent == parent && n.Name == name })
-	if i < 0 {
-		i, r.Fields = len(r.Fields), append(r.Fields, catalog.Node{ID: r.NewFieldID(), Parent: parent, Name: name})
-	}
-	return &r.Fields[i]
+	return drawn, redirectPending(ctx, g.tx, g.twins)
 }
 
 // forgetDigests has the next sync look at the record afresh.
@@ -116,116 +348,35 @@ func forgetDigests(r *catalog.Record) {
 	}
 }
 
-// unmerge parts two merged assets again, as they were. What people have written since goes with
-// the new one, which is the one in the source.
-func unmerge(ctx context.Context, tx *catalog.Tx, m merger) error {
-	loaded, err := tx.Load(ctx, m.Old)
-	if err != nil {
-		return err
-	}
-	rec, merged, was := loaded[m.Old.Record()], loaded.Node(m.Old), m.NewRecord.Find(m.New)
-	if merged == nil || merged.Status != catalog.Present || merged.Name != was.Name || merged.Parent != was.Parent {
-		return catalog.Errorf(catalog.ErrConflict, "the asset has been renamed again or has gone since, so the rename cannot be undone")
-	}
-	if err := checkVacant(ctx, tx, rec, m.OldRecord.Find(m.Old)); err != nil {
-		return err
-	}
-	newKey, whole := tx.Key(loaded, m.Old), m.Old == rec.ID
-	back := map[catalog.ID]catalog.ID{}
-	var parted, since []catalog.Node
-	for _, node := range subtree(rec, m.Old) {
-		if m.OldRecord.Find(node.ID) == nil {
-			since = append(since, *node)
+// hand moves only what people wrote, between two assets that cannot become one: fields of two
+// tables, or a placeholder and another asset.
+func (g *merging) hand(ctx context.Context, was, is catalog.Found) (merger, error) {
+	m := merger{Old: was.ID, New: is.ID, OldRecord: was.Record.Clone(), NewRecord: is.Record.Clone(), Handed: true}
+	m.Twins = reconcile.Twins(is.Record, is.ID, was.Record, was.ID)
+	for _, from := range was.Record.Subtree(was.ID) {
+		to := is.Record.Find(m.Twins[from.ID])
+		if to == nil {
+			continue
 		}
-	}
-	for _, node := range subtree(m.NewRecord, m.New) {
-		twin, before := rec.Find(m.Twins[node.ID]), m.OldRecord.Find(m.Twins[node.ID])
-		if twin != nil {
-			node.AddNote(catalog.Note{Curation: writtenSince(twin.Curation(), before, node)})
-			back[twin.ID] = node.ID
-			if before != nil {
-				*twin = *before
-			}
+		key, had := is.Record.KeyOf(to, g.tx.RecordKey(is.Record.ID)), from.Curation()
+		if g.keepDescription {
+			g.overrule(to, from, to.ID, key)
+		} else {
+			g.overrule(from, to, to.ID, key)
 		}
-		parted = append(parted, *node)
+		before := to.Curation()
+		to.AddNote(catalog.Note{Curation: from.Curation()})
+		from.Notes = nil
+		g.tx.LogCuration(from, was.Record.KeyOf(from, g.tx.RecordKey(was.Record.ID)), had, "moved to "+key.String())
+		g.tx.LogCuration(to, key, before, "moved from "+was.Key.String())
 	}
-	// The fields that the old one never had go with the new one.
-	left := map[catalog.ID]bool{}
-	for _, node := range since {
-		id := node.ID
-		if back[id] == 0 && back[node.Parent] != 0 {
-			if node.Parent = back[node.Parent]; whole {
-				node.ID = m.NewRecord.NewFieldID()
-			}
-			back[id], parted = node.ID, append(parted, node)
+	g.tx.Put(was.Record)
+	g.tx.Put(is.Record)
+	return m, g.tx.MoveLinks(ctx, m.Twins, func(mention *catalog.Mention) bool {
+		moves := mention.Owner == 0 && (m.Twins[mention.From.Asset] != 0 || m.Twins[mention.To.Asset] != 0)
+		if moves {
+			m.Drawn = append(m.Drawn, mention.ID)
 		}
-		left[id] = back[id] != 0
-	}
-	rec.Fields = slices.DeleteFunc(rec.Fields, func(n catalog.Node) bool { return left[n.ID] })
-	if whole {
-		m.NewRecord.Fields = parted[1:]
-		forgetDigests(m.NewRecord)
-		tx.Put(m.NewRecord)
-	} else {
-		rec.Fields = append(rec.Fields, parted...)
-	}
-	forgetDigests(rec)
-	tx.Put(rec)
-	tx.Touch(rec.Name, m.NewRecord.Name)
-	err = tx.MoveLinks(ctx, back, func(mention *catalog.Mention) bool {
-		drawnSince := mention.Owner == 0 && (left[mention.From.Asset] || left[mention.To.Asset])
-		return whole && mention.Owner == m.Old || drawnSince || slices.Contains(m.Drawn, mention.ID)
+		return moves
 	})
-	if err == nil {
-		loaded, err = tx.Load(ctx, m.Old)
-	}
-	if err != nil {
-		return err
-	}
-	oldKey := tx.Key(loaded, m.Old)
-	tx.Log(catalog.Line{Op: catalog.OpRename, Key: oldKey, Kind: was.Kind, Asset: m.Old, Old: newKey.String(), New: oldKey.String(), Reason: "undone"})
-	return nil
-}
-
-// checkVacant fails unless a node of rec can go back to where it was.
-func checkVacant(ctx context.Context, tx *catalog.Tx, rec *catalog.Record, was *catalog.Node) error {
-	near := slices.Collect(rec.Nodes())
-	if was.ID == rec.ID {
-		siblings, err := tx.Records(ctx, catalog.RecordQuery{Parents: []catalog.ID{was.Parent}, Names: []string{catalog.Fold(was.Name)}})
-		if err != nil {
-			return err
-		}
-		for _, sibling := range siblings {
-			near = append(near, &sibling.Node)
-		}
-	}
-	if slices.ContainsFunc(near, func(n *catalog.Node) bool {
-		return n.Parent == was.Parent && n.Name == was.Name && n.Status != catalog.Referenced
-	}) {
-		return catalog.Errorf(catalog.ErrConflict, "another asset has taken the name %q since, so the rename cannot be undone", was.Name)
-	}
-	above, err := tx.Peek(ctx, was.Parent)
-	if parent := above.Node(was.Parent); err == nil && (parent == nil || parent.Status == catalog.Deleted) {
-		err = catalog.Errorf(catalog.ErrConflict, "what held %q has been deleted since: restore that first, and then undo the rename", was.Name)
-	}
-	return err
-}
-
-// writtenSince returns what c has that neither of two nodes had. The first may be nil.
-func writtenSince(c catalog.Curation, a, b *catalog.Node) catalog.Curation {
-	both := catalog.Node{}
-	for _, node := range []*catalog.Node{a, b} {
-		if node != nil {
-			both.AddNote(catalog.Note{Curation: node.Curation()})
-		}
-	}
-	had := both.Curation()
-	without := func(list, old []string) []string {
-		return slices.DeleteFunc(list, func(s string) bool { return slices.Contains(old, s) })
-	}
-	if c.Description == had.Description {
-		c.Description = ""
-	}
-	c.Tags, c.Owners, c.Terms = without(c.Tags, had.Tags), without(c.Owners, had.Owners), without(c.Terms, had.Terms)
-	return c
 }

@@ -33,7 +33,7 @@ func (r *runner) itinerary(listing *catalog.Snapshot) (containers []string) {
 	left := slices.DeleteFunc(slices.Clone(containers), func(name string) bool { return slices.Contains(last.Settled, name) })
 	switch {
 	case r.limit != nil && len(r.limit) < total:
-		containers, r.obscured = r.limit, true
+		containers, r.obscured, r.skipped = r.limit, true, true
 		r.run.note("only %d of %d containers were read: %s", len(containers), total, strings.Join(containers, ", "))
 	case !r.mayResume():
 	case last.Itinerary != r.run.Itinerary:
@@ -43,7 +43,7 @@ func (r *runner) itinerary(listing *catalog.Snapshot) (containers []string) {
 		r.run.note("run %s did not finish, but what it read is over a week old, so this run started again", last.ID)
 	case len(left) > 0:
 		// What has moved into a container that is skipped would not be seen there.
-		containers, r.obscured = left, true
+		containers, r.obscured, r.skipped = left, true, true
 		r.run.Resumes, r.run.Settled, r.run.SettledSince = last.ID, last.Settled, last.SettledSince
 		r.run.note("resumed run %s, which had finished %d of %d passes", last.ID, total-len(left), total)
 	}

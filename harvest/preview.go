@@ -61,7 +61,7 @@ func (h *Harvester) Preview(ctx context.Context, code string, options PreviewOpt
 	if err != nil {
 		return nil, err
 	}
-	header.Containers, header.live = read, true
+	header.Containers, header.Saved, header.live = read, snapshot.Origin.Saved, true
 	return h.preview(ctx, header, snapshot)
 }
 
@@ -154,6 +154,7 @@ type planHeader struct {
 	Source     string      `json:"source"`
 	Reach      string      `json:"reach"`
 	ReadAt     time.Time   `json:"read_at"`
+	Saved      time.Time   `json:"saved,omitzero"`
 	AcceptLoss bool        `json:"accept_loss,omitempty"`
 	Only       scope.Place `json:"only,omitempty"`
 	Containers []string    `json:"containers"`
@@ -192,6 +193,7 @@ func (h *Harvester) readPlan(r io.Reader) (header planHeader, snapshot *catalog.
 	if snapshot, err = catalog.ReadSnapshotWithin(in, h.options.MemoryBudget); err != nil {
 		return header, nil, fmt.Errorf("%w: %w", notAPlan, err)
 	}
+	snapshot.Origin.Saved = header.Saved
 	return header, snapshot, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/reconcile"
 )
 
 // A Removal says what became of the assets of a source that was removed. The counts
@@ -38,6 +39,7 @@ func (h *Harvester) RemoveSource(ctx context.Context, code string, policy catalo
 		tx.Audit("source.remove", code, "its assets: "+string(removal.Policy))
 		sources.Remove(tx, code)
 		freshness.Remove(tx, code)
+		readings.Remove(tx, code)
 		schedules.Remove(tx, code)
 		orders.Remove(tx, code)
 		intakeKeys.Remove(tx, code)
@@ -45,17 +47,27 @@ func (h *Harvester) RemoveSource(ctx context.Context, code string, policy catalo
 		for name := range source.Secrets {
 			tx.OnCommit(func() { h.unstored.Delete(secretLabel(code, name)) })
 		}
-		for _, prefix := range []string{string(pendingLinks), string(arrivals), string(batches), batchData, string(pushedTags)} {
+		for _, prefix := range []string{string(pendingLinks), string(turnovers), string(batches), batchData, string(pushedTags)} {
 			if err := tx.RemoveEntries(ctx, prefix+code+"/"); err != nil {
 				return err
 			}
 		}
-		if err := withdrawProposals(ctx, tx, code, func(proposal, catalog.Loaded) bool { return true }); err != nil {
+		if err := withdrawProposals(ctx, tx, source.Source); err != nil {
 			return err
 		}
 		return withdrawClaims(ctx, tx, source.Source, &removal)
 	})
 	return removal, err
+}
+
+func withdrawProposals(ctx context.Context, tx *catalog.Tx, source Source) error {
+	d, err := openDesk(ctx, tx, source.System, source.Code)
+	if err != nil {
+		return err
+	}
+	d.withdraw(func(p reconcile.Proposal) bool { return p.Source == source.Code })
+	_, err = d.save(ctx)
+	return err
 }
 
 func withdrawClaims(ctx context.Context, tx *catalog.Tx, source Source, removal *Removal) error {

@@ -27,6 +27,8 @@ type Batch struct {
 type storedBatch struct {
 	Batch
 	Reach string `json:"reach"`
+	// Saved is that of the snapshot's origin.
+	Saved time.Time `json:"saved,omitzero"`
 	// Run is the sync that applied it, after which only this note of it is left.
 	Run catalog.Serial `json:"run,omitzero"`
 }
@@ -68,7 +70,8 @@ func (h *Harvester) Analyze(ctx context.Context, codes ...string) []Result {
 	return results
 }
 
-// AnalyzeFrom stages a snapshot file that was made elsewhere as the batch of a source.
+// AnalyzeFrom stages a snapshot file that was made elsewhere as the batch of a source. If it is
+// an [fs.File] that was written before the source itself was last read, the sync leaves it out.
 func (h *Harvester) AnalyzeFrom(ctx context.Context, code string, snapshot io.Reader) (Run, error) {
 	// Whoever supplies the file decides what the source holds.
 	if err := h.catalog.Require(ctx, catalog.ManageSources); err != nil {
@@ -79,6 +82,7 @@ func (h *Harvester) AnalyzeFrom(ctx context.Context, code string, snapshot io.Re
 		if err != nil {
 			return nil, catalog.Errorf(catalog.ErrInvalid, "%w", err)
 		}
+		read.Origin.Saved = h.savedAt(snapshot)
 		return read, nil
 	})
 }
@@ -131,7 +135,7 @@ func (r *runner) stage(ctx context.Context, snapshot *catalog.Snapshot) error {
 		}
 		r.run.note("staged %d assets", snapshot.Len())
 		batch := Batch{Source: code, Analysis: r.run.ID, ReadAt: r.readAt, Assets: snapshot.Len()}
-		return batches.Put(tx, batchName(code), storedBatch{Batch: batch, Reach: r.source.reach()})
+		return batches.Put(tx, batchName(code), storedBatch{Batch: batch, Reach: r.source.reach(), Saved: snapshot.Origin.Saved})
 	})
 }
 
@@ -277,6 +281,7 @@ func (r *stagedRunner) applyBatch(ctx context.Context) error {
 		snapshot, err := catalog.ReadSnapshot(snappy.NewReader(io.MultiReader(pieces...)))
 		r.readAt = r.batch.ReadAt
 		if err == nil {
+			snapshot.Origin.Saved = r.batch.Saved
 			err = r.catalogue(ctx, snapshot.Replay())
 		}
 		if err != nil {

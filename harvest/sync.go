@@ -61,6 +61,8 @@ type runner struct {
 	findings []reconcile.Finding
 	// obscured is set once any part of the source was not seen whole.
 	obscured bool
+	// skipped is set if the run passed over some containers, and first if the source has never been synced.
+	skipped, first bool
 }
 
 // A reader is an open source, or a snapshot that stands in for one.
@@ -85,7 +87,11 @@ func (r *runner) admit(ctx context.Context, tx *catalog.Tx, code string) (err er
 	if err != nil {
 		return err
 	}
-	r.readAt = tx.Now
+	_, synced, err := freshness.Get(ctx, tx, code)
+	if err != nil {
+		return err
+	}
+	r.readAt, r.first = tx.Now, !synced
 	r.filter, err = r.source.narrowed(r.options)
 	return err
 }
@@ -124,6 +130,9 @@ func (r *runner) newSnapshot(from reader) *catalog.Snapshot {
 
 // catalogue runs every pass up to and including the judging.
 func (r *runner) catalogue(ctx context.Context, from reader) error {
+	if stale, err := r.stale(ctx, from.Origin()); err != nil || stale {
+		return err
+	}
 	listing := r.newSnapshot(from)
 	if err := from.Containers(ctx, listing); err != nil {
 		return err

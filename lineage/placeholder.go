@@ -143,7 +143,13 @@ func (s *Stitcher) follow(ctx context.Context, moved shift) error {
 		}
 		twins[node.ID] = twin.ID
 		if written {
-			twin.AddNote(catalog.Note{Curation: node.TakeNote(noteOn(from)), Via: noteOn(to)})
+			note := catalog.Note{Curation: node.TakeNote(noteOn(from)), Via: noteOn(to)}
+			if has := twin.Curation().Description; has != "" && has != note.Description {
+				// Two descriptions are never joined, so this one stays where it can be read.
+				node.AddNote(catalog.Note{Curation: catalog.Curation{Description: note.Description}, Via: noteOn(from)})
+				note.Description = ""
+			}
+			twin.AddNote(note)
 			s.tx.Put(from)
 			s.tx.Put(to)
 		}

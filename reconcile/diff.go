@@ -15,7 +15,7 @@ func Diff(system string, before, after *catalog.Snapshot) []catalog.Line {
 	before, after = before.WithContainers(after), after.WithContainers(before)
 	records := catalog.Loaded{}
 	next := int64(0)
-	pass := Pass{System: system, Source: system, Snapshot: before, NewID: func() catalog.ID {
+	pass := Pass{System: system, Source: system, Snapshot: before, Archive: bare(records), NewID: func() catalog.ID {
 		next++
 		return catalog.RecordID(next)
 	}}
@@ -33,11 +33,11 @@ func Diff(system string, before, after *catalog.Snapshot) []catalog.Line {
 }
 
 func apply(records catalog.Loaded, pass Pass) (lines []catalog.Line, outcome Outcome) {
-	stored := NewStored(pass.Source)
+	stored := NewStored(&pass)
 	for _, id := range slices.Sorted(maps.Keys(records)) {
 		stored.Add(records[id])
 	}
-	plan := Match(stored, pass)
+	plan := Match(stored)
 	for plan.More() {
 		effect := plan.Next(records)
 		for _, rec := range effect.Records {
@@ -54,3 +54,11 @@ func keyIn(records catalog.Loaded, rec *catalog.Record) catalog.Key {
 	}
 	return keyIn(records, records[rec.Parent]).Child(rec.Name)
 }
+
+// bare is the archive of records on which nobody has worked, and that have no past.
+type bare catalog.Loaded
+
+func (b bare) Load([]catalog.ID) catalog.Loaded     { return catalog.Loaded(b) }
+func (bare) Inside(catalog.ID) []*catalog.Record    { return nil }
+func (bare) Drawn([]catalog.ID) map[catalog.ID]bool { return nil }
+func (bare) Turnovers() []Turnover                  { return nil }

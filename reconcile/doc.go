@@ -8,8 +8,8 @@
 //
 // # Matching
 //
-// [Match] pairs what a [Pass] saw with the heads of what is [Stored]: by name first,
-// then by native id, which makes a rename or a move. An item whose digest is the
+// [Match] pairs what a [Pass] saw with the heads of what is [Stored], by name, native id
+// and structure together; what stays in doubt goes to [Propose]. An item whose digest is the
 // stored one needs nothing more.
 //
 // # Planning

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"slices"
+	"time"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/scope"
@@ -14,6 +15,7 @@ type editor struct {
 	// dirty says that the record must be written, and reshaped that it, or a field
 	// of it, came or took a new name.
 	dirty, reshaped bool
+	fieldsAreNew    bool
 	finding         Finding
 }
 
@@ -27,44 +29,74 @@ type facts struct {
 // noReturn stands where there is no line about a return to count an asset in.
 const noReturn = -1
 
-func (p *Plan) editSeen(pair *pair, loaded catalog.Loaded) {
+func (p *Plan) editSeen(pair *pair, stored *catalog.Record) {
 	place := pair.place()
 	item, at := p.systemItem(), catalog.Location{Name: p.System}
 	if pair.parent != nil {
 		item, at = p.Snapshot.Item(pair.outline, place), catalog.Location{Parent: pair.parent.id, Name: pair.outline.Name}
 	}
-	e := &editor{Plan: p, rec: loaded[pair.id]}
+	e := &editor{Plan: p, rec: stored}
 	if pair.stub == nil {
 		e.rec = &catalog.Record{Node: catalog.Node{ID: pair.id, Parent: at.Parent, Name: at.Name, Status: catalog.Referenced}}
 	}
 	rec, key := e.rec, catalog.KeyIn(p.System, place)
+	wentAt, _ := goneSince(&rec.Node)
 	if pair.moved() {
 		e.rename(&rec.Node, at, pair.stub.key(), key)
+	}
+	if pair.rekeyed && pair.stub != nil && pair.stub.shared {
+		e.leaveSight(pair.stub.key().Place(), place, wentAt)
 	}
 
 	// Of a table that only lies on the way, nothing but its included fields is touched.
 	passing := pair.outline.Passing && !item.Kind.Container()
-	digest, returned := p.digest(pair), noReturn
-	if fresh := pair.stub == nil || pair.stub.digest != digest || pair.stub.lost; fresh && !passing {
-		returned = e.see(&rec.Node, key, facts{item.Kind, item.Attributes, item.NativeID, p.issuerOf(pair)}, noReturn)
+	returned := noReturn
+	if fresh := pair.stub == nil || pair.stub.digest != pair.digest || pair.stub.lost; fresh && !passing {
+		said, digest := facts{item.Kind, item.Attributes, item.NativeID, p.issuerOf(pair)}, pair.digest
+		if pair.unsure && item.NativeID != "" {
+			said.nativeID, digest = "", 0
+		}
+		returned = e.see(&rec.Node, key, said, noReturn)
 		claim := rec.Claim(p.Source)
 		claim.Digest, claim.Roams, e.dirty = digest, item.NativeID != "" && (item.Roams || pair.top()), true
 		if len(item.References) > 0 || item.Query.SQL != "" || pair.stub != nil && !item.Kind.Container() {
 			p.effect.Links = append(p.effect.Links, Links{Owner: rec.ID, Lineage: item.Lineage})
 		}
 	}
-	e.editFields(&item, key, p.issuerOf(pair), returned)
-	if pair.donor != nil {
-		inherit(rec, loaded[pair.donor.id])
-	}
+	e.editFields(&item, key, p.issuerOf(pair), level{returned: returned, wentAt: wentAt})
 	if passing && e.dirty {
 		rec.Claim(p.Source).Digest = 0
 	}
-	// It is new to this source even if another has brought it, or a link has named it.
-	if (pair.stub == nil || !pair.stub.claimed) && item.NativeID == "" && len(item.Fields) > 0 {
-		p.arrivals = append(p.arrivals, rec.ID)
-	}
 	e.finish()
+}
+
+func (p *Plan) editDisplaced(rec *catalog.Record, st *stub) {
+	e := &editor{Plan: p, rec: rec}
+	above := st.parent.pair.place()
+	e.displace(&rec.Node, catalog.KeyIn(p.System, above))
+	e.finish()
+}
+
+// leaveSight settles the claims of other sources on a record that has moved. What they found absent
+// was the old place, and those whose filters do not reach the new one will never look again. So
+// this source takes over the judging of its fields.
+func (e *editor) leaveSight(was, is scope.Place, wentAt time.Time) {
+	for node := range e.rec.Nodes() {
+		alone := wentAlone(node, wentAt)
+		for i := range len(node.Claims) {
+			claim := node.Claims[i]
+			filter, other := e.Others[claim.Source]
+			if !other || alone || claim.Absence == nil && (!filter.Wants(was) || filter.Wants(is)) {
+				continue
+			}
+			node.Claims[i].Absence, node.Claims[i].Digest = &catalog.Absence{Since: e.Now, Reason: catalog.ReasonSuperseded, Judged: true}, 0
+			if node.Claim(e.Source) == nil {
+				claim.Source, claim.Witness, claim.Digest = e.Source, e.witness, 0
+				node.Claims = append(node.Claims, claim)
+			}
+			e.dirty = true
+		}
+	}
 }
 
 func (e *editor) finish() {
@@ -86,29 +118,57 @@ func (e *editor) log(n *catalog.Node, key catalog.Key, line catalog.Line) {
 }
 
 func (e *editor) rename(n *catalog.Node, to catalog.Location, was, key catalog.Key) {
+	line := catalog.Line{Op: catalog.OpRename, Old: was.String(), New: key.String(), Breaking: true}
+	if n.Displaced != "" && slices.Equal(was, key) {
+		line = catalog.Line{Op: catalog.OpChange, Field: "key", Old: key[:len(key)-1].Child(n.Name).String(), New: key.String()}
+	}
 	n.MoveTo(to)
 	e.dirty, e.reshaped = true, true
-	e.log(n, key, catalog.Line{Op: catalog.OpRename, Old: was.String(), New: key.String(), Breaking: true})
+	e.turnover.Renamed = append(e.turnover.Renamed, n.ID)
+	e.log(n, key, line)
+}
+
+func (e *editor) displace(n *catalog.Node, above catalog.Key) {
+	line := Displace(n, above)
+	e.dirty, e.reshaped = true, true
+	e.turnover.Went = append(e.turnover.Went, n.ID)
+	e.log(n, line.Key, line)
+}
+
+// Displace frees the name of an asset, whose parent has the key given, and returns the line that says so.
+func Displace(n *catalog.Node, above catalog.Key) catalog.Line {
+	was := above.Child(n.Name)
+	n.Displace()
+	key := above.Child(n.Name)
+	return catalog.Line{
+		Op: catalog.OpChange, Key: key, Kind: n.Kind, Asset: n.ID,
+		Field: "key", Old: was.String(), New: key.String(), Reason: "another asset has taken its name",
+	}
 }
 
 // see records that the source shows an asset. If that is a return, it is counted in
 // the line with the index given, or in a new one, whose index see returns.
 func (e *editor) see(n *catalog.Node, key catalog.Key, said facts, parentReturn int) (returned int) {
 	isNew, wasLost, before := n.Status == catalog.Referenced, lost(n), n.Attributes()
-	kind := n.Kind
+	kind, wasGone := n.Kind, Gone(n)
+	e.noteArrival(n, isNew, wasGone && parentReturn == noReturn)
 	n.Kind, n.Status, n.Tombstone = said.kind, catalog.Present, nil
 	claim := n.Claim(e.Source)
 	known := claim != nil // a second opinion is not a change in the source
+	arrives := !known || claim.Absence != nil
 	if !known {
 		n.Claims = append(n.Claims, catalog.Claim{Source: e.Source, Run: e.Run})
 		claim = &n.Claims[len(n.Claims)-1]
 	} else if claim.Absence != nil {
 		claim.Absence, claim.Run = nil, e.Run
 	}
+	if arrives && !e.overtakes(n) {
+		supersedeAbsences(n)
+	}
 	old := claim.Attributes
 	claim.Attributes, claim.Witness = old.With(said.attributes), e.witness
-	if said.nativeID != "" {
-		claim.NativeID, claim.Issuer = said.nativeID, said.issuer
+	if said.nativeID != "" && !e.overtakes(n) {
+		e.setID(n, claim, said)
 	}
 	e.noteAttributes(n.Kind, claim.Attributes)
 
@@ -135,6 +195,39 @@ func (e *editor) see(n *catalog.Node, key catalog.Key, said facts, parentReturn 
 	return returned
 }
 
+func supersedeAbsences(n *catalog.Node) {
+	for _, claim := range n.Claims {
+		if claim.Absence != nil && claim.Absence.Reason == catalog.ReasonGone {
+			claim.Absence.Reason = catalog.ReasonSuperseded
+		}
+	}
+}
+
+// noteArrival tells the turnover of an asset that came or returned. Columns that come with their
+// table are no news of their own, and neither is what an older reading adds.
+func (e *editor) noteArrival(n *catalog.Node, came, returned bool) {
+	switch {
+	case n.ID != e.rec.ID && e.fieldsAreNew || len(e.Newer) > 0 && !e.Snapshot.Origin.Saved.IsZero():
+	case came:
+		e.turnover.Came = append(e.turnover.Came, n.ID)
+	case returned:
+		e.turnover.Back = append(e.turnover.Back, n.ID)
+	}
+}
+
+// setID records a native id. Those that other sources had from the same issuer are out of date.
+func (e *editor) setID(n *catalog.Node, own *catalog.Claim, said facts) {
+	if own.NativeID != "" && own.NativeID != said.nativeID {
+		own.Run = e.Run
+	}
+	own.NativeID, own.Issuer = said.nativeID, said.issuer
+	for i := range n.Claims {
+		if other := &n.Claims[i]; other.NativeID != "" && other.Issuer == said.issuer && other.NativeID != said.nativeID {
+			other.NativeID, other.Digest = said.nativeID, 0
+		}
+	}
+}
+
 // logChanges reports what the source now says otherwise, unless another source has
 // said so already.
 func (e *editor) logChanges(n *catalog.Node, key catalog.Key, said, old, shown catalog.Attributes) {
@@ -159,19 +252,6 @@ func (e *editor) logChanges(n *catalog.Node, key catalog.Key, said, old, shown c
 	}
 }
 
-// inherit copies what people wrote on a live asset that has taken the name of a lost
-// one. Names win over ids, so the lost one returns, and must not cost that work.
-func inherit(heir, donor *catalog.Record) {
-	for node := range donor.Nodes() {
-		if len(node.Notes) == 0 {
-			continue
-		}
-		if twin := heir.Resolve(&heir.Node, donor.KeyOf(node, nil), false, func(*catalog.Node) bool { return true }); twin != nil {
-			twin.AddNote(catalog.Note{Curation: node.Curation()})
-		}
-	}
-}
-
 func (p *Plan) editAbsent(rec *catalog.Record, t task) {
 	e := &editor{Plan: p, rec: rec}
 	claim := rec.Claim(p.Source)
@@ -190,7 +270,9 @@ func (p *Plan) editAbsent(rec *catalog.Record, t task) {
 			// Its fields go for the reason that it does.
 			verdict.Excluded = claim.Absence.Reason == catalog.ReasonExcluded
 		}
-		e.miss(node, verdict, sight)
+		if e.miss(node, verdict, sight) && node.ID == rec.ID {
+			p.turnover.Went = append(p.turnover.Went, rec.ID)
+		}
 	}
 	if e.dirty {
 		claim.Digest = 0
@@ -231,13 +313,14 @@ func (p *Plan) sight(trust scope.Trust) (holds catalog.Holds) {
 }
 
 // miss records or confirms that the source lacks an asset, if the verdict allows.
-// It reports whether the absence is new.
+// It reports whether the asset has only now gone, rather than been excluded.
 func (e *editor) miss(n *catalog.Node, verdict scope.Verdict, sight catalog.Holds) bool {
 	claim := n.Claim(e.Source)
 	if claim == nil || n.Status == catalog.Deleted || !verdict.Judged() {
 		return false
 	}
-	fresh := claim.Absence == nil
+	superseded := slices.ContainsFunc(n.Claims, func(c catalog.Claim) bool { return e.Newer[c.Source] && c.Absence == nil })
+	fresh := claim.Absence == nil || claim.Absence.Reason == catalog.ReasonSuperseded && !superseded
 	absence := catalog.Absence{Since: e.Now, Run: e.Run, Holds: sight}
 	if !fresh {
 		// Proof, once had, is not undone by a poorer look.
@@ -246,9 +329,13 @@ func (e *editor) miss(n *catalog.Node, verdict scope.Verdict, sight catalog.Hold
 			absence.Holds = absence.Holds&^catalog.HoldsOfSight | sight
 		}
 	}
-	absence.Reason = catalog.ReasonGone
-	if verdict.Excluded {
+	switch {
+	case verdict.Excluded:
 		absence.Reason = catalog.ReasonExcluded
+	case superseded:
+		absence.Reason = catalog.ReasonSuperseded
+	default:
+		absence.Reason = catalog.ReasonGone
 	}
 	if claim.Witness != e.witness {
 		absence.Holds |= catalog.HoldIdentity
@@ -257,5 +344,5 @@ func (e *editor) miss(n *catalog.Node, verdict scope.Verdict, sight catalog.Hold
 		claim.Absence, claim.Witness, e.dirty = &absence, e.witness, true
 	}
 	e.finding.Assets, e.finding.Sight = append(e.finding.Assets, n.ID), sight
-	return fresh
+	return fresh && absence.Reason == catalog.ReasonGone
 }

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +30,12 @@ type Pass struct {
 	// Closing keeps the pass to noticing which top-level containers have gone.
 	Closing bool
 
+	// Newer names the sources whose last readings are newer than this one, and Others has the filters
+	// of all other sources of the system.
+	Newer  map[string]bool
+	Others map[string]scope.Filter
+
+	Archive Archive
 	// NewID gives out the ids of new records.
 	NewID func() catalog.ID
 }
@@ -63,6 +70,11 @@ func (p *Pass) issuer(container *catalog.Outline) string {
 	return fingerprint(server, cmp.Or(container.NativeID, container.Name))
 }
 
+// overtakes reports whether a source with a newer reading has spoken of an asset.
+func (p *Pass) overtakes(n *catalog.Node) bool {
+	return len(p.Newer) > 0 && slices.ContainsFunc(n.Claims, func(c catalog.Claim) bool { return p.Newer[c.Source] })
+}
+
 // Witness stands for a login on a server, without storing either on every claim.
 func Witness(origin catalog.Origin) string { return fingerprint(origin.Login, origin.Server) }
 
@@ -82,13 +94,17 @@ func (p *Pass) systemItem() catalog.Item {
 // Obscured reports whether something could have moved to a place in the snapshot
 // and not be seen there.
 func Obscured(snapshot *catalog.Snapshot, within scope.Place) bool {
-	coverage := snapshot.Coverage()
-	for _, listing := range coverage.Listings() {
+	for _, listing := range snapshot.Coverage().Listings() {
 		if within.Contains(listing.Place) && listing.Trust != scope.Complete {
 			return true
 		}
 	}
-	for _, gap := range coverage.Gaps() {
+	return unread(snapshot, within)
+}
+
+// unread reports whether some container at or within a place could not be read.
+func unread(snapshot *catalog.Snapshot, within scope.Place) bool {
+	for _, gap := range snapshot.Coverage().Gaps() {
 		if !within.Contains(gap.Place) || gap.NativeID != "" {
 			continue
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
@@ -19,11 +18,6 @@ import (
 //	outcome := plan.Outcome()
 type Plan struct {
 	*matcher
-	coverage *scope.Coverage
-	witness  string
-	// salts go into the digests of the items that the filter shapes beyond their content.
-	narrowSalt, excludeSalt string
-
 	tasks      []task
 	blindSpots map[string]blindSpots // by container
 
@@ -34,16 +28,17 @@ type Plan struct {
 	unlisted   map[string]Unlisted
 	touched    []string
 	attributes map[catalog.Kind][]string
-	proposals  []Proposal
-	arrivals   []catalog.ID
+	turnover   Turnover
 }
 
-// A task is one record to edit: an item that was seen, or else a record that was not.
+// A task is one record to edit: an item that was seen, a record that was not, or one whose name
+// another has taken.
 type task struct {
-	seen   *pair
-	absent *stub
-	place  scope.Place // of absent
-	trust  scope.Trust // of the listing that lacks it
+	seen      *pair
+	displaced *stub
+	absent    *stub
+	place     scope.Place // of absent
+	trust     scope.Trust // of the listing that lacks it
 }
 
 // An Effect is what one page of a plan writes.
@@ -65,9 +60,8 @@ type Outcome struct {
 	// Lines are the returns, by cause.
 	Lines    []catalog.Line
 	Findings []Finding
-	// Proposals are those for columns. Arrivals are the new tables with no native id, for [Renames].
-	Proposals []Proposal
-	Arrivals  []catalog.ID
+	// Turnover is for [Propose], after the last pass.
+	Turnover Turnover
 	// Gaps are those that the connector did not report itself.
 	Gaps     []scope.Gap
 	Unlisted []Unlisted
@@ -86,14 +80,28 @@ type Unlisted struct {
 }
 
 // Match pairs a pass with what is stored, and returns the work that follows.
-func Match(stored *Stored, pass Pass) *Plan {
-	p := &Plan{
-		matcher: match(stored, &pass), coverage: pass.Snapshot.Coverage(), witness: Witness(pass.Snapshot.Origin),
-		blindSpots: map[string]blindSpots{}, unlisted: map[string]Unlisted{}, attributes: map[catalog.Kind][]string{},
+func Match(stored *Stored) *Plan {
+	pass, filter := stored.pass, stored.pass.Snapshot.Filter()
+	m := &matcher{
+		Pass: pass, stored: stored, coverage: pass.Snapshot.Coverage(), byNative: map[uint64][]*stub{},
+		witness: Witness(pass.Snapshot.Origin), serverIssuer: pass.issuer(nil),
+		narrowSalt: filter.String(), excludeSalt: strings.Join(filter.Exclusions(), "\n"),
 	}
-	p.narrowSalt, p.excludeSalt = p.coverage.Filter.String(), strings.Join(p.coverage.Filter.Exclusions(), "\n")
+	m.shapes = shapes{matcher: m}
+	m.match()
+	p := &Plan{matcher: m, blindSpots: map[string]blindSpots{}, unlisted: map[string]Unlisted{}, attributes: map[catalog.Kind][]string{}}
+	for _, q := range p.questions {
+		if q.namesake.free() && !q.namesake.displaced {
+			q.namesake.displaced, p.tasks = true, append(p.tasks, task{displaced: q.namesake})
+		}
+	}
 	for _, pair := range p.pairs {
 		p.schedule(pair)
+	}
+	for _, q := range p.questions {
+		if q.doubt.free() {
+			p.turnover.Doubts = append(p.turnover.Doubts, Proposal{Old: q.doubt.id, New: q.id, Sign: q.sign})
+		}
 	}
 	if len(p.tasks) > 0 {
 		// Whatever came or moved may be what a placeholder stands for.
@@ -106,7 +114,7 @@ func Match(stored *Stored, pass Pass) *Plan {
 	for _, pair := range p.pairs {
 		p.sweepUnder(pair)
 	}
-	p.byNative = nil
+	p.byNative, p.questions = nil, nil
 	return p
 }
 
@@ -119,31 +127,15 @@ func (p *Plan) schedule(pair *pair) {
 		p.touched = append(p.touched, pair.outline.Name)
 	}
 	switch {
-	case p.Closing && pair.top() && !pair.moved():
+	case pair.outdated || p.Closing && pair.top() && !pair.moved():
 		return
 	case st == nil:
 		pair.id = p.NewID()
-	case st.digest == p.digest(pair) && !st.unsettled && !st.lost && !pair.moved():
+	case pair.moved() || pair.rekeyed && st.shared:
+	case st.digest == pair.digest && !st.unsettled && !st.lost:
 		return
 	}
 	p.tasks = append(p.tasks, task{seen: pair})
-}
-
-// digest sums up everything that the edit of a record depends on.
-func (p *Plan) digest(pair *pair) uint64 {
-	if pair.parent == nil {
-		attributes := p.systemItem().Attributes
-		return hash(attributes[0].Value, attributes[1].Value) | 1
-	}
-	salt := ""
-	switch kind := pair.outline.Kind; {
-	case kind.Container() || p.coverage.Filter.IsZero():
-	case !p.coverage.Filter.Judges(pair.place()):
-		salt = p.narrowSalt // which of its fields are judged
-	case kind == catalog.KindView:
-		salt = p.excludeSalt // which of the tables in its query are linked
-	}
-	return hash(strconv.FormatUint(pair.outline.Digest, 36), p.witness, p.issuerOf(pair), salt) | 1
 }
 
 // sweepUnder finds the stored children of a record that the snapshot lacks.
@@ -153,7 +145,7 @@ func (p *Plan) sweepUnder(parent *pair) {
 	}
 	var place scope.Place
 	for _, child := range parent.stub.children {
-		if child.taken || child.deleted {
+		if !child.free() || child.deleted {
 			continue
 		}
 		if place == nil {
@@ -169,7 +161,7 @@ func (p *Plan) sweepUnder(parent *pair) {
 
 // sweep schedules a record that a listing lacks, and what has not moved out of it.
 func (p *Plan) sweep(st *stub, place scope.Place, trust scope.Trust) {
-	if st.taken || st.deleted || p.coverage.Filter.Locate(place) == scope.Outside {
+	if !st.free() || st.deleted || p.coverage.Filter.Locate(place) == scope.Outside {
 		return
 	}
 	if gap, failed := p.coverage.Gap(place); failed {
@@ -222,8 +214,8 @@ func (p *Plan) Needs() []catalog.ID {
 		switch {
 		case t.absent != nil:
 			ids = append(ids, t.absent.id)
-		case t.seen.donor != nil:
-			ids = append(ids, t.seen.stub.id, t.seen.donor.id)
+		case t.displaced != nil:
+			ids = append(ids, t.displaced.id)
 		case t.seen.stub != nil:
 			ids = append(ids, t.seen.stub.id)
 		}
@@ -237,10 +229,13 @@ func (p *Plan) Next(loaded catalog.Loaded) Effect {
 	p.effect = Effect{Records: p.effect.Records[:0], Lines: p.effect.Lines[:0], Links: p.effect.Links[:0]}
 	page := p.page()
 	for _, t := range page {
-		if t.absent != nil {
+		switch {
+		case t.absent != nil:
 			p.editAbsent(loaded[t.absent.id], t)
-		} else {
-			p.editSeen(t.seen, loaded)
+		case t.displaced != nil:
+			p.editDisplaced(loaded[t.displaced.id], t.displaced)
+		default:
+			p.editSeen(t.seen, loaded[t.seen.id])
 		}
 	}
 	p.tasks = p.tasks[len(page):]
@@ -250,7 +245,7 @@ func (p *Plan) Next(loaded catalog.Loaded) Effect {
 // Outcome returns the rest, once no page remains.
 func (p *Plan) Outcome() Outcome {
 	outcome := Outcome{
-		Lines: catalog.ByCause(p.returns), Findings: p.findings, Proposals: p.proposals, Arrivals: p.arrivals,
+		Lines: catalog.ByCause(p.returns), Findings: p.findings, Turnover: p.turnover,
 		Gaps: p.gaps, Folded: p.folded, Touched: p.touched,
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.unlisted)) {

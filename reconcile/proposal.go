@@ -1,210 +1,173 @@
 package reconcile
 
 import (
-	"fmt"
 	"slices"
-	"strings"
-	"unicode"
+	"time"
 
 	"github.com/stocktake/stocktake/catalog"
 )
 
-// A Proposal says that, in a source with no native ids, one asset went and one that
-// is closely like it came. Only a person can say that it was a rename.
+// A Proposal says that one asset may now be another. It names them by id, so it outlives their renames.
 type Proposal struct {
-	Old, New catalog.ID
-	Reason   string
+	ID     catalog.Serial `json:"id"`
+	Source string         `json:"source"`
+	Old    catalog.ID     `json:"old"`
+	New    catalog.ID     `json:"new"`
+	Sign   Sign           `json:"sign,omitempty"`
+	Reason string         `json:"reason"`
+	At     time.Time      `json:"at"`
 }
 
-// pairUp returns the pairs in which each side is the other's single best match. A score
-// of zero is no match, and two equal candidates give no pair.
-func pairUp(went, came int, score func(w, c int) float64) (pairs [][2]int) {
-	type best struct {
-		score float64
-		index int
-		tied  bool
+// A Sign is what speaks for a proposal.
+type Sign string
+
+// The signs.
+const (
+	// SignStructure is for one that went and one that came, which are alike.
+	SignStructure Sign = ""
+	// SignID says that New has the id of Old, whose place the run did not cover.
+	SignID Sign = "id"
+	// SignSwapped says that what was Old has been swapped into the place of New.
+	SignSwapped Sign = "swapped"
+	// SignName says that New has the name of Old but not its structure, and that Old may be elsewhere.
+	SignName Sign = "name"
+	// SignFormer says that New is like Old, and has taken a name that Old had. Old may still be there.
+	SignFormer Sign = "former"
+)
+
+func (s Sign) reason() string {
+	switch s {
+	case SignID:
+		return "it has the same id in the source, but no run has looked at the old place since"
+	case SignSwapped:
+		return "it has the same id in the source, and was swapped into this place"
+	case SignName:
+		return "it has the same name but another structure, and the run could not see whether the old one has moved"
 	}
-	offer := func(b *best, score float64, index int) {
-		if score > b.score {
-			*b = best{score: score, index: index}
-		} else if score == b.score {
-			b.tied = true
-		}
+	return ""
+}
+
+// Overtaken reports whether a proposal no longer holds, given its two assets, either of which may be nil.
+func (p Proposal) Overtaken(was, is *catalog.Node) bool {
+	switch {
+	case was == nil || is == nil || was.ID == is.ID || is.Status == catalog.Deleted:
+		return true
+	case Gone(was):
+		return false
+	case p.Sign == SignFormer:
+		return is.Displaced != ""
 	}
-	forWent, forCame := make([]best, went), make([]best, came)
-	for w := range went {
-		for c := range came {
-			if s := score(w, c); s > 0 {
-				offer(&forWent[w], s, c)
-				offer(&forCame[c], s, w)
+	return p.Sign != SignID && p.Sign != SignSwapped || !SharedID(was, is)
+}
+
+// A Turnover is what came and went in one pass, or in one run. Fields are in it only if their
+// table stayed.
+type Turnover struct {
+	Run catalog.Serial `json:"run"`
+	At  time.Time      `json:"at"`
+	// First is set for the first sync of a source, whose arrivals are no sign of anything later.
+	First bool `json:"first,omitempty"`
+	// Fresh is set until [Propose] has seen it.
+	Fresh bool `json:"-"`
+
+	Came    []catalog.ID `json:"came,omitempty"`
+	Went    []catalog.ID `json:"went,omitempty"`
+	Renamed []catalog.ID `json:"renamed,omitempty"`
+	Back    []catalog.ID `json:"back,omitempty"`
+	// Doubts are the proposals that matching itself makes.
+	Doubts []Proposal `json:"doubts,omitempty"`
+}
+
+// Len returns how many assets it names.
+func (t *Turnover) Len() int {
+	return len(t.Came) + len(t.Went) + len(t.Renamed) + len(t.Back) + len(t.Doubts)
+}
+
+const (
+	// Remembered is how far apart the two halves of a rename may come.
+	Remembered = 90 * 24 * time.Hour
+	// briefly takes its place where nobody's work is at stake, or the likeness is faint.
+	briefly = 7 * 24 * time.Hour
+)
+
+// Doubts returns those of the turnovers' doubts that are worth keeping, with their reasons.
+func Doubts(archive Archive, turnovers []Turnover, open []Proposal) (doubts []Proposal) {
+	var swapped []catalog.ID
+	for _, t := range turnovers {
+		for _, doubt := range t.Doubts {
+			doubt.Reason = doubt.Sign.reason()
+			if doubts = append(doubts, doubt); doubt.Sign == SignSwapped {
+				swapped = append(swapped, doubt.Old)
 			}
 		}
 	}
-	for w, b := range forWent {
-		if b.score > 0 && !b.tied && !forCame[b.index].tied && forCame[b.index].index == w {
-			pairs = append(pairs, [2]int{w, b.index})
-		}
+	atStake := Curated(archive, swapped...)
+	for _, p := range open {
+		atStake[p.New] = true
 	}
-	return pairs
+	return slices.DeleteFunc(doubts, func(p Proposal) bool { return p.Sign == SignSwapped && !atStake[p.Old] })
 }
 
-// maxComparisons bounds the search for near matches, which is quadratic. Past it only
-// identical structures are proposed.
-const maxComparisons = 1 << 20
-
-// Renames finds the proposals among the tables that went and came in one run, in whichever
-// passes. Those for columns are found with their table. The zero value is ready.
-type Renames struct{ gone, here []recordShape }
-
-// A recordShape is the set of a record's columns, each by name and type.
-type recordShape struct {
-	id      catalog.ID
-	kind    catalog.Kind
-	columns []uint64 // sorted
-}
-
-// Went takes in the record of a finding, before it is judged, and reports whether it could have
-// been renamed unnoticed. Where sources share an asset, the last to lose it proposes the rename.
-func (r *Renames) Went(rec *catalog.Record, source string) bool {
-	claim := rec.Claim(source)
-	if _, absent := rec.Absence(); !absent || claim == nil {
-		return false
-	}
-	if claim.NativeID != "" || claim.Absence.Judged || claim.Absence.Reason != catalog.ReasonGone {
-		return false
-	}
-	r.gone = appendShape(r.gone, rec)
-	return true
-}
-
-// Came takes in a record among the arrivals of an [Outcome].
-func (r *Renames) Came(rec *catalog.Record) {
-	if _, absent := rec.Absence(); !absent {
-		r.here = appendShape(r.here, rec)
-	}
-}
-
-func appendShape(shapes []recordShape, rec *catalog.Record) []recordShape {
-	shape := recordShape{id: rec.ID, kind: rec.Kind}
-	for i := range rec.Fields {
-		if field := &rec.Fields[i]; !lost(field) {
-			shape.columns = append(shape.columns, hash(catalog.Fold(field.Name), field.Attributes().Get(catalog.AttrType)))
-		}
-	}
-	if len(shape.columns) == 0 {
-		return shapes
-	}
-	slices.Sort(shape.columns)
-	return append(shapes, shape)
-}
-
-// closeEnough is the share of their columns that two tables must have in common.
-const closeEnough = 0.7
-
-func (a recordShape) likeness(b recordShape) float64 {
-	shared := 0
-	for i, j := 0, 0; i < len(a.columns) && j < len(b.columns); {
-		x, y := a.columns[i], b.columns[j]
-		if x == y {
-			shared++
-		}
-		if x <= y {
-			i++
-		}
-		if y <= x {
-			j++
-		}
-	}
-	if share := float64(shared) / float64(max(len(a.columns), len(b.columns))); a.kind == b.kind && share >= closeEnough {
-		return share
-	}
-	return 0
-}
-
-// Proposals pairs each table that went with its single close match, if it has one.
-func (r *Renames) Proposals() (proposals []Proposal) {
-	propose := func(gone, here []recordShape) {
-		for _, pair := range pairUp(len(gone), len(here), func(w, c int) float64 { return gone[w].likeness(here[c]) }) {
-			was, is := gone[pair[0]], here[pair[1]]
-			proposals = append(proposals, Proposal{was.id, is.id, fmt.Sprintf("%.0f%% of the columns are the same", 100*was.likeness(is))})
-		}
-	}
-	if len(r.gone)*len(r.here) <= maxComparisons {
-		propose(r.gone, r.here)
-		return proposals
-	}
-	gone, here := byStructure(r.gone), byStructure(r.here)
-	for _, shape := range r.gone {
-		if key := fmt.Sprint(shape.columns); len(gone[key]) == 1 && len(here[key]) == 1 {
-			propose(gone[key], here[key])
-		}
-	}
-	return proposals
-}
-
-func byStructure(shapes []recordShape) map[string][]recordShape {
-	groups := map[string][]recordShape{}
-	for _, shape := range shapes {
-		key := fmt.Sprint(shape.columns)
-		groups[key] = append(groups[key], shape)
-	}
-	return groups
-}
-
-type fieldShape struct {
-	id                     catalog.ID
-	letters, typ, position string
-}
-
-func shapeOfField(n *catalog.Node) fieldShape {
-	attributes := n.Attributes()
-	letters := strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, n.Name)
-	return fieldShape{n.ID, letters, attributes.Get(catalog.AttrType), attributes.Get(catalog.AttrPosition)}
-}
-
-// alike reports whether one name is part of the other, and long enough for that to mean something.
-func alike(a, b string) bool {
-	return min(len(a), len(b)) > 2 && (strings.Contains(a, b) || strings.Contains(b, a))
-}
-
-func proposeFields(went, came []fieldShape) (proposals []Proposal) {
-	if len(went) == 0 || len(went)*len(came) > maxComparisons {
+// Propose pairs what went with what came, where at least one of the two is in a fresh turnover, and
+// returns the new proposals, the likeliest first. It takes out of the turnovers what can never be
+// proposed, so that it is not read again.
+func Propose(archive Archive, turnovers []Turnover, open []Proposal) []Proposal {
+	s := &survey{archive: archive, turnovers: turnovers, open: open}
+	olds := s.olds()
+	if len(olds) == 0 {
 		return nil
 	}
-	reasons := [...]string{
-		1: "the type and position are the same",
-		2: "the type is the same and the name is alike",
-		3: "the name is only spelled differently",
-	}
-	wentOfType, cameOfType := countTypes(went), countTypes(came)
-	score := func(w, c int) float64 {
-		switch was, is := went[w], came[c]; {
-		case was.letters == is.letters:
-			return 3
-		case was.typ != is.typ:
-			return 0
-		case alike(was.letters, is.letters):
-			return 2
-		case was.position == is.position && wentOfType[was.typ] == 1 && cameOfType[is.typ] == 1:
-			return 1
-		}
-		return 0
-	}
-	for _, pair := range pairUp(len(went), len(came), score) {
-		proposals = append(proposals, Proposal{went[pair[0]].id, came[pair[1]].id, reasons[int(score(pair[0], pair[1]))]})
-	}
-	return proposals
+	return choose(compare(olds, s.news(olds)), open)
 }
 
-func countTypes(shapes []fieldShape) map[string]int {
-	counts := map[string]int{}
-	for _, shape := range shapes {
-		counts[shape.typ]++
+// Follow keeps proposals pointing at what is there. Where the New of one has gone in its turn, and
+// another says what became of it, the first is pointed there. The second stays only if it carries
+// work of its own. A proposal that this makes twice, or that has lost to its rival, is left out.
+func Follow(archive Archive, proposals []Proposal) []Proposal {
+	successors := map[catalog.ID][]Proposal{}
+	for _, p := range proposals {
+		successors[p.Old] = append(successors[p.Old], p)
 	}
-	return counts
+	var targets []catalog.ID
+	for _, p := range proposals {
+		if len(successors[p.New]) > 0 || len(successors[p.Old]) > 1 {
+			targets = append(targets, p.New)
+		}
+	}
+	curated, husks := Curated(archive, targets...), map[catalog.ID]bool{}
+	eachRecord(archive, targets, func(rec *catalog.Record) {
+		for node := range rec.Nodes() {
+			husks[node.ID] = Gone(node) && !curated[node.ID]
+		}
+	})
+	passedOn := map[catalog.ID]bool{}
+	for _, id := range targets {
+		passedOn[id] = husks[id]
+	}
+
+	var kept []Proposal
+	known := map[[2]catalog.ID]bool{}
+	var keep func(p Proposal)
+	keep = func(p Proposal) {
+		if known[[2]catalog.ID{p.Old, p.New}] || p.Old == p.New {
+			return
+		}
+		known[[2]catalog.ID{p.Old, p.New}] = true
+		hasLiveRival := slices.ContainsFunc(successors[p.Old], func(rival Proposal) bool { return !passedOn[rival.New] })
+		if !passedOn[p.New] || len(successors[p.New]) == 0 && !hasLiveRival {
+			kept = append(kept, p)
+			return
+		}
+		for _, next := range successors[p.New] {
+			p.New = next.New
+			keep(p)
+			p.ID = 0
+		}
+	}
+	for _, p := range proposals {
+		if !passedOn[p.Old] {
+			keep(p)
+		}
+	}
+	return kept
 }

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"slices"
 	"strings"
 	"unique"
 
@@ -10,32 +11,35 @@ import (
 // Stored is what a catalogue holds of one system, or of the part that a pass can
 // reach, boiled down to what matching needs. It serves one [Match].
 type Stored struct {
-	source string
-	stubs  map[catalog.ID]*stub
-	order  []*stub
+	pass  *Pass
+	stubs map[catalog.ID]*stub
+	order []*stub
 }
 
 // A stub stands for one stored record.
 type stub struct {
 	id, parentID catalog.ID
-	name         string
+	name         string // as a source last showed it
 	kind         unique.Handle[catalog.Kind]
-	natives      []uint64 // of every claim
-	digest       uint64   // of the source's claim
+	natives      []uint64       // of every claim
+	digest       uint64         // of the source's claim
+	run          catalog.Serial // that last changed a claim
 
-	placeholder, deleted bool
-	claimed              bool // by the source
-	unsettled            bool // the source misses it, or a field of it
-	lost                 bool // it was reported gone before this run
+	placeholder, deleted, displaced bool
+	claimed, shared                 bool // by the source, and by another
+	unsettled                       bool // the source misses it, or a field of it
+	lost                            bool // it was reported gone before this run
+	hadGone, gone                   bool // as the functions of these names say
+	overtaken                       bool // a source with a newer reading claims it
 
 	parent   *stub
 	children []*stub
-	taken    bool // the snapshot has it
+	pair     *pair // the item that it is, if the snapshot has it
 }
 
-// NewStored returns the empty state, as seen by the given source.
-func NewStored(source string) *Stored {
-	return &Stored{source: source, stubs: map[catalog.ID]*stub{}}
+// NewStored returns the empty state, as the pass sees it.
+func NewStored(pass *Pass) *Stored {
+	return &Stored{pass: pass, stubs: map[catalog.ID]*stub{}}
 }
 
 // Has reports whether the record was added.
@@ -47,19 +51,24 @@ func (s *Stored) Add(head *catalog.Record) {
 	if s.Has(head.ID) {
 		return
 	}
+	n := &head.Node
 	st := &stub{
-		id: head.ID, parentID: head.Parent, name: strings.Clone(head.Name), kind: unique.Make(head.Kind),
-		placeholder: head.Status == catalog.Referenced, deleted: head.Status == catalog.Deleted, lost: lost(&head.Node),
+		id: n.ID, parentID: n.Parent, name: strings.Clone(n.SourceName()), kind: unique.Make(n.Kind),
+		placeholder: n.Status == catalog.Referenced, deleted: n.Status == catalog.Deleted, displaced: n.Displaced != "",
+		lost: lost(n), hadGone: hadGone(n, s.pass.Source), gone: Gone(n), overtaken: s.pass.overtakes(n),
 	}
-	for _, claim := range head.Claims {
+	for _, claim := range n.Claims {
 		if claim.NativeID != "" {
-			st.natives = append(st.natives, nativeKey(head.Kind, claim.Issuer, claim.NativeID))
+			st.natives = append(st.natives, nativeKey(n.Kind, claim.Issuer, claim.NativeID))
+		}
+		st.run = max(st.run, claim.Run)
+		if claim.Source == s.pass.Source {
+			st.claimed, st.digest, st.unsettled = true, claim.Digest, claim.Absence != nil || claim.AbsentFields
+		} else {
+			st.shared = true
 		}
 	}
-	if claim := head.Claim(s.source); claim != nil {
-		st.claimed, st.digest, st.unsettled = true, claim.Digest, claim.Absence != nil || claim.AbsentFields
-	}
-	s.stubs[head.ID], s.order = st, append(s.order, st)
+	s.stubs[n.ID], s.order = st, append(s.order, st)
 }
 
 func nativeKey(kind catalog.Kind, issuer, id string) uint64 { return hash(string(kind), issuer, id) }
@@ -72,22 +81,30 @@ func lost(n *catalog.Node) bool {
 }
 
 // link builds the tree, and returns the record of the system, if any.
-func (s *Stored) link(system string) (root *stub) {
+func (s *Stored) link() (root *stub) {
 	for _, st := range s.order {
 		st.parent = s.stubs[st.parentID]
 		if st.parent != nil {
 			st.parent.children = append(st.parent.children, st)
-		} else if st.parentID == 0 && st.name == system && (root == nil || root.placeholder) {
+		} else if st.parentID == 0 && st.name == s.pass.System && (root == nil || root.placeholder) {
 			root = st
 		}
 	}
 	return root
 }
 
-// key returns the key that the record had before the pass.
+// key returns the key that a source last showed the record under.
 func (st *stub) key() catalog.Key {
 	if st.parent == nil {
 		return catalog.Key{st.name}
 	}
 	return st.parent.key().Child(st.name)
 }
+
+func (st *stub) top() bool { return st.parent != nil && st.parent.parent == nil }
+
+func (st *stub) free() bool { return st != nil && st.pair == nil }
+
+func (st *stub) container() bool { return st.kind.Value().Container() }
+
+func (st *stub) hasID(native uint64) bool { return native != 0 && slices.Contains(st.natives, native) }

@@ -13,7 +13,8 @@ func (s *Server) addInbox(api *rest.API) {
 	rest.JSON(api, rest.Op{ID: "list-inbox", Route: "GET /inbox", Summary: "List the renames and links that wait for a person"}, s.listInbox)
 	rest.Do(api, rest.Op{ID: "accept-item", Route: "POST /inbox/{id}/accept", Summary: "Say yes to one"}, s.acceptItem)
 	rest.Do(api, rest.Op{ID: "reject-item", Route: "POST /inbox/{id}/reject", Summary: "Say no to one"}, s.rejectItem)
-	rest.Do(api, rest.Op{ID: "undo-item", Route: "POST /inbox/{id}/undo", Summary: "Take back a rename that was accepted"}, s.undoItem)
+	rest.Do(api, rest.Op{ID: "undo-item", Route: "POST /inbox/{id}/undo", Summary: "Take back a rename that was accepted, or a move"}, s.undoItem)
+	rest.JSON(api, rest.Op{ID: "move-asset", Route: "POST /asset/move", Summary: "Say that an asset is now another", Long: true}, s.moveAsset)
 }
 
 type sourcePage struct {
@@ -42,4 +43,14 @@ func (s *Server) rejectItem(ctx context.Context, in *rest.AtID) error {
 
 func (s *Server) undoItem(ctx context.Context, in *rest.AtID) error {
 	return s.harvester.Undo(ctx, in.ID)
+}
+
+type moveInput struct {
+	rest.AtKey
+	To              rest.Key `query:"to" required:"true" doc:"The key of the asset that it now is."`
+	KeepDescription bool     `query:"keep_description" doc:"Where both have a description, keep that of the second."`
+}
+
+func (s *Server) moveAsset(ctx context.Context, in *moveInput) (harvest.MovedAsset, error) {
+	return s.harvester.Move(ctx, in.Key(), in.To.Key, harvest.MoveOptions{KeepDescription: in.KeepDescription})
 }

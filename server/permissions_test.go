@@ -126,6 +126,7 @@ var rules = map[string]rule{
 	"list-inbox":  {managers, "GET /inbox", ""},
 	"accept-item": {curators, "POST /inbox/{item}/accept", ""},
 	"reject-item": {curators, "POST /inbox/{item}/reject", ""},
+	"move-asset":  {curators, "POST /asset/move?key=s.d.p.base.id&to=s.d.p.report.name", ""},
 	"undo-item":   {curators, "POST /inbox/{accepted}/undo", ""},
 
 	"send-event":     {producers, "POST /lineage", event},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -23,7 +24,8 @@ func (a *app) inboxCommand() *cobra.Command {
 					if item.Kind == harvest.ItemLinks {
 						question = display.Count(item.Count, "link") + " of " + item.Source + ": " + either(item.Choices) + "?"
 					}
-					return []string{item.ID, string(item.Kind), question, item.Reason}
+					why := item.Reason + when(item.Replaces != "", "; accepting replaces the new one's description")
+					return []string{item.ID, string(item.Kind), question, why}
 				},
 				empty: "The inbox is empty.",
 			}.print(a, stream.First(limit, stream.Each(s.harvester.Inbox(ctx, code))))
@@ -38,7 +40,39 @@ func (a *app) inboxCommand() *cobra.Command {
 	cmd.AddCommand(accept,
 		a.decision("reject", "Say no: the old asset goes through its source's policy, or held links stay undrawn",
 			"rejected", (*harvest.Harvester).Reject),
-		a.decision("undo", "Take back an accepted rename, and put it in the inbox again", "undone", (*harvest.Harvester).Undo))
+		a.decision("undo", "Take back a move or an accepted rename, which is then in the inbox again", "undone", (*harvest.Harvester).Undo))
+	return cmd
+}
+
+func (a *app) moveCommand() *cobra.Command {
+	var options harvest.MoveOptions
+	cmd := &cobra.Command{
+		Use: "move FROM TO", Short: "Say that one asset is now another, so that people's work follows it",
+		Long: "Say that the asset at FROM is now the one at TO: a schema, a table, a column or a nested field. It takes\n" +
+			"that place with its id, history, links and all that people wrote. If a source still shows FROM, a blank\n" +
+			"asset stays there. Two descriptions are never joined: that of FROM wins, and the other stays in the history.",
+		Example: `  stocktake move shop.shop.public.clients shop.shop.public.customers
+  stocktake move undo 7`,
+		RunE: a.withStore(func(ctx context.Context, s *session, args []string) error {
+			from, fromErr := parseKey(args[0])
+			to, toErr := parseKey(args[1])
+			if err := cmp.Or(fromErr, toErr); err != nil {
+				return asUsage(err)
+			}
+			moved, err := s.harvester.Move(ctx, from, to, options)
+			if err != nil {
+				return err
+			}
+			a.print(moved, func() { a.printAsset(moved.Asset) })
+			for _, replaced := range moved.Replaced {
+				a.say("A description of %s gave way, and stays in its history: %q", replaced.Key, replaced.Description)
+			}
+			a.say("To take this back: stocktake move undo %s", moved.Move)
+			return nil
+		}),
+	}
+	cmd.Flags().BoolVar(&options.KeepDescription, "keep-description", false, "where both have a description, keep that of TO")
+	cmd.AddCommand(a.decision("undo", "Take back a move", "undone", (*harvest.Harvester).Undo))
 	return cmd
 }
 

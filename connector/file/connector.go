@@ -60,9 +60,11 @@ func (Connector) Open(ctx context.Context, config connector.Config) (connector.S
 	}
 	path := config.Settings[settingPath]
 	// Opening a named pipe could wait for ever.
-	if info, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return nil, err
-	} else if !info.Mode().IsRegular() {
+	}
+	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a file", path)
 	}
 	f, err := os.Open(path)
@@ -77,6 +79,7 @@ func (Connector) Open(ctx context.Context, config connector.Config) (connector.S
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	snapshot.Origin.Saved = info.ModTime()
 	return newSession(snapshot), nil
 }
 

@@ -317,9 +317,11 @@ func TestATableThatIsAttachedAsAPartitionHasNotGone(t *testing.T) {
 	assert.Equal(t, tagged.ID, r.Get(old+".day").ID)
 	assert.Equal(t, catalog.Present, r.Status(old+".day"))
 
-	s.Exec(t, "DROP TABLE old; CREATE TABLE late (day int)")
+	s.Exec(t, "DROP TABLE old")
 	assert.Equal(t, 2, r.Sync("pg").Deleted, "the partition that is left holds nothing else")
 
+	s.Exec(t, "CREATE TABLE late (day int)")
+	r.Sync("pg")
 	s.Exec(t, "ALTER TABLE late RENAME TO acct_9; ALTER TABLE acct ATTACH PARTITION acct_9 FOR VALUES IN (9)")
 	assert.Zero(t, r.Sync("pg").Deleted)
 	assert.Equal(t, catalog.Missing, r.Status("pg."+s.Name+".public.late"))

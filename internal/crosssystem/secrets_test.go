@@ -32,7 +32,7 @@ func TestNoConnectorBringsAPasswordFromSQL(t *testing.T) {
 		password = "hunter2"
 		query    = "select decrypt(card, '" + password + "') as card, 'Server=s;PWD=" + password + "' as origin, " +
 			"concat('pwd=', '" + password + "') as built from cards"
-		view     = "create view v as " + query
+		view = "create view v as " + query
 	)
 	account := fakesnowflake.Start()
 	defer account.Close()

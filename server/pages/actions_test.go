@@ -71,6 +71,23 @@ func TestTheInboxIsDecided(t *testing.T) {
 	assert.Contains(t, inbox, "Nothing waits for you")
 }
 
+func TestAnAssetIsMovedAndMovedBack(t *testing.T) {
+	s := newSite(t, setup{})
+	s.Add("s", catalog.Mark, toy.New("d.p.clients(email)", "d.p.parties(born)"))
+	s.Sync("s")
+	s.Tag("s.d.p.clients", "gold")
+	c := s.signIn(s.token)
+
+	refused := c.post("asset?key=s.d.p.clients", "do", "move", "to", "s.d.p.partys").body
+	assert.Contains(t, refused, "asset has the key s.d.p.partys")
+	assert.Contains(t, refused, `name="to" value="s.d.p.partys"`)
+
+	page := c.do("asset?key=s.d.p.clients", "move", "to", "s.d.p.parties")
+	assert.Equal(t, []string{"gold"}, s.Get("s.d.p.parties").Tags)
+	c.do("asset?key=s.d.p.parties", "undo", "id", find(t, `name="id" value="([^"]*)">A move can be taken back`, page))
+	assert.Equal(t, []string{"gold"}, s.Get("s.d.p.clients").Tags)
+}
+
 func TestLinesComeAThousandAtATimeAndDownloadWhole(t *testing.T) {
 	s := newSite(t, setup{})
 	world := toy.New()

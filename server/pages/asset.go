@@ -18,6 +18,7 @@ func (s *site) addAssets() {
 	s.pages["asset"] = page{section: "estate", show: s.showAsset, actions: actions{
 		"annotate": s.onAsset(s.annotate), "delete": s.onAsset(s.delete), "restore": s.onAsset(s.restore),
 		"refresh": s.onAsset(s.refresh), "link": s.onAsset(s.link), "unlink": s.unlink,
+		"move": s.onAsset(s.move), "undo": s.undoMove,
 	}}
 	s.pages["clear"] = page{section: "estate", show: s.showClear, actions: actions{"count": s.clear, "clear": s.clear}, long: true}
 }
@@ -198,6 +199,36 @@ func describeDeletion(done catalog.Deletion) string {
 func (s *site) restore(v *visit, key catalog.Key) error {
 	_, err := s.catalog.Restore(v.ctx, key)
 	return v.say(err, "Restored, with what people wrote and its links.")
+}
+
+func (s *site) move(v *visit, key catalog.Key) error {
+	to, err := keyOf(v.field("to"))
+	if err == nil && to == nil {
+		err = catalog.Errorf(catalog.ErrInvalid, "give the key of the asset that this one now is")
+	}
+	if err != nil {
+		return err
+	}
+	moved, err := s.harvester.Move(v.ctx, key, to, harvest.MoveOptions{KeepDescription: v.field("keep-description") != ""})
+	if err == nil {
+		v.redirect(href("asset", "key", moved.Key, "move", moved.Move)) // which offers to undo it
+	}
+	return v.say(err, "Moved, with what people wrote and its links.%s", describeReplaced(moved.Replaced))
+}
+
+func describeReplaced(replaced []harvest.Replaced) string {
+	if len(replaced) == 0 {
+		return ""
+	}
+	return " Given way to another, and kept in the history: " + plural(len(replaced), "description") + "."
+}
+
+func (s *site) undoMove(v *visit) error {
+	err := s.harvester.Undo(v.ctx, v.field("id"))
+	if err == nil {
+		v.redirect(href("asset", "key", v.Query("key")))
+	}
+	return v.say(err, "The move is taken back.")
 }
 
 // refresh syncs only the asset.

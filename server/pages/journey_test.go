@@ -80,7 +80,7 @@ func TestFromAddingASourceToClearingWhatHasGone(t *testing.T) {
 	b.open("search?status=missing")
 	b.see(".hits", "coupons")
 	b.follow(".banner a")
-	b.see(".rule", "marked missing for more than")
+	b.see(".rule", "missing for more than")
 	b.press("clear")
 	assert.Equal(t, catalog.Missing, s.Status("pg.shop.public.coupons"), "it went too recently")
 	b.fill("days", "0")

@@ -1,0 +1,297 @@
+package harvest
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/reconcile"
+	"github.com/stocktake/stocktake/scope"
+)
+
+const (
+	proposals = catalog.Shelf[reconcile.Proposal]("proposals/")
+	// rejected has the pairs that a person has told apart.
+	rejected = catalog.Shelf[bool]("rejected/")
+)
+
+func pairName(p reconcile.Proposal) string { return p.Old.String() + "/" + p.New.String() }
+
+// A desk has the open proposals of a transaction, to be changed and then saved.
+type desk struct {
+	tx      *catalog.Tx
+	archive *archive
+	stored  []reconcile.Proposal
+	open    []reconcile.Proposal
+}
+
+func openDesk(ctx context.Context, tx *catalog.Tx, system, source string) (*desk, error) {
+	stored, err := proposals.All(ctx, tx)
+	return &desk{
+		tx: tx, archive: &archive{ctx: ctx, view: tx.View, system: system, source: source}, stored: stored, open: slices.Clone(stored),
+	}, err
+}
+
+func assetsOf(proposals []reconcile.Proposal) (ids []catalog.ID) {
+	for _, p := range proposals {
+		ids = append(ids, p.Old, p.New)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func (d *desk) withdraw(stale func(reconcile.Proposal) bool) {
+	d.open = slices.DeleteFunc(d.open, stale)
+}
+
+// withdrawOvertaken is given the filters of the runs, if any, that have just looked.
+func (d *desk) withdrawOvertaken(ctx context.Context, looked ...scope.Filter) error {
+	loaded, err := d.tx.Peek(ctx, assetsOf(d.open)...)
+	d.withdraw(func(p reconcile.Proposal) bool {
+		was, is := loaded.Node(p.Old), loaded.Node(p.New)
+		if p.Overtaken(was, is) {
+			return true
+		}
+		key := d.tx.Key(loaded, p.Old)
+		seen := key[0] == d.archive.system && slices.ContainsFunc(looked, func(f scope.Filter) bool { return f.Judges(key.Place()) })
+		return seen && p.Sign != reconcile.SignFormer && !reconcile.Gone(was) && reconcile.Gone(is) // it has moved back
+	})
+	return err
+}
+
+// add opens those of the proposals that are neither open already nor rejected.
+func (d *desk) add(ctx context.Context, found []reconcile.Proposal) error {
+	if len(found) == 0 {
+		return nil
+	}
+	var q catalog.EntryQuery
+	for _, p := range found {
+		q.Keys = append(q.Keys, pairName(p))
+	}
+	apart, err := rejected.List(ctx, d.tx, q)
+	known := map[string]bool{}
+	for _, pair := range apart {
+		known[pair.Name] = true
+	}
+	for _, p := range d.open {
+		known[pairName(p)] = true
+	}
+	for _, p := range found {
+		if !known[pairName(p)] {
+			p.Source, p.At = d.archive.source, d.tx.Now
+			known[pairName(p)], d.open = true, append(d.open, p)
+		}
+	}
+	return err
+}
+
+// review follows the last pass of a run. It concludes what the run has proved, and proposes what
+// is in doubt. filter is the run's, and whole says that it looked at all of its source.
+func (d *desk) review(ctx context.Context, filter scope.Filter, whole bool) error {
+	fresh := d.archive.fresh()
+	if len(fresh) == 0 && !slices.ContainsFunc(d.open, awaitsProof) {
+		return d.archive.err
+	}
+	var news []reconcile.Turnover
+	for _, shelved := range fresh {
+		news = append(news, shelved.Value)
+		turnovers.Remove(d.tx, shelved.Name)
+	}
+	if err := d.withdrawOvertaken(ctx, filter); err != nil {
+		return err
+	}
+	if doubts := reconcile.Doubts(d.archive, news, d.open); len(doubts) > 0 {
+		if err := cmp.Or(d.add(ctx, doubts), d.withdrawOvertaken(ctx)); err != nil {
+			return err
+		}
+	}
+	merged, err := d.conclude(ctx, func(p reconcile.Proposal) bool { return p.Sign == reconcile.SignID })
+	if err == nil {
+		err = d.propose(ctx, append(news, merged...))
+	}
+	if err != nil {
+		return err
+	}
+	d.withdrawOutweighed()
+	merged, err = d.conclude(ctx, func(p reconcile.Proposal) bool {
+		return p.Sign == reconcile.SignName && p.Source == d.archive.source && (whole || !reconcile.Curated(d.archive, p.Old)[p.Old])
+	})
+	if err != nil {
+		return err
+	}
+	return d.propose(ctx, merged)
+}
+
+func awaitsProof(p reconcile.Proposal) bool {
+	return p.Sign == reconcile.SignID || p.Sign == reconcile.SignName
+}
+
+// withdrawOutweighed drops the proposals that go by a name alone, where another says what either side is.
+func (d *desk) withdrawOutweighed() {
+	olds, news := map[catalog.ID]bool{}, map[catalog.ID]bool{}
+	for _, p := range d.open {
+		if p.Sign != reconcile.SignName {
+			olds[p.Old], news[p.New] = true, true
+		}
+	}
+	d.withdraw(func(p reconcile.Proposal) bool { return p.Sign == reconcile.SignName && (olds[p.Old] || news[p.New]) })
+}
+
+// conclude carries out the proven proposals whose old asset has gone, unless that would cost a description.
+func (d *desk) conclude(ctx context.Context, proven func(reconcile.Proposal) bool) (merged []reconcile.Turnover, err error) {
+	// Backward, so that what is inside a container comes before it.
+	for i := len(d.open) - 1; i >= 0; i = min(i, len(d.open)) - 1 {
+		p := d.open[i]
+		if !proven(p) {
+			continue
+		}
+		loaded, err := d.tx.Load(ctx, p.Old, p.New)
+		if err != nil {
+			return nil, err
+		}
+		was, is := loaded.Node(p.Old), loaded.Node(p.New)
+		if p.Overtaken(was, is) || !reconcile.Gone(was) || p.Sign == reconcile.SignName && was.SourceName() != is.Name {
+			continue
+		}
+		if reconcile.DescribedTwice(d.archive, p.Old, p.New) {
+			continue
+		}
+		g := &merging{tx: d.tx, archive: d.archive}
+		if _, err := g.merge(ctx, p.Old, p.New); err != nil {
+			return nil, err
+		}
+		d.settle(g.twins, p.New, false)
+		merged = append(merged, g.turnover())
+	}
+	return merged, d.archive.err
+}
+
+// settle brings the proposals in line with a merge: what named a new asset now names the old. The
+// other candidates of the old ones go and, with rivalsGo, so do those for the asset answered.
+func (d *desk) settle(twins map[catalog.ID]catalog.ID, answered catalog.ID, rivalsGo bool) {
+	joined := map[catalog.ID]bool{}
+	for _, old := range twins {
+		joined[old] = true
+	}
+	between := map[catalog.ID]bool{} // what the old asset may have been on its way is no rival of it
+	for _, p := range d.open {
+		between[p.New] = between[p.New] || p.Old == twins[answered]
+	}
+	d.withdraw(func(p reconcile.Proposal) bool {
+		return joined[p.Old] || rivalsGo && p.New == answered && !between[p.Old]
+	})
+	for i := range d.open {
+		p := &d.open[i]
+		p.Old, p.New = cmp.Or(twins[p.Old], p.Old), cmp.Or(twins[p.New], p.New)
+	}
+}
+
+// propose opens the proposals that fresh turnovers give, and remembers what may give more later.
+func (d *desk) propose(ctx context.Context, fresh []reconcile.Turnover) error {
+	if !slices.ContainsFunc(fresh, func(t reconcile.Turnover) bool { return t.Len() > 0 }) {
+		return d.archive.err
+	}
+	var all []reconcile.Turnover
+	older := slices.DeleteFunc(d.archive.older(), func(shelved catalog.Shelved[reconcile.Turnover]) bool {
+		expired := d.tx.Now.Sub(shelved.Value.At) > reconcile.Remembered
+		if expired {
+			lately.Remove(d.tx, shelved.Name)
+		} else {
+			all = append(all, shelved.Value)
+		}
+		return expired
+	})
+	all = append(all, fresh...)
+	if err := d.add(ctx, reconcile.Propose(d.archive, all, d.open)); err != nil {
+		return err
+	}
+	d.open = reconcile.Follow(d.archive, d.open)
+
+	prefix := d.archive.latelyPrefix()
+	for i, t := range all {
+		if t.Back, t.Doubts = nil, nil; t.First {
+			t.Came = nil
+		}
+		var err error
+		switch {
+		case i >= len(older) && t.Len() > 0:
+			err = lately.Put(d.tx, prefix+d.tx.Next("turnovers").Sortable(), t)
+		case i >= len(older) || t.Len() == older[i].Value.Len():
+		case t.Len() == 0:
+			lately.Remove(d.tx, older[i].Name)
+		default:
+			err = lately.Put(d.tx, older[i].Name, t)
+		}
+		d.archive.failed(err)
+	}
+	return d.archive.err
+}
+
+// save stores the proposals, and keeps what they name from being deleted. It returns the new ones.
+func (d *desk) save(ctx context.Context) (opened []reconcile.Proposal, err error) {
+	closed := map[catalog.Serial]reconcile.Proposal{}
+	for _, p := range d.stored {
+		closed[p.ID] = p
+	}
+	for i := range d.open {
+		p := &d.open[i]
+		if p.ID == 0 {
+			p.ID = d.tx.Next("inbox")
+			opened = append(opened, *p)
+		}
+		if closed[p.ID] != *p {
+			err = cmp.Or(err, proposals.Put(d.tx, p.ID.Sortable(), *p))
+		}
+		delete(closed, p.ID)
+	}
+	for id := range closed {
+		proposals.Remove(d.tx, id.Sortable())
+	}
+	if err = cmp.Or(err, d.archive.err); err != nil {
+		return nil, err
+	}
+	holds := map[catalog.ID]bool{}
+	for _, id := range assetsOf(d.stored) {
+		holds[id] = false
+	}
+	for _, id := range assetsOf(d.open) {
+		holds[id] = true
+	}
+	return opened, d.hold(ctx, holds)
+}
+
+// hold sets or lifts the hold on assets and their fields. One that the policy has deleted comes back.
+func (d *desk) hold(ctx context.Context, holds map[catalog.ID]bool) error {
+	var records, deleted []catalog.ID
+	for _, id := range slices.Sorted(maps.Keys(holds)) {
+		records = append(records, id.Record())
+	}
+	err := d.tx.Each(ctx, slices.Compact(records), func(rec *catalog.Record, _ catalog.Key) error {
+		held := map[catalog.ID]bool{}
+		for node := range rec.Nodes() {
+			held[node.ID] = holds[node.ID] || node.ID != rec.ID && held[node.Parent]
+			if node.Status == catalog.Deleted && holds[node.ID] {
+				deleted = append(deleted, node.ID)
+			}
+			for _, claim := range node.Claims {
+				if a := claim.Absence; a != nil && (a.Holds&catalog.HoldProposal != 0) != (held[node.ID] && node.Status != catalog.Deleted) {
+					a.Holds ^= catalog.HoldProposal
+					d.tx.Put(rec)
+				}
+			}
+		}
+		return nil
+	})
+	for _, id := range deleted {
+		var found catalog.Found
+		if found, err = d.tx.Find(ctx, id); err == nil && found.Status == catalog.Deleted {
+			err = d.tx.Restore(ctx, found, catalog.HoldProposal)
+		}
+		if err != nil {
+			break
+		}
+	}
+	return err
+}
