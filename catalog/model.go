@@ -196,7 +196,7 @@ func (v *View) checkKind(ctx context.Context, kind Kind) error {
 
 // checkRelation is checkKind for a relation.
 func (v *View) checkRelation(ctx context.Context, relation Relation) error {
-	if relation == "" {
+	if relation == "" || relation == Calls || relation == Joins {
 		return nil
 	}
 	model, err := v.Model(ctx)

@@ -64,7 +64,8 @@ const (
 	References Relation = "references" // a foreign key, from the referring end
 )
 
-// The relations that come with the sources that read routines and query logs. Walks do not follow them.
+// The relations that routines and query logs give. They need no place in the model, so no source's word is
+// ever taken for one, and walks do not follow them.
 const (
 	Calls Relation = "calls" // from the caller
 	Joins Relation = "joins" // queries match the rows of the ends where all the pairs of columns are equal

@@ -52,6 +52,9 @@ func (s *Stitcher) relation(m *catalog.Mention, from, to catalog.Kind) catalog.R
 	if stated, known := s.model.Relation(m.Reference.Relation); known {
 		return stated.Name
 	}
+	if stated := m.Reference.Relation; stated == catalog.Calls || stated == catalog.Joins {
+		return stated
+	}
 	held := heldOf(m, from, to, s.model)
 	if chosen, decided := s.mappings[held.ID]; decided {
 		return chosen

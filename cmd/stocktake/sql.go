@@ -19,6 +19,7 @@ type statement struct {
 	TablesOut []string      `json:"tables_out"`
 	FilesIn   []string      `json:"files_in"`
 	FilesOut  []string      `json:"files_out"`
+	Calls     []string      `json:"calls,omitempty"`
 	Edges     []edge        `json:"edges"`
 	Uses      []use         `json:"uses"`
 	Partial   bool          `json:"partial"`
@@ -52,6 +53,7 @@ func statementOf(s sqlparse.Statement) statement {
 		Kind: s.Kind, Line: s.Pos.Line, Partial: s.Partial(),
 		TablesIn: mapped(s.In, sqlparse.Table.String), TablesOut: mapped(s.Out, sqlparse.Table.String),
 		FilesIn: orEmpty(s.FilesIn), FilesOut: orEmpty(s.FilesOut),
+		Calls: mapped(s.Calls, func(c sqlparse.Call) string { return c.Routine.String() }),
 		Edges: mapped(s.Edges, func(e sqlparse.Edge) edge {
 			return edge{
 				e.From.Table.String(), e.From.Name.Text, sqlparse.Column{Path: e.From.Path}.String(), e.To.Table.String(), e.To.Name.Text, e.Guess,
@@ -75,6 +77,7 @@ func (a *app) sqlCommand() *cobra.Command {
 	var options sqlparse.Options
 	var schema string
 	var net bool
+	var placeholders map[string]string
 	var limit int
 	cmd := &cobra.Command{
 		Use: "sql FILE --dialect D", Short: "Derive table and column lineage from a SQL script",
@@ -89,7 +92,7 @@ func (a *app) sqlCommand() *cobra.Command {
 			case schema == "-" && args[0] == "-":
 				return usagef("only one of the script and --schema can be standard input")
 			}
-			script, err := a.analyzeSQL(cmd.Context(), args[0], schema, options)
+			script, err := a.analyzeSQL(cmd.Context(), args[0], schema, options, placeholders)
 			if err != nil {
 				return err
 			}
@@ -115,6 +118,7 @@ func (a *app) sqlCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.Database, "default-database", "", "the database of a `name` that has none")
 	cmd.Flags().StringVar(&options.Schema, "default-schema", "", "the schema of a `name` that has none")
 	cmd.Flags().BoolVar(&net, "net", false, "print the lineage of the script as a whole, with temporary tables folded away")
+	cmd.Flags().StringToStringVar(&placeholders, "placeholder", nil, "the value of ${NAME} and the like, as `NAME=VALUE` (repeatable)")
 	limitFlag(cmd, &limit)
 	return cmd
 }
@@ -126,7 +130,7 @@ func dialectNames() (names []string) {
 	return names
 }
 
-func (a *app) analyzeSQL(ctx context.Context, path, schemaPath string, options sqlparse.Options) (*sqlparse.Script, error) {
+func (a *app) analyzeSQL(ctx context.Context, path, schemaPath string, options sqlparse.Options, values map[string]string) (*sqlparse.Script, error) {
 	if schemaPath != "" {
 		data, err := a.readText(ctx, schemaPath, sqlparse.MaxBytes)
 		if err != nil {
@@ -142,7 +146,7 @@ func (a *app) analyzeSQL(ctx context.Context, path, schemaPath string, options s
 	if err != nil {
 		return nil, err
 	}
-	return sqlparse.Analyze(string(text), options)
+	return sqlparse.Analyze(sqlparse.Fill(options.Dialect, string(text), values), options)
 }
 
 func (a *app) printStatement(s statement) {
@@ -151,6 +155,7 @@ func (a *app) printStatement(s statement) {
 	for _, side := range [][2]string{
 		{"  reads", display.List(append(s.TablesIn, s.FilesIn...))},
 		{"  writes", display.List(append(s.TablesOut, s.FilesOut...))},
+		{"  calls", display.List(s.Calls)},
 	} {
 		if side[1] != "" {
 			table.Row(side[:]...)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
-	"github.com/stocktake/stocktake/connector/internal/flows"
 	"github.com/stocktake/stocktake/connector/internal/querylog"
 )
 
@@ -78,7 +77,7 @@ func (Connector) Describe() connector.Description {
 			},
 		},
 		Kinds:     []catalog.Kind{catalog.KindDatabase, catalog.KindTable, catalog.KindView, catalog.KindColumn, catalog.KindRoutine, catalog.KindJob},
-		Relations: flows.Relations(),
+		Relations: []catalog.RelationType{{Name: catalog.References}, {Name: catalog.Flows, Lineage: true}},
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
-	"github.com/stocktake/stocktake/connector/internal/flows"
 	"github.com/stocktake/stocktake/connector/internal/querylog"
 )
 
@@ -74,7 +73,6 @@ func (Connector) Describe() connector.Description {
 		Kinds: []catalog.Kind{
 			catalog.KindDatabase, catalog.KindSchema, catalog.KindTable, catalog.KindView, catalog.KindColumn, catalog.KindRoutine,
 		},
-		Relations: flows.Relations(),
 	}
 }
 

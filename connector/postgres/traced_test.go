@@ -84,6 +84,7 @@ func TestTheQueryLog(t *testing.T) {
 		s.Exec(t, "SELECT 1 FROM a JOIN b ON a.id = b.id WHERE at > date '2020-01-01' - interval '1 day' AND extract(year FROM at) = 1")
 	}
 	s.Exec(t, "INSERT INTO c SELECT x FROM a WHERE x <> 'hunter2'")
+	s.Exec(t, "CREATE TABLE d AS SELECT y FROM b")
 	hidden := capture(t, config, scope.Filter{})
 	assert.Contains(t, hidden.Warnings()[0], "pg_read_all_stats")
 	assert.False(t, has(s.item(t, hidden, "public", "a").Attributes, catalog.AttrQueryCount))
@@ -94,6 +95,7 @@ func TestTheQueryLog(t *testing.T) {
 	a, c := s.item(t, snapshot, "public", "a"), s.item(t, snapshot, "public", "c")
 	assert.Equal(t, []string{". joins public.b id>id"}, try.Links(a))
 	assert.Equal(t, []string{"public.a flows . x>z"}, try.Links(c))
+	assert.Equal(t, []string{"public.b flows . y>y"}, try.Links(s.item(t, snapshot, "public", "d")))
 	assert.Equal(t, []string{"4", "0"}, []string{a.Attributes.Get(catalog.AttrQueryCount), c.Attributes.Get(catalog.AttrQueryCount)})
 }
 
@@ -103,7 +105,7 @@ func TestALinkOutlivesItsLogByASetting(t *testing.T) {
 	s.Exec(t, "CREATE TABLE a (x text); CREATE TABLE c (z text)")
 	file := filepath.Join(t.TempDir(), "log.csv")
 	write := func(rows string) { require.NoError(t, os.WriteFile(file, []byte("query,calls\n"+rows), 0o600)) }
-	write(`"INSERT INTO c SELECT x FROM a WHERE x <> 'hunter2'",2`)
+	write(`"INSERT INTO c SELECT x FROM a WHERE x <> 'hunter2'",2` + "\nSELECT 1 FROM a JOIN c ON x = z,1")
 	var stored bytes.Buffer
 	_, err := capture(t, parse(t, with(s.url, "log="+file)), scope.Filter{}).WriteTo(&stored)
 	require.NoError(t, err)
@@ -116,7 +118,7 @@ func TestALinkOutlivesItsLogByASetting(t *testing.T) {
 		return r.Links("pg")
 	}
 	shown := linksWith("log=" + file)
-	require.Len(t, shown, 2, "the tables, and the columns")
+	require.Len(t, shown, 4, "a flow and a join, each between the tables and between the columns")
 	write("SELECT 1,1")
 	assert.Equal(t, shown, linksWith("log="+file))
 	assert.Equal(t, shown, linksWith("days=0"), "a log that is not read ages nothing")

@@ -13,7 +13,6 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
-	"github.com/stocktake/stocktake/connector/internal/flows"
 	"github.com/stocktake/stocktake/connector/internal/folder"
 	"github.com/stocktake/stocktake/connector/internal/querylog"
 	"github.com/stocktake/stocktake/internal/replay"
@@ -53,7 +52,6 @@ func (Connector) Describe() connector.Description {
 			catalog.KindDatabase, catalog.KindSchema, catalog.KindTable, catalog.KindView, catalog.KindColumn,
 			catalog.KindRoutine, catalog.KindFolder, catalog.KindJob, catalog.KindFile,
 		},
-		Relations: flows.Relations(),
 	}
 }
 

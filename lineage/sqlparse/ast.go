@@ -306,8 +306,9 @@ type routine struct {
 	returns          []ident   // the columns of RETURNS TABLE
 	returnsLike      *tableRef // the type of RETURNS SETOF, which may be a table
 	returnsIn        ident     // the table variable that holds the result
-	returnsLast      bool      // only its last statement gives rows
-	outputsAreResult bool      // its OUT parameters are the columns of its result
+	returnsTable     bool
+	returnsLast      bool // only its last statement gives rows
+	outputsAreResult bool // its OUT parameters are the columns of its result
 	makesTemporary   bool
 }
 

@@ -47,7 +47,8 @@ func (a *analyzer) callee(written Table, args []actual, isFunction bool) (to *ca
 	all := a.routinesNamed(written)
 	for _, c := range all {
 		switch kind := c.code.object.Kind; {
-		case kind != ObjectFunction && (isFunction || kind != ObjectProcedure):
+		case kind != ObjectFunction && kind != ObjectProcedure:
+		case kind == ObjectProcedure && isFunction && (a.dialect != Snowflake || !c.code.returnsTable):
 		case kind == ObjectFunction && !isFunction && a.dialect != TSQL:
 		case !c.code.takes(args, a.dialect):
 		case to != nil:

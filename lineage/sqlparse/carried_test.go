@@ -115,3 +115,19 @@ func TestFill(t *testing.T) {
 		assert.Equal(t, c[2], sqlparse.Fill(d, c[1], values))
 	}
 }
+
+func TestAskingForCallsAndJoinsChangesNoEdge(t *testing.T) {
+	t.Parallel()
+	for _, c := range slices.Concat(lineageCases(t), syntaxCases(t)) {
+		opts := corpusCase{Dialect: c.dialect, Schema: map[string][]string{"a": {"id", "x"}, "b": {"id", "y"}}}.options(t)
+		plain, err := sqlparse.Analyze(c.sql, opts)
+		require.NoError(t, err)
+		opts.Joins, opts.Routines = true, func(sqlparse.Table) []*sqlparse.Object { return nil }
+		asked, err := sqlparse.Analyze(c.sql, opts)
+		require.NoError(t, err)
+		for i, s := range plain.Statements {
+			assert.Equal(t, edgeTexts(s.Edges), edgeTexts(asked.Statements[i].Edges), c.sql)
+			assert.Equal(t, s.Uses, asked.Statements[i].Uses, c.sql)
+		}
+	}
+}

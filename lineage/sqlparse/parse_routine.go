@@ -90,7 +90,7 @@ func (p *parser) routineHead(r *routine) bool {
 			r.body = append(r.body, &statement{kind: KindOther, pos: p.stmt.pos, quiet: true, action: p.tableVariable(name)})
 		case p.sees("returns", "table", "("):
 			p.advance(2)
-			r.returns = p.names()
+			r.returns, r.returnsTable = p.names(), true
 		case p.is("returns") && p.dialect == PostgreSQL && !p.peek(1).is("null"):
 			p.advance(1)
 			p.accept("setof")

@@ -48,12 +48,12 @@ func (p *parser) spelledOnce() (string, bool) {
 func (p *parser) spellTerm(n int) (spellings, int) {
 	switch t := p.peek(n); {
 	case t.kind == tokString:
-		text, _ := p.value(*t)
-		for n++; p.peek(n).kind == tokString && (p.peek(n).newLine || p.dialect.has(doubleStrings)); n++ {
-			more, _ := p.value(*p.peek(n))
-			text += more
+		var pieces []string
+		for ; pieces == nil || p.peek(n).kind == tokString && (p.peek(n).newLine || p.dialect.has(doubleStrings)); n++ {
+			piece, _ := p.value(*p.peek(n))
+			pieces = append(pieces, piece)
 		}
-		return spellings{text}, n
+		return spellings{strings.Join(pieces, "")}, n
 	case t.is("("):
 		if value, end := p.spell(n + 1); p.peek(end).is(")") {
 			return value, end + 1
@@ -151,7 +151,7 @@ func (p *parser) spellFormat(n int) spellings {
 		if at[2] >= 0 {
 			next = ordinal(pattern[0][at[2]:at[3]]) - 1
 		}
-		if next < 0 || next >= len(starts) || !p.texts.spend(1) {
+		if next < 0 || next >= len(starts) {
 			return nil
 		}
 		var arg spellings
@@ -165,7 +165,7 @@ func (p *parser) spellFormat(n int) spellings {
 		case "L", "T", "d":
 			arg, end = p.spellValue(starts[next])
 		}
-		if arg == nil || !p.peek(end).is(",", ")") {
+		if arg == nil || !p.peek(end).is(",", ")") || !p.texts.spend(p.peek(end).pos-p.peek(starts[next]).pos) {
 			return nil
 		}
 		terms, next = append(terms, arg), next+1

@@ -18,6 +18,7 @@ type actual struct {
 // outcome is what a call gave back.
 type outcome struct {
 	rows  *relation // nil if there are none, or they are not known
+	reads bool      // tables, and does no more, so its result depends on all of them
 	whole bool      // all of the routine was read
 }
 
@@ -148,7 +149,7 @@ func (a *analyzer) invoke(to *callee, args []actual, use resultUse) (out outcome
 		a.problem(issue{ProblemDynamic, a.work.pos, "this leads to more calls than are followed"})
 	}
 	call := to.call()
-	call.Returns = use == resultAsRows && to.code.object.Kind == ObjectFunction || out.rows != nil && a.whole(out.rows) != nil
+	call.Returns = out.reads || use == resultAsRows && to.code.object.Kind == ObjectFunction || out.rows != nil && a.whole(out.rows) != nil
 	a.work.calls.add(call)
 	return out
 }
@@ -180,6 +181,7 @@ func (a *analyzer) follow(to *callee, args []actual, use resultUse) outcome {
 	}
 	if use != resultIgnored {
 		out.rows = a.takeRows(to.code, body)
+		out.reads = body.inFunction && a.takeReads(body.done)
 	}
 	return out
 }
@@ -310,6 +312,20 @@ func (a *analyzer) takeRows(code *routine, body *session) *relation {
 		return opaque(guessed(a.whole(rows)))
 	}
 	return a.renamed(rows, names)
+}
+
+// takeReads counts as read all that a function reads, unless it also writes, and reports whether that is anything.
+func (a *analyzer) takeReads(effects []*effect) bool {
+	var rows []*node
+	for _, e := range effects {
+		if slices.ContainsFunc(e.written.items, func(t *table) bool { return !t.name.Temporary }) {
+			return false
+		}
+		rows = append(rows, e.rows...)
+	}
+	read := a.lasting(merge(rows...))
+	a.work.rows = append(a.work.rows, read)
+	return read != nil
 }
 
 func (a *analyzer) lastingRows(r *relation) *relation {

@@ -1,6 +1,7 @@
 package sqlparse
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -87,6 +88,9 @@ func (f *firing) run(a *analyzer) {
 		return
 	}
 	a.work.calls.add(to.call())
+	if slices.Contains(a.calling, to.code) || len(a.calling) >= maxCallDepth {
+		return // a function that makes triggers
+	}
 	a.database, a.schemas, a.inFunction = to.database, to.schemas, true
 	if !a.runBody(to, a.session) && (to.code.unread || to.code.body != nil) {
 		a.problem(issue{ProblemDynamic, f.function.pos, "what the function of this trigger does is not wholly known"})

@@ -24,11 +24,6 @@ type Estate interface {
 	File(sqlparse.Transfer) catalog.Name
 }
 
-// Relations returns the types of link that routines and query logs give, beyond those of every catalogue.
-func Relations() []catalog.RelationType {
-	return []catalog.RelationType{{Name: catalog.Calls}, {Name: catalog.Joins}}
-}
-
 // Job returns the links of a script or a routine: it stands between its inputs and its outputs, and the
 // columns go straight from the one to the other.
 func Job(net sqlparse.Lineage, e Estate) []catalog.Reference {

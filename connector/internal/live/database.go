@@ -80,7 +80,13 @@ func (d *Database) Notice(sql string, opts sqlparse.Options) *sqlparse.Script {
 		d.wanted[Name{strings.Clone(name.Schema), strings.Clone(name.Table)}] = true
 		return sqlparse.TableInfo{}, false
 	}
-	return analyze(sql, opts)
+	script := analyze(sql, opts)
+	for i := range script.Statements {
+		for _, table := range script.Statements[i].Out {
+			opts.Lookup(table) // one that it creates is not looked up
+		}
+	}
+	return script
 }
 
 func analyze(sql string, opts sqlparse.Options) *sqlparse.Script {
