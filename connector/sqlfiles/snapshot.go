@@ -34,14 +34,14 @@ type writer struct {
 	// blind is set if something that was not read might define or change anything.
 	blind      bool
 	containers map[string]scope.Place
-	partitions map[*replay.Object]int
+	partitions map[*replay.Object][]*replay.Object
 	log        *querylog.Log
 }
 
 func newWriter(opts options, schema *replay.Schema, files []*replay.File) *writer {
 	return &writer{
 		options: opts, Schema: schema, files: files, into: catalog.NewSnapshot(opts.origin(), scope.Filter{}),
-		containers: map[string]scope.Place{}, partitions: map[*replay.Object]int{},
+		containers: map[string]scope.Place{}, partitions: map[*replay.Object][]*replay.Object{},
 		blind: slices.ContainsFunc(files, func(f *replay.File) bool { return f.Err != nil || f.Blind > 0 }),
 	}
 }
@@ -52,7 +52,7 @@ func (w *writer) snapshot() *catalog.Snapshot {
 	}
 	for o := range w.Objects() {
 		if whole := w.Whole(o); whole != o && !o.Partitioned {
-			w.partitions[whole]++
+			w.partitions[whole] = append(w.partitions[whole], o)
 		}
 	}
 	for o := range w.Objects() {
@@ -106,6 +106,9 @@ func (w *writer) addObject(o *replay.Object) {
 	switch o.Kind {
 	case sqlparse.ObjectTable:
 		item.Kind, item.References = catalog.KindTable, w.foreignKeys(o)
+		for _, partition := range w.partitions[o] {
+			item.References = append(item.References, w.foreignKeys(partition)...)
+		}
 		var unique [][]string
 		for _, key := range o.Constraints {
 			sure = sure && !w.AnyDoubtful([]sqlparse.Table{key.References})
@@ -116,7 +119,7 @@ func (w *writer) addObject(o *replay.Object) {
 		set(catalog.AttrPrimaryKey, keys.Primary(w.columns(o, o.PrimaryKey())))
 		set(catalog.AttrUniqueKeys, keys.Unique(unique))
 		set(catalog.AttrDefinition, w.safe(o.Definition))
-		if n := w.partitions[o]; n > 0 || o.Partitioned {
+		if n := len(w.partitions[o]); n > 0 || o.Partitioned {
 			set(catalog.AttrTableType, "partitioned")
 			set(catalog.AttrPartitions, strconv.Itoa(n))
 		} else {

@@ -50,6 +50,9 @@ func (s *Schema) alterColumn(o *Object, c Change) {
 		return // no heir gets it
 	}
 	s.passOn(o, c.Change)
+	if c.Op == sqlparse.OpAddColumn || c.Op == sqlparse.OpDropColumn {
+		s.expandStars(o)
+	}
 }
 
 func (s *Schema) columnRenamed(o *Object, from, to sqlparse.Ident) {
@@ -81,7 +84,8 @@ func (s *Schema) columnDropped(o *Object, name sqlparse.Ident, cascade bool) {
 			s.drop(d, true, true)
 		}
 		s.dropConstraints(d, func(k sqlparse.Constraint) bool {
-			return s.same(k.References, o.Name) && s.has(k.ReferencedColumns, name)
+			lost := s.has(k.ReferencedColumns, name) || k.ReferencedColumns == nil && o.PrimaryKey() == nil
+			return lost && !s.is(sqlparse.SQLite) && s.same(k.References, o.Name)
 		})
 	}
 	if s.is(sqlparse.PostgreSQL) {

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,7 +47,7 @@ func (s *Schema) addDeclared(o *Object, declared []sqlparse.Constraint) {
 		twin := -1
 		if isKey(k) && s.is(sqlparse.PostgreSQL, sqlparse.SQLite) {
 			twin = slices.IndexFunc(kept, func(other sqlparse.Constraint) bool {
-				return isKey(other) && s.sameColumns(k.Columns, other.Columns) && s.sameColumns(k.Include, other.Include)
+				return isKey(other) && !s.isRowID(o, other) && s.sameColumns(k.Columns, other.Columns) && s.sameColumns(k.Include, other.Include)
 			})
 		}
 		if twin < 0 {
@@ -59,6 +60,17 @@ func (s *Schema) addDeclared(o *Object, declared []sqlparse.Constraint) {
 		o.Constraints = append(o.Constraints, s.prepare(o, k))
 		s.constraintAdded(o, k)
 	}
+}
+
+var withoutRowID = regexp.MustCompile(`(?i)\bwithout\s+rowid\b`)
+
+// isRowID reports whether a key is SQLite's INTEGER PRIMARY KEY, which has no index.
+func (s *Schema) isRowID(o *Object, k sqlparse.Constraint) bool {
+	if !s.is(sqlparse.SQLite) || k.Kind != sqlparse.ConstraintPrimaryKey || len(k.Columns) != 1 {
+		return false
+	}
+	column := s.Column(o, k.Columns[0])
+	return column != nil && strings.EqualFold(column.Type, "integer") && !withoutRowID.MatchString(o.text)
 }
 
 // copyConstraints gives o those that a model lends.
@@ -85,10 +97,13 @@ func (s *Schema) addConstraint(o *Object, c Change) {
 		k = s.takeIndex(o, k)
 	}
 	twin := slices.IndexFunc(o.Constraints, func(own sqlparse.Constraint) bool { return s.clash(own, k) })
+	if c.IfMissing && slices.ContainsFunc(o.Constraints, func(own sqlparse.Constraint) bool { return own.Index && s.dialect.Equal(own.Name, k.Name) }) {
+		return
+	}
 	switch {
 	case twin >= 0 && o.Constraints[twin].Index && !k.Index && s.is(sqlparse.Oracle): // the key takes over its index
 		o.Constraints = slices.Delete(o.Constraints, twin, twin+1)
-	case twin >= 0, k.Index && !k.Name.IsZero() && s.sharesIndexNames() && s.nameTaken(o, k.Name):
+	case twin >= 0, k.Index && !k.Name.IsZero() && s.sharesIndexNames() && s.nameTaken(o, k, k.Name):
 		return // the statement said IF NOT EXISTS, or failed
 	}
 	c.Constraint = s.prepare(o, k)
@@ -107,14 +122,15 @@ func (s *Schema) clash(own, k sqlparse.Constraint) bool {
 	if own.Kind == sqlparse.ConstraintPrimaryKey && k.Kind == own.Kind {
 		return true
 	}
-	return !k.Name.IsZero() && s.dialect.Equal(own.Name, k.Name) && isIndexed(own) == isIndexed(k) && own.Kind != impliedIndex
+	givesWay := own.Kind == impliedIndex && s.startsWith(k.Columns, own.Columns)
+	return !k.Name.IsZero() && s.dialect.Equal(own.Name, k.Name) && isIndexed(own) == isIndexed(k) && !givesWay
 }
 
 // takeIndex turns an index into the key that is made USING it.
 func (s *Schema) takeIndex(o *Object, k sqlparse.Constraint) sqlparse.Constraint {
 	name := s.clipped(k.Using)
 	if i := slices.IndexFunc(o.Constraints, func(own sqlparse.Constraint) bool { return s.dialect.Equal(own.Name, name) }); i >= 0 {
-		k.Columns, k.Include = o.Constraints[i].Columns, o.Constraints[i].Include
+		k.Columns, k.Include, k.Labels = o.Constraints[i].Columns, o.Constraints[i].Include, o.Constraints[i].Labels
 		o.Constraints = slices.Delete(o.Constraints, i, i+1)
 	}
 	if k.Name.IsZero() {
@@ -128,9 +144,6 @@ func (s *Schema) prepare(o *Object, k sqlparse.Constraint) sqlparse.Constraint {
 	if k.Kind == sqlparse.ConstraintForeignKey && !k.References.IsZero() {
 		if parent := s.Find(k.References); parent != nil {
 			k.References = parent.Name
-			if k.ReferencedColumns == nil && !s.is(sqlparse.SQLite) {
-				k.ReferencedColumns = parent.PrimaryKey()
-			}
 		}
 		s.depend(o, k.References)
 	}
@@ -138,6 +151,9 @@ func (s *Schema) prepare(o *Object, k sqlparse.Constraint) sqlparse.Constraint {
 		o.Constraints = slices.DeleteFunc(o.Constraints, func(own sqlparse.Constraint) bool {
 			return own.Kind == impliedIndex && s.startsWith(k.Columns, own.Columns)
 		})
+	}
+	if k.Labels == nil {
+		k.Labels = k.Columns // an index keeps these through a rename, and a copy of it is named after them
 	}
 	k.Name = s.nameFor(o, k)
 	s.own(o, k.Name)
@@ -183,6 +199,9 @@ func (s *Schema) changeConstraint(o *Object, c Change) {
 	if c.Op == sqlparse.OpRenameConstraint {
 		o.Constraints[i].Name = c.Other.Name
 		s.own(o, c.Other.Name)
+		if c.Constraint.Kind == impliedIndex {
+			o.Constraints[i].Kind = sqlparse.ConstraintIndex // it is now someone's own
+		}
 		return
 	}
 	o.Constraints = slices.Delete(o.Constraints, i, i+1)
@@ -198,14 +217,16 @@ func (s *Schema) constraintDropped(o *Object, k sqlparse.Constraint, index int, 
 		outside := func(name sqlparse.Ident) bool { return !s.has(key.Columns, name) }
 		return isKey(key) && len(key.Columns) == len(columns) && !slices.ContainsFunc(columns, outside)
 	}
-	// A foreign key rests on the oldest key that fits it.
+	// A foreign key rests on the oldest key that fits it or, if it lists no columns, on the primary key.
 	hasElder := slices.ContainsFunc(o.Constraints[:index], func(own sqlparse.Constraint) bool { return covers(own, k.Columns) })
-	if !cascade || hasElder {
+	if !cascade {
 		return
 	}
 	for _, d := range s.dependentsOf(o.Name) {
 		s.dropConstraints(d, func(own sqlparse.Constraint) bool {
-			return s.same(own.References, o.Name) && covers(k, own.ReferencedColumns)
+
+			onPrimary := own.ReferencedColumns == nil && k.Kind == sqlparse.ConstraintPrimaryKey
+			return s.same(own.References, o.Name) && (onPrimary || !hasElder && covers(k, own.ReferencedColumns))
 		})
 	}
 }
@@ -223,16 +244,22 @@ func (s *Schema) dropConstraints(o *Object, taken func(sqlparse.Constraint) bool
 
 // changeIndex drops or renames an index that is named without its table.
 func (s *Schema) changeIndex(c sqlparse.Change) {
-	o := s.ownerOf(c.Object)
+	o := s.ownerOf(c.Object, s.isRenamedAlone)
 	if o == nil {
 		s.report(nil, Change{Change: c, Missed: true})
 		return
 	}
-	change := sqlparse.Change{Op: sqlparse.OpRenameConstraint, Constraint: sqlparse.Constraint{Name: c.Object.Name}, Other: c.Other}
+	named := sqlparse.Constraint{Name: c.Object.Name, Index: !s.is(sqlparse.TSQL)}
+	change := sqlparse.Change{Op: sqlparse.OpRenameConstraint, Constraint: named, Other: c.Other}
 	if c.Op == sqlparse.OpDrop {
 		change.Op, change.Cascade, change.Constraint.Index = sqlparse.OpDropConstraint, c.Cascade, true
 	}
 	s.alter(o, Change{Change: change})
+}
+
+// isRenamedAlone reports whether a statement may name k without its table.
+func (s *Schema) isRenamedAlone(k sqlparse.Constraint) bool {
+	return isIndexed(k) || s.is(sqlparse.TSQL)
 }
 
 // sharesIndexNames reports whether an index's name is its own in the whole schema, and not only in its table.
@@ -245,14 +272,14 @@ func (s *Schema) own(o *Object, name sqlparse.Ident) {
 	}
 }
 
-// ownerOf returns the table that has an index or a constraint of that name, in that schema, or nil.
-func (s *Schema) ownerOf(name sqlparse.Table) *Object {
+// ownerOf returns the table that has a constraint of that sort and name, in that schema, or nil.
+func (s *Schema) ownerOf(name sqlparse.Table, sort func(sqlparse.Constraint) bool) *Object {
 	wanted, within := s.clipped(name.Name), s.dialect.Key(containerOf(name))
 	for _, o := range s.owners[strings.ToLower(wanted.Text)] {
 		if o.dropped || !name.Schema.IsZero() && s.dialect.Key(containerOf(o.Name)) != within {
 			continue
 		}
-		if slices.ContainsFunc(o.Constraints, func(k sqlparse.Constraint) bool { return s.dialect.Equal(k.Name, wanted) }) {
+		if slices.ContainsFunc(o.Constraints, func(k sqlparse.Constraint) bool { return sort(k) && s.dialect.Equal(k.Name, wanted) }) {
 			return o
 		}
 	}

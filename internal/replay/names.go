@@ -21,6 +21,7 @@ func (s *Schema) nameFor(o *Object, k sqlparse.Constraint) sqlparse.Ident {
 	switch {
 	case s.is(sqlparse.MySQL) && k.Kind == sqlparse.ConstraintPrimaryKey:
 		return exact("PRIMARY")
+	case s.is(sqlparse.SQLite) && !k.Index: // which takes a name, and does nothing with it
 	case !k.Name.IsZero():
 		return s.clipped(k.Name)
 	case s.likePostgres():
@@ -58,8 +59,12 @@ func clip(text string, n int) string {
 // postgresName is table_columns_label, with the longer parts shortened to fit and a number if it is taken.
 func (s *Schema) postgresName(o *Object, k sqlparse.Constraint) sqlparse.Ident {
 	var names []string
-	for _, column := range slices.Concat(k.Columns, k.Include) {
-		names = append(names, s.dialect.Fold(column))
+	for _, column := range slices.Concat(k.Labels, k.Include) {
+		name := s.dialect.Fold(column)
+		for n := 1; slices.Contains(names, name) && isIndexed(k); n++ {
+			name = s.dialect.Fold(column) + strconv.Itoa(n)
+		}
+		names = append(names, name)
 	}
 	table, columns, label := s.dialect.Fold(o.Name.Name), strings.Join(names, "_"), "key"
 	switch {
@@ -77,18 +82,22 @@ func (s *Schema) postgresName(o *Object, k sqlparse.Constraint) sqlparse.Ident {
 		if columns != "" {
 			name += "_" + clip(columns, room-tableBytes)
 		}
-		if !s.nameTaken(o, exact(name+suffix)) {
+		if !s.nameTaken(o, k, exact(name+suffix)) {
 			return exact(name + suffix)
 		}
 		suffix = "_" + label + strconv.Itoa(n)
 	}
 }
 
-// nameTaken reports whether a table, an index or a constraint in the schema of o has a name.
-func (s *Schema) nameTaken(o *Object, name sqlparse.Ident) bool {
+// nameTaken reports whether something in the schema of o keeps k from having a name. An index shares its names
+// with tables, a constraint with constraints, and a key is both.
+func (s *Schema) nameTaken(o *Object, k sqlparse.Constraint, name sqlparse.Ident) bool {
 	full := containerOf(o.Name)
 	full.Name = name
-	return s.tables[s.dialect.Key(full)] != nil || s.ownerOf(full) != nil
+	rival := func(other sqlparse.Constraint) bool {
+		return isIndexed(k) && isIndexed(other) || !k.Index && !other.Index
+	}
+	return isIndexed(k) && s.tables[s.dialect.Key(full)] != nil || s.ownerOf(full, rival) != nil
 }
 
 const mysqlForeignKey = "_ibfk_"

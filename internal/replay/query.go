@@ -126,7 +126,7 @@ func (q *query) rebind(s *Schema, from, to sqlparse.Table) {
 func (s *Schema) renameRead(view *Object, table sqlparse.Table, from, to sqlparse.Ident) {
 	q := view.query
 	at := q.source(s, table)
-	if at < 0 {
+	if at < 0 || s.dialect.Equal(from, to) {
 		return
 	}
 	q.sources[at].renames = append(q.sources[at].renames, rename{from, to})

@@ -86,9 +86,7 @@ func (s *Schema) settleTable(o *Object) {
 	if o.query == nil {
 		return
 	}
-	// SQLite expands * whenever a view is read.
-	stale := o.query.doubts || s.repointed && o.IsDerived() || s.is(sqlparse.SQLite) && o.Kind == sqlparse.ObjectView && strings.Contains(o.Definition, "*")
-	doubtful := false
+	stale, doubtful := o.query.doubts || s.repointed && o.IsDerived(), false
 	for _, from := range o.query.sources {
 		name := s.behind(from.name)
 		stale = stale || name != from.name || s.Shards(name) != nil
@@ -105,8 +103,31 @@ func (s *Schema) settleTable(o *Object) {
 	o.Doubtful = o.Doubtful || doubtful
 }
 
+// expandStars brings up to date the views that select * from o, since SQLite expands that whenever one is read.
+func (s *Schema) expandStars(o *Object) {
+	if !s.is(sqlparse.SQLite) || o.passing {
+		return
+	}
+	file := s.file
+	s.file, o.passing = nil, true // no statement made these changes
+	defer func() { s.file, o.passing = file, false }()
+	for _, view := range s.dependentsOf(o.Name) {
+		if view.Kind != sqlparse.ObjectView || view.passing || view.text == "" || !strings.Contains(view.Definition, "*") {
+			continue
+		}
+		before := view.Columns
+		s.redefine(view)
+		if !slices.Equal(before, view.Columns) {
+			s.expandStars(view)
+		}
+	}
+}
+
 // redefine reads a table or a view again, with its sources under the names that its text has for them.
 func (s *Schema) redefine(o *Object) {
+	if o.query == nil {
+		return
+	}
 	sources := o.query.sources
 	written := func(name sqlparse.Table) int {
 		return slices.IndexFunc(sources, func(from source) bool { return s.same(from.written, name) })
@@ -126,11 +147,13 @@ func (s *Schema) redefine(o *Object) {
 			made.Columns[i].Comment = old.Comment
 		}
 	}
+	waited := o.waits
 	o.Columns, o.Constraints = made.Columns, made.Constraints
 	s.define(o, statement)
+	o.waits = waited
 	for i := range o.query.sources {
 		if at := written(o.query.sources[i].written); at >= 0 {
-			o.query.sources[i].name = sources[at].name
+			o.query.sources[i].name, o.query.sources[i].known = sources[at].name, sources[at].known
 		}
 	}
 	// What depends on o has heard of these changes already.
@@ -142,11 +165,14 @@ func (s *Schema) redefine(o *Object) {
 			s.renameRead(o, from.name, r.from, r.to)
 			s.renameRead(o, from.name, setAside(r.from), r.from)
 		}
+		if at := o.query.source(s, from.name); at >= 0 {
+			o.query.sources[at].renames = from.renames
+		}
 	}
 	for _, c := range o.changes {
 		s.alter(o, Change{Change: c})
 	}
-	s.dependents[key], o.changes = dependents, nil
+	s.dependents[key] = dependents
 }
 
 // asWritten returns a source with its columns under the names that they had.

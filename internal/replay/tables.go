@@ -32,6 +32,7 @@ func (s *Schema) create(statement *sqlparse.Statement) {
 	s.objects = append(s.objects, o)
 	s.enter(o)
 	s.define(o, statement)
+	s.expandStars(o)
 	s.report(o, Change{Change: sqlparse.Change{Op: sqlparse.OpCreate}})
 
 	file, line := s.file, s.line
@@ -69,12 +70,22 @@ func (s *Schema) define(o *Object, statement *sqlparse.Statement) {
 	if len(statement.In) > 0 || len(statement.Functions) > 0 || len(statement.Loads) > 0 {
 		s.setQuery(o, statement)
 	}
+	mayLendMore := func(m sqlparse.Model) bool {
+		from := s.Find(m.Name)
+		return from == nil || from.Doubtful || slices.ContainsFunc(from.Columns, IsStar)
+	}
+	if o.Models != nil && !slices.ContainsFunc(o.Models, mayLendMore) {
+		o.Columns = slices.DeleteFunc(o.Columns, IsStar) // it came of a table that has no columns at all
+	}
 	declared := o.Constraints
 	o.Constraints = nil
 	s.addDeclared(o, declared)
 	for _, model := range o.Models {
 		if from := s.Find(model.Name); from != nil && from != o && o.Parent.IsZero() {
 			s.copyConstraints(o, from, model)
+			if s.is(sqlparse.MySQL) {
+				o.Comment = cmp.Or(o.Comment, from.Comment)
+			}
 		}
 		s.depend(o, model.Name)
 	}
@@ -159,7 +170,7 @@ func (s *Schema) changeUnknown(c sqlparse.Change) {
 		s.changeRoutine(c)
 		return
 	}
-	if c.Op == sqlparse.OpRename && s.ownerOf(c.Object) != nil {
+	if c.Op == sqlparse.OpRename && s.ownerOf(c.Object, s.isRenamedAlone) != nil {
 		s.changeIndex(c)
 		return
 	}
@@ -215,6 +226,7 @@ func (s *Schema) rename(o *Object, to sqlparse.Table) {
 	for _, d := range s.dependentsOf(from) {
 		s.rebind(d, from, to)
 	}
+	s.expandStars(o)
 	if s.is(sqlparse.MySQL) {
 		renameForeignKeys(o, from)
 	}

@@ -15,6 +15,8 @@ type Change struct {
 	// Cascade says that what depends on a dropped thing goes too, and Only that tables which inherit
 	// from this one are left alone.
 	Cascade, Only bool
+	// IfMissing is CREATE INDEX's IF NOT EXISTS.
+	IfMissing bool
 	// The rest are set as the Op says.
 	Column     ColumnDef
 	Constraint Constraint
@@ -145,9 +147,11 @@ func (o *Object) changeColumn(d Dialect, i int, c Change) {
 		for j := range o.Constraints {
 			k := &o.Constraints[j]
 			for _, names := range []*[]Ident{&k.Columns, &k.Include, &k.Mentions} {
-				if at := slices.IndexFunc(*names, isIt); at >= 0 {
-					*names = slices.Clone(*names) // a copy of the table may share them
-					(*names)[at] = c.NewColumn
+				*names = slices.Clone(*names) // a copy of the table may share them
+				for at, name := range *names {
+					if isIt(name) {
+						(*names)[at] = c.NewColumn
+					}
 				}
 			}
 		}

@@ -109,6 +109,8 @@ type Constraint struct {
 	Include []Ident
 	// Mentions are the names in an index's expressions and condition. Some may be no columns.
 	Mentions []Ident
+	// Labels are what PostgreSQL calls the parts of an index that has an expression: a column, a function or expr.
+	Labels []Ident
 	// Index says that it was declared as an index, which DROP CONSTRAINT does not reach.
 	Index bool
 	// Using is the index that becomes this key, in place of Columns.

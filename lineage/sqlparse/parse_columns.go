@@ -165,7 +165,7 @@ func (p *parser) columnDef() (ColumnDef, []Constraint) {
 // atColumnOption reports whether what comes next, after a type, is no part of that.
 func (p *parser) atColumnOption() bool {
 	return p.is("identity", "charset", "first", "after", "using", "distkey", "sortkey", "rowguidcol", "sparse", "enable",
-		"key", "masked", "encrypted", "filestream", "compression", "storage")
+		"key", "masked", "encrypted", "filestream", "compression", "storage", "cascade", "restrict")
 }
 
 func (p *parser) atColumnPlace() bool {

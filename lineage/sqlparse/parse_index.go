@@ -18,7 +18,7 @@ func (p *parser) createIndex() []Change {
 		}
 	}
 	p.accept("concurrently")
-	p.accept("if", "not", "exists")
+	ifMissing := p.accept("if", "not", "exists")
 	var name Table
 	if !p.is("on") {
 		name = p.tableName().table()
@@ -28,7 +28,7 @@ func (p *parser) createIndex() []Change {
 		return nil
 	}
 	p.acceptAny("only", "table")
-	c := Change{Op: OpAddConstraint, Kind: ObjectTable, Object: p.tableName().table()}
+	c := Change{Op: OpAddConstraint, Kind: ObjectTable, Object: p.tableName().table(), IfMissing: ifMissing}
 	if p.dialect == SQLite {
 		c.Object.Schema = name.Schema
 	}
@@ -53,6 +53,7 @@ func (p *parser) createIndex() []Change {
 
 // indexColumns reads what a key or an index is on. With an expression there, it makes no columns a key.
 func (p *parser) indexColumns(k *Constraint) {
+	var labels []Ident
 	p.group(func() {
 		wrapped := p.is("(") && p.tok.span == 2 && p.dialect != MySQL // (a) is a
 		if wrapped {
@@ -60,24 +61,36 @@ func (p *parser) indexColumns(k *Constraint) {
 		}
 		if p.atIndexedColumn() {
 			k.Columns = append(k.Columns, p.lastName().Ident)
+			labels = append(labels, last(k.Columns))
 		} else {
-			k.Kind = ConstraintIndex
-			for n := 0; !p.peek(n).is(",", ")", ";"); n++ {
-				for end := n + int(p.peek(n).span); n < end; n++ {
-					k.Mentions = p.appendName(k.Mentions, n)
-				}
-				k.Mentions = p.appendName(k.Mentions, n)
-			}
+			k.Kind, labels = ConstraintIndex, append(labels, p.indexExpression(k))
 		}
 		if wrapped {
 			p.advance(1)
 		}
 		p.skipElement()
 	})
+	if len(labels) > len(k.Columns) {
+		k.Labels = labels
+	}
 	if p.sees("include", "(") {
 		p.advance(1)
 		k.Include = publicIdents(p.names())
 	}
+}
+
+// indexExpression looks through the expression that comes next for names, and returns its label.
+func (p *parser) indexExpression(k *Constraint) Ident {
+	for n := 0; !p.peek(n).is(",", ")", ";"); n++ {
+		for end := n + int(p.peek(n).span); n < end; n++ {
+			k.Mentions = p.appendName(k.Mentions, n)
+		}
+		k.Mentions = p.appendName(k.Mentions, n)
+	}
+	if p.tok.kind == tokWord && p.peek(1).is("(") {
+		return Ident{Text: p.tok.word}
+	}
+	return Ident{Text: "expr"}
 }
 
 func (p *parser) atIndexedColumn() bool {

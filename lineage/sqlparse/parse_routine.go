@@ -58,6 +58,10 @@ func (p *parser) parameter(r *routine, skipRest func()) {
 	if !p.peek(1).is(",", ")") {
 		it.name = p.anyIdent()
 	}
+	if p.is("int", "integer", "smallint", "bigint", "numeric", "decimal", "number") && p.dialect != TSQL {
+		// A number can only be a value in SQL that is built with it.
+		p.texts.set(it.name.key, spellings{"(:" + it.name.Text + ")"})
+	}
 	skipRest()
 	for _, t := range p.toks[first:p.i] {
 		it.in = it.in || t.is("in", "inout", "output") || t.is("out") && p.dialect == TSQL
@@ -103,6 +107,7 @@ func (p *parser) routineHead(r *routine) bool {
 		case p.is("as") && p.peek(1).kind == tokString:
 			p.advance(1)
 			body = p.inside()
+			body.texts.values = p.texts.values
 		case p.acceptAny("as", "is"):
 			if p.is("language", "external") {
 				p.skipTo()

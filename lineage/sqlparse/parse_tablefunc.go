@@ -43,6 +43,9 @@ func (p *parser) tableFunc(name []ident) rowSource {
 		if r := p.federatedQuery(f.name.key); r != nil {
 			return r
 		}
+		if c := p.crosstab(f.name.key); c != nil {
+			return c
+		}
 		p.note(ProblemDynamic, pos, "the query that "+f.name.Text+" runs is not followed")
 	case "nodes":
 		if len(name) > 1 {
