@@ -17,7 +17,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/pgstore"
 	"github.com/stocktake/stocktake/catalog/sqlitestore"
-	"github.com/stocktake/stocktake/internal/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 )
 
 // openerVariable makes the test binary another process, which opens the store that it names and exits.

@@ -6,7 +6,7 @@ import (
 	"log"
 
 	"github.com/stocktake/stocktake/connector"
-	"github.com/stocktake/stocktake/internal/toy"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/scope"
 )
 

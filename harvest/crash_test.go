@@ -21,9 +21,9 @@ import (
 	"github.com/stocktake/stocktake/catalog/pgstore"
 	"github.com/stocktake/stocktake/catalog/sqlitestore"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/pgtest"
-	"github.com/stocktake/stocktake/internal/rig"
-	"github.com/stocktake/stocktake/internal/toy"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 )
 
 // worldOnDay is the same in every process. Each day, each database gains, renames and loses a

@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/internal/toy"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/scope"
 )
 

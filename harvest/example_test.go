@@ -14,7 +14,7 @@ import (
 	"github.com/stocktake/stocktake/connector/postgres"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/sample"
-	"github.com/stocktake/stocktake/internal/toy"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/scope"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/reconcile"
 	"github.com/stocktake/stocktake/scope"
 )

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/pgtest"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }

@@ -13,7 +13,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/memstore"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
 var errAway = errors.New("the store is away")

@@ -16,8 +16,8 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/snowflake"
 	"github.com/stocktake/stocktake/harvest"
-	fake "github.com/stocktake/stocktake/internal/fake/snowflake"
-	"github.com/stocktake/stocktake/internal/rig"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/snowflake"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
 // A pushRig has read a fake account as the source "sf", whose map sets PII and TIER.

@@ -10,8 +10,8 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/openlineage"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/rig"
-	"github.com/stocktake/stocktake/internal/toy"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 )
 
 func entriesUnder(t *testing.T, r *rig.Rig, prefix string) (keys []string) {

@@ -21,8 +21,8 @@ import (
 	"github.com/stocktake/stocktake/connector/openlineage"
 	"github.com/stocktake/stocktake/connector/snowflake"
 	"github.com/stocktake/stocktake/harvest"
-	fake "github.com/stocktake/stocktake/internal/fake/snowflake"
-	"github.com/stocktake/stocktake/internal/toy"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/snowflake"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 )
 
 // Those who call, besides the starter roles.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
-	"github.com/stocktake/stocktake/internal/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 )
 
 // federate sets up two events adaptors that share one customer, with a change waiting for the second.

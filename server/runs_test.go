@@ -17,7 +17,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/toy"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/server"
 	"github.com/stocktake/stocktake/server/webhook"
 )

@@ -15,7 +15,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/snowflake"
-	"github.com/stocktake/stocktake/internal/toy"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/server/internal/servertest"
 )
 

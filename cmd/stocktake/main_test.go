@@ -20,7 +20,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stocktake/stocktake/internal/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"stocktake": main}) }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/stocktake/stocktake/internal/fake/databricks"
-	"github.com/stocktake/stocktake/internal/fake/snowflake"
+	"github.com/stocktake/stocktake/internal/testkit/fake/databricks"
+	"github.com/stocktake/stocktake/internal/testkit/fake/snowflake"
 )
 
 // TestWarehouses gives each transcript the URLs of two fakes: $SNOWFLAKE and $DATABRICKS.

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 )
 
 func TestNoSecretIsEverSeenAgain(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/stocktake/stocktake/connector/connectortest"
-	fake "github.com/stocktake/stocktake/internal/fake/databricks"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/databricks"
 )
 
 func TestContract(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/databricks"
-	fake "github.com/stocktake/stocktake/internal/fake/databricks"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/databricks"
 	"github.com/stocktake/stocktake/scope"
 )
 

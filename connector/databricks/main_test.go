@@ -12,8 +12,8 @@ import (
 	"github.com/stocktake/stocktake/connector/databricks"
 	"github.com/stocktake/stocktake/connector/internal/try"
 	"github.com/stocktake/stocktake/harvest"
-	fake "github.com/stocktake/stocktake/internal/fake/databricks"
-	"github.com/stocktake/stocktake/internal/rig"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/databricks"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
 const everything = "bring=descriptions,owners,lineage,history,tags,usage,readers"

@@ -12,7 +12,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/try"
 	"github.com/stocktake/stocktake/harvest"
-	fake "github.com/stocktake/stocktake/internal/fake/databricks"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/databricks"
 	"github.com/stocktake/stocktake/scope"
 )
 

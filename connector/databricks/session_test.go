@@ -14,7 +14,7 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/databricks"
 	"github.com/stocktake/stocktake/connector/internal/try"
-	fake "github.com/stocktake/stocktake/internal/fake/databricks"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/databricks"
 	"github.com/stocktake/stocktake/lineage"
 	"github.com/stocktake/stocktake/scope"
 )

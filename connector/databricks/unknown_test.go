@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/stocktake/stocktake/catalog"
-	fake "github.com/stocktake/stocktake/internal/fake/databricks"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/databricks"
 )
 
 func TestAnEmptyLineageLogSaysNothing(t *testing.T) {

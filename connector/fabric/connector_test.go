@@ -17,7 +17,7 @@ import (
 	"github.com/stocktake/stocktake/connector/fabric/tds"
 	"github.com/stocktake/stocktake/connector/internal/tenant"
 	"github.com/stocktake/stocktake/connector/internal/try"
-	"github.com/stocktake/stocktake/internal/fake/microsoft"
+	"github.com/stocktake/stocktake/internal/testkit/fake/microsoft"
 	"github.com/stocktake/stocktake/scope"
 )
 

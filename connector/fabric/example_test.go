@@ -7,7 +7,7 @@ import (
 
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/fabric"
-	"github.com/stocktake/stocktake/internal/fake/microsoft"
+	"github.com/stocktake/stocktake/internal/testkit/fake/microsoft"
 	"github.com/stocktake/stocktake/scope"
 )
 

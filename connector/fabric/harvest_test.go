@@ -10,8 +10,8 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/powerbi"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/fake/microsoft"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/fake/microsoft"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
 // newRig has the fixture as the source "ms", under the policy that deletes.

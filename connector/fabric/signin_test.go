@@ -17,7 +17,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/stocktake/stocktake/connector"
-	"github.com/stocktake/stocktake/internal/fake/microsoft"
+	"github.com/stocktake/stocktake/internal/testkit/fake/microsoft"
 	"github.com/stocktake/stocktake/scope"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/try"
-	"github.com/stocktake/stocktake/internal/fake/microsoft"
+	"github.com/stocktake/stocktake/internal/testkit/fake/microsoft"
 )
 
 func TestUsageIsCountedFromTheHistoryOfQueries(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/try"
 	"github.com/stocktake/stocktake/connector/mysql"
-	"github.com/stocktake/stocktake/internal/mysqltest"
+	"github.com/stocktake/stocktake/internal/testkit/mysqltest"
 	"github.com/stocktake/stocktake/scope"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/postgres"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/scope"
 )
 

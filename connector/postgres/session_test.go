@@ -21,7 +21,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/postgres"
-	"github.com/stocktake/stocktake/internal/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 	"github.com/stocktake/stocktake/scope"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/file"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/fake/microsoft"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/fake/microsoft"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/scope"
 )
 

@@ -16,7 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stocktake/stocktake/connector"
-	"github.com/stocktake/stocktake/internal/fake/fakesql"
+	"github.com/stocktake/stocktake/internal/testkit/fake/fakesql"
 )
 
 // A specSchema is as much of an OpenAPI schema as holds examples.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/stocktake/stocktake/connector/connectortest"
-	fake "github.com/stocktake/stocktake/internal/fake/snowflake"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/snowflake"
 )
 
 func TestContract(t *testing.T) {

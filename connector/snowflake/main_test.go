@@ -12,8 +12,8 @@ import (
 	"github.com/stocktake/stocktake/connector/internal/try"
 	"github.com/stocktake/stocktake/connector/snowflake"
 	"github.com/stocktake/stocktake/harvest"
-	fake "github.com/stocktake/stocktake/internal/fake/snowflake"
-	"github.com/stocktake/stocktake/internal/rig"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/snowflake"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/scope"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/try"
 	"github.com/stocktake/stocktake/harvest"
-	fake "github.com/stocktake/stocktake/internal/fake/snowflake"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/snowflake"
 	"github.com/stocktake/stocktake/lineage"
 	"github.com/stocktake/stocktake/scope"
 )

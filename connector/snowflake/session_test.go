@@ -21,7 +21,7 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/try"
 	"github.com/stocktake/stocktake/connector/snowflake"
-	fake "github.com/stocktake/stocktake/internal/fake/snowflake"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/snowflake"
 	"github.com/stocktake/stocktake/scope"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/try"
 	"github.com/stocktake/stocktake/connector/snowflake"
-	fake "github.com/stocktake/stocktake/internal/fake/snowflake"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/snowflake"
 )
 
 func TestTheAccountsLimitOnRowsCutsNothingShort(t *testing.T) {

@@ -17,8 +17,8 @@ import (
 	"github.com/stocktake/stocktake/connector/connectortest"
 	"github.com/stocktake/stocktake/connector/sqlfiles"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/rig"
-	"github.com/stocktake/stocktake/internal/toy"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/lineage"
 	"github.com/stocktake/stocktake/scope"
 )

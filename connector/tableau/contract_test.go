@@ -15,7 +15,7 @@ import (
 	"github.com/stocktake/stocktake/connector/connectortest"
 	"github.com/stocktake/stocktake/connector/internal/try"
 	"github.com/stocktake/stocktake/connector/tableau"
-	fake "github.com/stocktake/stocktake/internal/fake/tableau"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/tableau"
 	"github.com/stocktake/stocktake/scope"
 )
 

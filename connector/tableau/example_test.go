@@ -7,7 +7,7 @@ import (
 
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/tableau"
-	fake "github.com/stocktake/stocktake/internal/fake/tableau"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/tableau"
 	"github.com/stocktake/stocktake/scope"
 )
 

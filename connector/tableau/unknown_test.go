@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/connector/internal/try"
-	fake "github.com/stocktake/stocktake/internal/fake/tableau"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/tableau"
 )
 
 func TestAPageWithoutATotalIsNotTheWholeList(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stocktake/stocktake/internal/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 )
 
 func TestRunsAgainAndAgain(t *testing.T) {

@@ -21,9 +21,9 @@ import (
 	"github.com/stocktake/stocktake/connector/mysql"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/federation"
-	"github.com/stocktake/stocktake/internal/mysqltest"
-	"github.com/stocktake/stocktake/internal/pgtest"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/mysqltest"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
 const childStore = "FEDERATION_TEST_STORE"

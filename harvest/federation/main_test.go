@@ -23,7 +23,7 @@ import (
 	"github.com/stocktake/stocktake/harvest/federation/mysqltable"
 	"github.com/stocktake/stocktake/harvest/federation/pgtable"
 	"github.com/stocktake/stocktake/harvest/federation/sqlitetable"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
 func TestMain(m *testing.M) {

@@ -14,7 +14,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
 // entries returns the keys and values of all the store's entries.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
 func TestSearchFindsAnySpelling(t *testing.T) {

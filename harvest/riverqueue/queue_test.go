@@ -14,9 +14,9 @@ import (
 	"github.com/stocktake/stocktake/catalog/pgstore"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/riverqueue"
-	"github.com/stocktake/stocktake/internal/pgtest"
-	"github.com/stocktake/stocktake/internal/rig"
-	"github.com/stocktake/stocktake/internal/toy"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }

@@ -16,7 +16,7 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	source "github.com/stocktake/stocktake/connector/openlineage"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/lineage/openlineage"
 )
 

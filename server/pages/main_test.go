@@ -26,8 +26,8 @@ import (
 	"github.com/stocktake/stocktake/connector/sqlite"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/demo"
-	"github.com/stocktake/stocktake/internal/pgtest"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/server"
 )
 

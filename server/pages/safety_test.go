@@ -12,7 +12,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/access"
-	"github.com/stocktake/stocktake/internal/toy"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/server"
 )
 

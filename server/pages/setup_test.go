@@ -12,7 +12,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/harvest"
-	fake "github.com/stocktake/stocktake/internal/fake/snowflake"
+	fake "github.com/stocktake/stocktake/internal/testkit/fake/snowflake"
 )
 
 func TestFederationIsSetUpFromNothing(t *testing.T) {

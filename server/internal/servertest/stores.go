@@ -9,7 +9,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/pgstore"
 	"github.com/stocktake/stocktake/catalog/sqlitestore"
-	"github.com/stocktake/stocktake/internal/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 )
 
 // OnBothStores runs a test or a benchmark on an empty SQLite store, and on an empty PostgreSQL one.
