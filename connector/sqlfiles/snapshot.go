@@ -18,9 +18,7 @@ import (
 const (
 	jobsFolder = "scripts"
 
-	attrFile        = "file"
-	attrRoutineType = "routine_type"
-	attrGenerated   = "generated_as"
+	attrFile = "file"
 
 	warningsPerFile = 10
 )
@@ -135,7 +133,7 @@ func (w *writer) addObject(o *replay.Object) {
 		set(catalog.AttrTableType, strings.TrimSpace(strings.TrimSuffix(string(o.Kind), "view")))
 	default:
 		item.References = flows.Without(flows.Job(o.Made.Lineage, w.estate()), item.Place)
-		set(attrRoutineType, string(o.Kind))
+		set(replay.AttrRoutineType, string(o.Kind))
 	}
 	item.ReferencesListed = sure
 	if o.Kind.HasRows() {
@@ -167,7 +165,7 @@ func (w *writer) fields(o *replay.Object, sure bool) []catalog.Field {
 		}
 		attributes := catalog.Attributes{
 			{Name: catalog.AttrDefault, Value: w.safe(column.Default)}, {Name: catalog.AttrDescription, Value: column.Comment},
-			{Name: attrGenerated, Value: w.safe(column.Generated)}, {Name: catalog.AttrPosition, Value: strconv.Itoa(i + 1)},
+			{Name: replay.AttrGenerated, Value: w.safe(column.Generated)}, {Name: catalog.AttrPosition, Value: strconv.Itoa(i + 1)},
 		}
 		if column.Type != "" { // a query does not say, and a live source of the same system may
 			attributes = append(attributes,

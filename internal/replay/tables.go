@@ -134,6 +134,8 @@ func (s *Schema) changeTable(c sqlparse.Change) {
 	switch {
 	case c.Op == sqlparse.OpCreate:
 		s.createType(c.Object, o)
+	case c.Op == sqlparse.OpUndrop:
+		s.undrop(c)
 	case o == nil:
 		s.changeUnknown(c)
 	case c.Op == sqlparse.OpDrop:
@@ -203,6 +205,17 @@ func (s *Schema) drop(o *Object, cascade, implied bool) {
 	if o.Kind == sqlparse.ObjectType && cascade {
 		s.dropColumnsOfType(o)
 	}
+}
+
+func (s *Schema) undrop(c sqlparse.Change) {
+	o := s.former[s.dialect.Key(c.Object)]
+	if o == nil || !o.dropped || !s.Gone(o.Name) {
+		s.report(nil, Change{Change: c, Missed: true})
+		return
+	}
+	o.dropped = false
+	s.enter(o)
+	s.report(o, Change{Change: c})
 }
 
 // cannotOutlive reports whether DROP ... CASCADE of o takes d.

@@ -34,6 +34,7 @@ type Op string
 const (
 	OpCreate           Op = "create" // a schema, a database or a type; Other, if it is a clone of that
 	OpDrop             Op = "drop"
+	OpUndrop           Op = "undrop"
 	OpRename           Op = "rename"            // Other is the new name
 	OpSwap             Op = "swap"              // with Other
 	OpAttach           Op = "attach"            // the object becomes a partition of Other
@@ -76,7 +77,11 @@ func (o *Object) Apply(d Dialect, c Change) {
 		if i := o.columnIndex(d, c.Column.Name); i >= 0 {
 			o.changeColumn(d, i, c)
 		} else if c.Op == OpAddColumn {
-			o.Columns = append(o.Columns, c.Column)
+			end := len(o.Columns)
+			for end > 0 && o.Columns[end-1].Trails {
+				end--
+			}
+			o.Columns = slices.Insert(o.Columns, end, c.Column)
 		}
 	}
 }

@@ -146,6 +146,9 @@ func (p *parser) alterTable(alt *alteration) bool {
 		alt.add(Change{Op: OpInherit, Other: p.tableName().table()})
 	case p.accept("no", "inherit"):
 		alt.add(Change{Op: OpDisinherit, Other: p.tableName().table()})
+	case p.accept("set", "unused"):
+		p.accept("column")
+		p.dropColumns(alt)
 	case p.accept("set", "schema"):
 		alt.add(Change{Op: OpRename, Other: Table{Database: alt.base.Object.Database, Schema: p.ident().Ident, Name: alt.base.Object.Name}})
 	case p.accept("set", "comment"), p.accept("comment"):

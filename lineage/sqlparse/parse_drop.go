@@ -32,6 +32,15 @@ func (p *parser) drop(s *statement) {
 	s.action = alt
 }
 
+func (p *parser) undrop(s *statement) {
+	p.advance(1)
+	var changes []Change
+	if word, _, _ := p.objectWord(); word == "table" && !p.is("with") {
+		changes = []Change{{Op: OpUndrop, Kind: ObjectTable, Object: p.tableName().table()}}
+	}
+	p.endOther(s, changes, false)
+}
+
 func (p *parser) comment(s *statement) {
 	p.advance(1)
 	p.accept("if", "exists")

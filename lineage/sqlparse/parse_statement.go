@@ -120,6 +120,8 @@ func (p *parser) statement(s *statement) {
 	case "drop":
 		s.kind = KindDrop
 		p.drop(s)
+	case "undrop":
+		p.undrop(s)
 	case "comment":
 		s.kind = KindComment
 		p.comment(s)
