@@ -24,9 +24,9 @@ import (
 	"github.com/stocktake/stocktake/connector/sqlfiles"
 	"github.com/stocktake/stocktake/connector/sqlite"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/mysqltest"
-	"github.com/stocktake/stocktake/internal/pgtest"
-	"github.com/stocktake/stocktake/internal/rig"
+	"github.com/stocktake/stocktake/internal/testkit/mysqltest"
+	"github.com/stocktake/stocktake/internal/testkit/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
 var histories = flag.Uint64("histories", 6, "how many random histories to play on each server")

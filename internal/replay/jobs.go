@@ -212,9 +212,11 @@ func (s *Schema) lasting(f *File, newest bool) sqlparse.Lineage {
 	job.Calls = nil
 	if !newest {
 		job.Unloads = nil
-		job.Flows = slices.DeleteFunc(job.Flows, func(flow sqlparse.Flow) bool { return flow.From == flow.To })
-		job.Edges = slices.DeleteFunc(job.Edges, func(edge sqlparse.Edge) bool { return edge.From.Table == edge.To.Table })
 	}
+	job.Flows = slices.DeleteFunc(job.Flows, func(flow sqlparse.Flow) bool { return flow.From == flow.To })
+	job.Edges = slices.DeleteFunc(job.Edges, func(edge sqlparse.Edge) bool {
+		return edge.From.Table == edge.To.Table && (!newest || s.dialect.Equal(edge.From.Name, edge.To.Name))
+	})
 	fed := map[sqlparse.Table]bool{}
 	feeds := map[sqlparse.Table]bool{}
 	for _, flow := range job.Flows {

@@ -12,7 +12,7 @@ const otherObjects = `access account adaptive agent aggregation alert all analyt
 	lockdown log logfile login macro maintenance managed masking master mcp message metastore mle model namespace network
 	nonclustered notebook notification operator organization outline owned packages partition password pfile pipeline
 	placement pluggable policy pmem prepare primary privacy procedural profile project projection property provider public
-	publication queue recipient remote replication repository reservation resource restore rls role rollback route routine
+	publication queue recipient remote replication repository reservation resource restore rls role rollback route routine rule
 	row schedule schema search secret security selective semantic sensitivity sequence server service session share
 	shared signature smallfile spatial spfile statistics storage stream streamlit subscription symmetric synonym system
 	tablespace tag template text transform trusted type undo unique user var variable vector volume warehouse workload xml`
@@ -26,7 +26,7 @@ func (p *parser) objectWord() (word string, temporary, materialized bool) {
 			if p.sees("table", "function") && p.peek(2).isName() || p.sees("event", "table") {
 				p.advance(1)
 			}
-			if p.sees("event", "trigger") || p.is("event") && p.dialect != MySQL {
+			if p.sees("event", "trigger") || p.is("event") && p.dialect != MySQL || p.is("rule") && p.dialect == TSQL {
 				return "", false, false
 			}
 			if p.sees("view", "log", "on") {

@@ -39,7 +39,9 @@ func (p *parser) containerKind() ObjectKind {
 }
 
 func (p *parser) containerName(kind ObjectKind) Table {
+	issues := p.stmt.issues
 	name := p.tableName().table()
+	p.stmt.issues = issues // nothing is known to be in one whose name is not, so nothing is missed
 	if kind == ObjectDatabase {
 		return Table{Database: name.Name}
 	}

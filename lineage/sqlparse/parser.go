@@ -236,9 +236,9 @@ func (p *parser) atEnd() bool {
 	if p.i > 0 {
 		before := &p.toks[p.i-1]
 		onKeyChange := before.is("on") && p.is("delete", "update") && p.peek(1).is("cascade", "no", "set") || before.is("delete", "update") && p.is("set")
-		inPolicy := before.is("after", "before") && p.is("insert", "update", "delete") ||
-			p.is("alter", "drop") && p.peek(1).is("filter", "block", "member", "target")
-		if onKeyChange || inPolicy || p.sees("merge", "range") || before.is(".", ",", "for") && !p.is("select") || p.sees("if", "exists") && !p.peek(2).is("(") {
+		isClause := before.is("after", "before") && p.is("insert", "update", "delete") ||
+			p.is("alter", "drop") && p.peek(1).is("filter", "block", "member", "target", "(")
+		if onKeyChange || isClause || p.sees("merge", "range") || before.is(".", ",", "for") && !p.is("select") || p.sees("if", "exists") && !p.peek(2).is("(") {
 			return false
 		}
 	}
