@@ -39,7 +39,9 @@ func Analyze(sql string, opts Options) (*Script, error) {
 	}
 	a := newAnalyzer(sql, opts)
 	script := &Script{}
-	p := newParser(sql, opts.Dialect)
+	buffer, _ := spareTokens.Get().(*[]token)
+	p := newParser(sql, opts.Dialect, *buffer)
+	defer p.release(buffer)
 	p.knowsRoutines, p.findsJoins, p.texts = new(opts.Routines != nil), opts.Joins, newTexts(len(sql))
 	p.count = new(int)
 	for p.moreStatements() {

@@ -3,6 +3,7 @@ package sqlparse
 import (
 	"fmt"
 	"slices"
+	"sync"
 )
 
 // parser reads statements by recursive descent, without backtracking. It gives up on a statement by
@@ -34,12 +35,26 @@ type parser struct {
 	built           bool // src was put together from variables, and has no places of its own
 }
 
-func newParser(src string, d Dialect) *parser {
-	const bytesPerToken, mostReserved = 6, 4096
+// mostSpareTokens is the size of the largest buffer that is kept for another text.
+const mostSpareTokens = 8192
+
+// spareTokens holds empty buffers. Making one for each text would be a seventh of all allocation.
+var spareTokens = sync.Pool{New: func() any { return new([]token) }}
+
+func newParser(src string, d Dialect, buffer []token) *parser {
 	p := &parser{lexer: lexer{src: src, dialect: d}}
-	p.toks = p.chunk(make([]token, 0, min(len(src)/bytesPerToken+4, mostReserved)))
+	p.toks = p.chunk(buffer[:0])
 	p.tok = p.toks[0]
 	return p
+}
+
+// release gives the parser's buffer back, with nothing of the text in it.
+func (p *parser) release(buffer *[]token) {
+	if cap(p.toks) <= mostSpareTokens {
+		*buffer = p.toks[:0]
+		clear(p.toks[:min(cap(p.toks), len(p.src)+1)])
+		spareTokens.Put(buffer)
+	}
 }
 
 // inside consumes a string and returns a parser for the SQL in it.
@@ -56,7 +71,7 @@ func (p *parser) inside() *parser {
 
 // nested returns a parser for SQL that the statement holds, and that starts at an offset of the script.
 func (p *parser) nested(text string, base int, d Dialect) *parser {
-	sub := newParser(text, d)
+	sub := newParser(text, d, make([]token, 0, 64))
 	// Each level holds a copy of the text, so strings nest less deeply than other things.
 	sub.base, sub.depth, sub.stmt, sub.inRoutine = base, p.depth+maxDepth/10, p.stmt, p.inRoutine
 	sub.count, sub.routineUnderWay, sub.built = p.count, p.routineUnderWay, p.built

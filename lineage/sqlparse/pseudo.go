@@ -16,13 +16,10 @@ func (d Dialect) reserves(name ident) bool {
 		return d == Oracle
 	case "_partitiontime", "_partitiondate", "_table_suffix", "_file_name":
 		return d == BigQuery
-	case "_metadata", "grouping__id", "input__file__name", "block__offset__inside__file",
-		"_change_type", "_commit_version", "_commit_timestamp":
+	case "grouping__id", "input__file__name", "block__offset__inside__file":
 		return d == Spark
 	case "$path", "$size", "$bucket", "$partition", "$file_size", "$file_modified_time":
 		return d == Generic || d == Redshift
-	case "sys_change_version", "sys_change_operation", "sys_change_creation_version":
-		return d == TSQL
 	}
 	return d == Snowflake && strings.HasPrefix(name.key, "metadata$")
 }
@@ -40,6 +37,10 @@ func (d Dialect) mayGive(name ident) bool {
 		return d == MySQL
 	case "rownum":
 		return d == Generic
+	case "_metadata", "_change_type", "_commit_version", "_commit_timestamp":
+		return d == Spark
+	case "sys_change_version", "sys_change_operation", "sys_change_creation_version":
+		return d == TSQL
 	}
 	return false
 }

@@ -46,7 +46,9 @@ func (a *analyzer) finish(out *Statement) {
 	for _, rel := range w.selected {
 		a.note(RoleOther, a.whole(rel))
 	}
-	out.Columns, out.Lineage = a.outputs(), a.lineage([]*effect{&w.effect}, false)
+	if !a.called { // nobody sees the statements of a routine that runs for a call
+		out.Columns, out.Lineage = a.outputs(), a.lineage([]*effect{&w.effect}, false)
+	}
 	for _, t := range w.read.items {
 		if !w.in.has(t) && !w.out.has(t) {
 			out.In, out.Unused = append(out.In, t.name), append(out.Unused, t.name)
@@ -66,7 +68,7 @@ func (a *analyzer) finish(out *Statement) {
 			a.store(d.table, d.columns)
 		}
 	}
-	if a.addsToNet(out) {
+	if a.called && len(w.rows)+len(w.written.items) > 0 || a.addsToNet(out) {
 		done := w.effect
 		a.done = append(a.done, &done)
 	}
