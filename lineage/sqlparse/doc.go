@@ -10,11 +10,12 @@
 // source column to every output computed from it, and a [Use] for each column that only filters, joins,
 // groups or orders. Common table expressions, subqueries and the variables of routines are looked
 // through, and so are the fields of a struct or an object that the query builds. [Script.Net] does
-// the same for the script as a whole, through its temporary tables.
+// the same for the script as a whole, through its temporary tables. Calls are followed into the routines
+// that the script defines, or that [Options.Routines] gives.
 //
 // # It says what it does not know
 //
-// Text that cannot be read, and SQL that is built at run time, give a [Problem] with its position and
+// Text that cannot be read, and SQL that only a run could tell, give a [Problem] with its position and
 // make their statement partial. The statements around it are still read. A column that could belong to
 // either of two tables gives a Problem too, and an edge from no table. That, and any other edge that the
 // text suggests but does not prove, has [Edge.Guess] set.
