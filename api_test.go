@@ -49,9 +49,6 @@ func TestTheAPIIsAsPromised(t *testing.T) {
 	assert.Empty(t, without(now, promised), "new: unexport them, or run with -promise")
 }
 
-// engineOnly matches what only an Engine leads to.
-var engineOnly = regexp.MustCompile(`\b(Engine|Tx|Shelf|Shelved|Loaded|Found|LinkSet|Stitcher)\b|\*(catalog\.)?View\b|^type View\b`)
-
 // features returns a line for each exported name of a file.
 func features(t *testing.T, path string) (lines []string) {
 	files := token.NewFileSet()
@@ -111,9 +108,7 @@ func features(t *testing.T, path string) (lines []string) {
 		}
 		return false
 	})
-	return slices.DeleteFunc(lines, func(line string) bool {
-		return engineOnly.MatchString(line) && !strings.HasPrefix(line, "type Authorizer")
-	})
+	return lines
 }
 
 // unname drops the names of parameters, which callers do not depend on.

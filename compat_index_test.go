@@ -17,6 +17,8 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/pgstore"
 	"github.com/stocktake/stocktake/catalog/sqlitestore"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 )
 
@@ -143,9 +145,9 @@ func checkIndex(t *testing.T, store catalog.Store) {
 func TestIndexOfVersion1IsRebuilt(t *testing.T) {
 	onVersion1(t, func(s rawStore) {
 		s.garble()
-		store := s.open()
-		assert.Equal(s, catalog.IndexVersion, s.indexVersion())
-		checkIndex(s.T, store)
+		opened := s.open()
+		assert.Equal(s, store.IndexVersion, s.indexVersion())
+		checkIndex(s.T, opened)
 		assert.Error(s, s.try("SELECT key, long_key, value FROM @entries"), "what version 1 does first in each update")
 	})
 }
@@ -154,7 +156,7 @@ func TestNewStoreHasTheVersionOfItsIndex(t *testing.T) {
 	database := pgtest.Shared(t).NewDatabase(t)
 	s := rawStore{t, database.URL(), "stocktake.", database.Open(t)}
 	s.open()
-	assert.Equal(t, catalog.IndexVersion, s.indexVersion())
+	assert.Equal(t, store.IndexVersion, s.indexVersion())
 }
 
 func TestGrantsOutlastAnUpgrade(t *testing.T) {
@@ -176,31 +178,31 @@ func TestGrantsOutlastAnUpgrade(t *testing.T) {
 
 func TestIndexOfAnotherReleaseIsNeverUsed(t *testing.T) {
 	onVersion1(t, func(s rawStore) {
-		store := s.open()
+		opened := s.open()
 		rewrite := func() error {
-			batch := &catalog.Batch{Records: allRecords(s.T, store)[:1]}
+			batch := &catalog.Batch{Records: allRecords(s.T, opened)[:1]}
 			batch.Records[0].Name += "_renamed"
-			return store.Update(s.Context(), func(w catalog.Writer) error { return w.Write(s.Context(), batch) })
+			return opened.Update(s.Context(), func(w catalog.Writer) error { return w.Write(s.Context(), batch) })
 		}
 
 		// An earlier release opens the store while this one runs.
 		s.garble()
-		s.setIndexVersion(catalog.IndexVersion - 1)
-		checkIndex(s.T, store)
+		s.setIndexVersion(store.IndexVersion - 1)
+		checkIndex(s.T, opened)
 		require.NoError(s, rewrite())
-		assert.Equal(s, catalog.IndexVersion, s.indexVersion())
-		checkIndex(s.T, store)
+		assert.Equal(s, store.IndexVersion, s.indexVersion())
+		checkIndex(s.T, opened)
 
 		// So does a later one.
 		s.garble()
-		s.setIndexVersion(catalog.IndexVersion + 1)
-		checkIndex(s.T, store)
+		s.setIndexVersion(store.IndexVersion + 1)
+		checkIndex(s.T, opened)
 		require.ErrorIs(s, rewrite(), catalog.ErrNewerStore)
 
 		// Starting this one again is a way back from the later one.
 		s.open()
 		require.NoError(s, rewrite())
-		checkIndex(s.T, store)
+		checkIndex(s.T, opened)
 	})
 }
 
@@ -210,20 +212,20 @@ func TestUpgradeByManyProcessesAtOnce(t *testing.T) {
 		for _, cmd := range []*exec.Cmd{s.opener(), s.opener(), s.opener(), s.opener()} {
 			assert.NoError(s, cmd.Wait())
 		}
-		assert.Equal(s, catalog.IndexVersion, s.indexVersion())
-		store := s.open()
-		checkIndex(s.T, store)
-		checkWhole(s.T, store)
+		assert.Equal(s, store.IndexVersion, s.indexVersion())
+		opened := s.open()
+		checkIndex(s.T, opened)
+		checkWhole(s.T, opened)
 	})
 }
 
 // addWideTables makes a rebuild long enough to be killed in, with more postings than are buffered.
 func (s rawStore) addWideTables(tables int) {
 	for n := range tables {
-		record := &catalog.Record{Node: catalog.Node{ID: catalog.RecordID(int64(1000 + n)), Name: fmt.Sprint("t", n)}}
+		record := &catalog.Record{Node: store.Node{ID: catalog.RecordID(int64(1000 + n)), Name: fmt.Sprint("t", n)}}
 		for range 500 {
-			id := record.NewFieldID()
-			record.Fields = append(record.Fields, catalog.Node{ID: id, Parent: record.ID, Name: fmt.Sprint("c", int64(id))})
+			id := engine.NewFieldID(record)
+			record.Fields = append(record.Fields, store.Node{ID: id, Parent: record.ID, Name: fmt.Sprint("c", int64(id))})
 		}
 		head, fields := record.Pack()
 		name := []byte(record.Name)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 const (
@@ -37,23 +38,23 @@ func TestPackedValuesOfVersion1AreReadAndWrittenAlike(t *testing.T) {
 		assert.Positive(t, n, query)
 	}
 	each("SELECT head, fields FROM stocktake_records", func(head, fields []byte) {
-		record, err := catalog.UnpackRecord(head, fields)
+		record, err := store.UnpackRecord(head, fields)
 		require.NoError(t, err)
 		newHead, newFields := record.Pack()
 		assert.Equal(t, [][]byte{head, fields}, [][]byte{newHead, newFields})
 	})
 	each("SELECT data, NULL FROM stocktake_mentions", func(data, _ []byte) {
-		mention, err := catalog.UnpackMention(data)
+		mention, err := store.UnpackMention(data)
 		require.NoError(t, err)
 		assert.Equal(t, data, mention.Pack())
 	})
 	each("SELECT data, NULL FROM stocktake_changes", func(data, _ []byte) {
-		changes, err := catalog.UnpackChanges(data)
+		changes, err := store.UnpackChanges(data)
 		require.NoError(t, err)
 		// The compressor is free to change.
 		plain, err := snappy.Decode(nil, data)
 		require.NoError(t, err)
-		again, err := snappy.Decode(nil, catalog.PackChanges(changes))
+		again, err := snappy.Decode(nil, store.PackChanges(changes))
 		require.NoError(t, err)
 		assert.Equal(t, plain, again)
 	})

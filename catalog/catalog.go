@@ -5,14 +5,17 @@ import (
 	"context"
 	"log/slog"
 	"time"
+
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A Catalog reads, searches, curates and deletes the assets in a [Store]. It is
 // safe for concurrent use, and holds nothing that needs closing.
-type Catalog struct {
-	store   Store
-	options Options
-}
+type Catalog core
+
+type core = engine.Core
+
+func (c *Catalog) engine() *core { return (*core)(c) }
 
 // Options configures a [Catalog]. The zero value works.
 type Options struct {
@@ -29,11 +32,11 @@ type Options struct {
 	Authorizer Authorizer
 }
 
-// A Resolver resolves stored mentions again.
-type Resolver interface {
-	// Resolve is given the folded names of tables that came, went or changed.
-	Resolve(ctx context.Context, tx *Tx, names []string) error
-}
+// A Resolver redraws links. The only one is lineage.Resolver, which is passed in so that a program
+// that draws none need not link the SQL parser.
+type Resolver interface{ resolver }
+
+type resolver = engine.Resolver
 
 // New returns the catalogue held in store.
 func New(store Store, options Options) *Catalog {
@@ -44,21 +47,9 @@ func New(store Store, options Options) *Catalog {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Catalog{store: store, options: options}
-}
-
-// A Principal is whoever a call is made for. It can be stored, to act for them later.
-type Principal struct {
-	Actor Actor `json:"actor"`
-	// Trusted is set for the program itself, which may do anything whatever its name.
-	Trusted bool `json:"trusted,omitempty"`
-}
-
-type principalKey struct{}
-
-// In returns a context whose calls are made for the principal.
-func (p Principal) In(ctx context.Context) context.Context {
-	return context.WithValue(ctx, principalKey{}, p)
+	return (*Catalog)(engine.New(store, engine.Config{
+		Actor: options.Actor, Now: options.Now, Logger: options.Logger, Resolver: options.Resolver, Authorizer: options.Authorizer,
+	}))
 }
 
 // WithActor returns a context whose calls are made in the name of actor, and with only that

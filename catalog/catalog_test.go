@@ -9,7 +9,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/scope"
@@ -60,7 +63,7 @@ func TestPagesOfAListingMakeUpTheWhole(t *testing.T) {
 
 func TestListingLongerThanAPage(t *testing.T) {
 	var tables []string
-	for i := range catalog.PageSize + 7 {
+	for i := range engine.PageSize + 7 {
 		tables = append(tables, fmt.Sprintf("d.p.t%d(id)", i))
 	}
 	r, _ := synced(t, tables...)
@@ -105,17 +108,17 @@ func TestAnnotate(t *testing.T) {
 
 func TestSnapshotRefusesWhatIsPastItsLimits(t *testing.T) {
 	nested := catalog.Field{Name: "f"}
-	for range catalog.MaxDepth {
+	for range model.MaxDepth {
 		nested = catalog.Field{Name: "f", Fields: []catalog.Field{nested}}
 	}
-	wide := make([]catalog.Field, catalog.MaxItemFields+1)
+	wide := make([]catalog.Field, model.MaxItemFields+1)
 	for i := range wide {
 		wide[i].Name = fmt.Sprint(i)
 	}
 	for want, item := range map[string]catalog.Item{
 		"nested more than": {Fields: []catalog.Field{nested}},
 		"the limit is":     {Fields: wide},
-		"longer than":      {Fields: []catalog.Field{{Name: strings.Repeat("n", catalog.MaxNameBytes+1)}}},
+		"longer than":      {Fields: []catalog.Field{{Name: strings.Repeat("n", model.MaxNameBytes+1)}}},
 		"not valid text":   {Fields: []catalog.Field{{Name: "a\x00"}}},
 	} {
 		snapshot := catalog.NewSnapshot(catalog.Origin{}, scope.Filter{})
@@ -130,12 +133,12 @@ func TestSnapshotRefusesWhatIsPastItsLimits(t *testing.T) {
 }
 
 func FuzzUnpack(f *testing.F) {
-	head, fields := (&catalog.Record{Fields: []catalog.Node{{Name: "a", Claims: []catalog.Claim{{Absence: &catalog.Absence{}}}}}}).Pack()
+	head, fields := (&catalog.Record{Fields: []store.Node{{Name: "a", Claims: []store.Claim{{Absence: &model.Absence{}}}}}}).Pack()
 	f.Add(head, fields)
 	f.Fuzz(func(t *testing.T, head, fields []byte) {
-		_, _ = catalog.UnpackMention(head) // it must only not panic
-		if rec, err := catalog.UnpackRecord(head, fields); err == nil {
-			again, err := catalog.UnpackRecord(rec.Pack())
+		_, _ = store.UnpackMention(head) // it must only not panic
+		if rec, err := store.UnpackRecord(head, fields); err == nil {
+			again, err := store.UnpackRecord(rec.Pack())
 			require.NoError(t, err)
 			require.Equal(t, rec, again)
 		}

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
+
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 // ClearOptions selects what [Catalog.ClearGone] deletes. The zero value is a dry run
@@ -53,7 +55,7 @@ func (c *Catalog) ClearGone(ctx context.Context, options ClearOptions) (Cleared,
 	if options.Apply {
 		transact = c.engine().Update
 	}
-	err := transact(ctx, func(tx *Tx) error {
+	err := transact(ctx, func(tx *engine.Tx) error {
 		if err := tx.RequireSomewhere(ctx, DeleteAssets); err != nil {
 			return err
 		}
@@ -71,7 +73,7 @@ func (c *Catalog) ClearGone(ctx context.Context, options ClearOptions) (Cleared,
 		answer.Refused = done.Refused + done.Denied
 		answer.Held += done.Awaiting
 		kept := slices.Concat(done.Kept, answer.Kept)
-		answer.Kept = kept[:min(len(kept), maxKept)]
+		answer.Kept = kept[:min(len(kept), engine.MaxKept)]
 		if options.Apply {
 			answer.Request = done.Request
 		}
@@ -83,7 +85,7 @@ func (c *Catalog) ClearGone(ctx context.Context, options ClearOptions) (Cleared,
 	return answer, nil
 }
 
-func chooseGone(ctx context.Context, tx *Tx, options ClearOptions, answer *Cleared) ([]ID, error) {
+func chooseGone(ctx context.Context, tx *engine.Tx, options ClearOptions, answer *Cleared) ([]ID, error) {
 	settings, err := tx.Settings(ctx)
 	if err != nil {
 		return nil, err
@@ -92,10 +94,10 @@ func chooseGone(ctx context.Context, tx *Tx, options ClearOptions, answer *Clear
 	if options.Days != nil {
 		answer.Days = *options.Days
 	}
-	if err := checkDays(answer.Days); err != nil {
+	if err := engine.CheckDays(answer.Days); err != nil {
 		return nil, err
 	}
-	if err := tx.checkKind(ctx, options.Kind); err != nil {
+	if err := tx.CheckKind(ctx, options.Kind); err != nil {
 		return nil, err
 	}
 	if len(options.Under) > 0 {
@@ -109,15 +111,15 @@ func chooseGone(ctx context.Context, tx *Tx, options ClearOptions, answer *Clear
 	if err != nil {
 		return nil, err
 	}
-	cutoff := daysBefore(tx.Now, answer.Days)
+	cutoff := engine.DaysBefore(tx.Now, answer.Days)
 	var ids []ID
-	var held keptList
+	var held engine.KeptList
 	ofKind := map[ID]bool{} // the assets of the kind asked for, and those inside them
 	err = tx.Each(ctx, records, func(rec *Record, key Key) error {
 		whole := options.Under.Contains(key)
 		for node := range rec.Nodes() {
 			absence, absent := node.Absence()
-			if !node.listedAs(Missing) || !absent || !whole && !options.Under.Contains(rec.KeyOf(node, key)) ||
+			if !engine.Listed(node, "", Missing) || !absent || !whole && !options.Under.Contains(rec.KeyOf(node, key)) ||
 				options.Kind != "" && node.Kind != options.Kind && !ofKind[node.Parent] ||
 				options.Source != "" && node.Claim(options.Source) == nil {
 				continue
@@ -130,21 +132,21 @@ func chooseGone(ctx context.Context, tx *Tx, options ClearOptions, answer *Clear
 				answer.Recent++
 			case absence.Holds&HoldProposal != 0 || (absence.Holds != 0 || !absence.Judged) && !options.AcceptLoss:
 				answer.Held++
-				held.add(rec, key, node, cmp.Or(absence.Holds.String(), "the run that found it absent did not reach its end"))
+				held.Add(rec, key, node, cmp.Or(absence.Holds.String(), "the run that found it absent did not reach its end"))
 			default:
 				ids = append(ids, node.ID)
 			}
 		}
 		return nil
 	})
-	answer.Kept = held.named
+	answer.Kept = held.Named
 	return ids, err
 }
 
 // missingRecords returns the records that may hold missing assets under a key,
 // parents first.
-func missingRecords(ctx context.Context, v *View, under Key) ([]ID, error) {
-	children, err := pathsTo(ctx, v, StatusLabel(Missing))
+func missingRecords(ctx context.Context, v *engine.View, under Key) ([]ID, error) {
+	children, err := engine.PathsTo(ctx, v, index.StatusLabel(Missing))
 	if err != nil {
 		return nil, err
 	}
@@ -156,5 +158,3 @@ func missingRecords(ctx context.Context, v *View, under Key) ([]ID, error) {
 	}
 	return ids, nil
 }
-
-func daysBefore(now time.Time, days int) time.Time { return now.AddDate(0, 0, -days) }

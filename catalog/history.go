@@ -5,10 +5,9 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/stream"
 )
-
-const changePage = 5000
 
 // ChangeOptions selects a part of the change feed. The zero value gives all that is kept.
 type ChangeOptions struct {
@@ -25,11 +24,11 @@ type ChangeOptions struct {
 // was restored, provided that it is the cursor of [Change.Checked]: a reader should keep that one.
 func (c *Catalog) Changes(ctx context.Context, options ChangeOptions) iter.Seq2[Change, error] {
 	return stream.Of(options.Limit, func(emit func(Change) error) error {
-		q := ChangeQuery{Limit: stream.Page(options.Limit, changePage)}
+		q := ChangeQuery{Limit: stream.Page(options.Limit, engine.ChangePage)}
 		for cursor := options.After; ; {
 			var page []Change
-			err := c.engine().Read(ctx, ViewAssets, func(v *View) (err error) {
-				if q.After, err = v.checkCursor(ctx, cursor); err == nil {
+			err := c.engine().Read(ctx, ViewAssets, func(v *engine.View) (err error) {
+				if q.After, err = v.CheckCursor(ctx, cursor); err == nil {
 					page, err = v.Changes(ctx, q)
 				}
 				return err
@@ -49,7 +48,7 @@ func (c *Catalog) Changes(ctx context.Context, options ChangeOptions) iter.Seq2[
 // under all its names. That of a table includes its links and what happened to its
 // columns, and that of a column what befell its table.
 func (c *Catalog) History(ctx context.Context, key Key) (changes []Change, err error) {
-	err = c.engine().Read(ctx, ViewAssets, func(v *View) error {
+	err = c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
 		found, err := v.LookupAny(ctx, key)
 		if err != nil {
 			return err
@@ -61,7 +60,7 @@ func (c *Catalog) History(ctx context.Context, key Key) (changes []Change, err e
 	return changes, err
 }
 
-func historyOf(asset Found, all []Change) []Change {
+func historyOf(asset engine.Found, all []Change) []Change {
 	var above []ID
 	for node := asset.Record.Find(asset.Parent); node != nil; node = asset.Record.Find(node.Parent) {
 		above = append(above, node.ID)

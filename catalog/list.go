@@ -5,6 +5,9 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/search/index"
 	"github.com/stocktake/stocktake/internal/stream"
 )
 
@@ -23,9 +26,7 @@ type ListOptions struct {
 	Limit int
 }
 
-func (o *ListOptions) wants(n *Node) bool {
-	return (o.Kind == "" || n.Kind == o.Kind) && (n.listedAs(o.Status) || o.Status == "" && n.Status != Deleted)
-}
+func (o *ListOptions) wants(n *store.Node) bool { return engine.Listed(n, o.Kind, o.Status) }
 
 // label returns the label of the records worth reading, if they are likely to be few.
 func (o *ListOptions) label() string {
@@ -33,17 +34,9 @@ func (o *ListOptions) label() string {
 	case !o.Recursive:
 		return ""
 	case o.Status != "" && o.Status != Present:
-		return StatusLabel(o.Status)
+		return index.StatusLabel(o.Status)
 	}
-	return kindLabel(o.Kind)
-}
-
-// check reports an error unless s is empty or one of the statuses.
-func (s Status) check() error {
-	if !slices.Contains([]Status{"", Present, Missing, Referenced, Deleted}, s) {
-		return Errorf(ErrInvalid, "unknown status %q: use present, missing, referenced or deleted", s)
-	}
-	return nil
+	return index.KindLabel(o.Kind)
 }
 
 // List yields what is under key; with no key, the systems. Columns come in the
@@ -51,7 +44,7 @@ func (s Status) check() error {
 // transaction open while it yields, so the loop may write.
 func (c *Catalog) List(ctx context.Context, key Key, options ListOptions) iter.Seq2[Asset, error] {
 	return stream.Of(options.Limit, func(emit func(Asset) error) error {
-		if err := options.Status.check(); err != nil {
+		if err := engine.CheckStatus(options.Status); err != nil {
 			return err
 		}
 		l := &lister{Catalog: c, options: options, emit: emit}
@@ -68,10 +61,10 @@ type lister struct {
 }
 
 func (l *lister) start(ctx context.Context, key Key) error {
-	top := Found{Record: &Record{}}
+	top := engine.Found{Record: &Record{}}
 	top.Node = &top.Record.Node
-	err := l.engine().Read(ctx, ViewAssets, func(v *View) (err error) {
-		if err := v.checkKind(ctx, l.options.Kind); err != nil {
+	err := l.engine().Read(ctx, ViewAssets, func(v *engine.View) (err error) {
+		if err := v.CheckKind(ctx, l.options.Kind); err != nil {
 			return err
 		}
 		switch {
@@ -82,7 +75,7 @@ func (l *lister) start(ctx context.Context, key Key) error {
 			top, err = v.Lookup(ctx, key)
 		}
 		if label := l.options.label(); err == nil && label != "" {
-			l.paths, err = pathsTo(ctx, v, label)
+			l.paths, err = engine.PathsTo(ctx, v, label)
 		}
 		return err
 	})
@@ -96,36 +89,14 @@ func (l *lister) start(ctx context.Context, key Key) error {
 	return l.inside(ctx, top, after, true)
 }
 
-// pathsTo finds the few records with a label without reading the many without.
-func pathsTo(ctx context.Context, v *View, label string) (map[ID][]ID, error) {
-	ids, err := v.Labelled(ctx, label)
-	if err != nil {
-		return nil, err
-	}
-	for page := range slices.Chunk(ids, PageSize) {
-		records, err := v.Records(ctx, RecordQuery{IDs: page})
-		if err == nil {
-			err = v.place(ctx, records...)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	paths := map[ID][]ID{}
-	for id, location := range v.locations {
-		paths[location.Parent] = append(paths[location.Parent], id)
-	}
-	return paths, nil
-}
-
 // inside lists the fields of an asset and then the records in it. The listing
 // starts after the asset that the names in after lead to.
-func (l *lister) inside(ctx context.Context, at Found, after []string, holdsRecords bool) error {
+func (l *lister) inside(ctx context.Context, at engine.Found, after []string, holdsRecords bool) error {
 	start := 0
 	if len(after) > 0 {
 		start = len(at.Record.Fields)
-		if last := at.Record.Resolve(at.Node, after, false, func(*Node) bool { return true }); last != nil {
-			start, after = 1+slices.IndexFunc(at.Record.Fields, func(n Node) bool { return n.ID == last.ID }), nil
+		if last := engine.FieldAt(at.Record, at.Node, after, false, func(*store.Node) bool { return true }); last != nil {
+			start, after = 1+slices.IndexFunc(at.Record.Fields, func(n store.Node) bool { return n.ID == last.ID }), nil
 		}
 	}
 	own := at.Key[:len(at.Key)-len(at.Record.KeyOf(at.Node, nil))]
@@ -146,17 +117,17 @@ func (l *lister) inside(ctx context.Context, at Found, after []string, holdsReco
 	return l.children(ctx, at, after)
 }
 
-func (l *lister) children(ctx context.Context, at Found, after []string) error {
+func (l *lister) children(ctx context.Context, at engine.Found, after []string) error {
 	kind := l.options.Kind
 	q := RecordQuery{
-		Parents: []ID{at.ID}, IDs: l.paths[at.ID], Limit: PageSize,
+		Parents: []ID{at.ID}, IDs: l.paths[at.ID], Limit: engine.PageSize,
 		Fields: l.options.Recursive && !kind.Container() && !kind.Tabular(),
 	}
 	if l.options.Limit > 0 && kind == "" && l.options.Status == "" {
 		q.Limit = min(q.Limit, l.options.Limit+1)
 	}
 	if len(after) > 0 {
-		q.After = &Node{Name: after[0]}
+		q.After = &store.Node{Name: after[0]}
 	}
 	for {
 		page, holdsRecords, err := l.page(ctx, q)
@@ -164,7 +135,7 @@ func (l *lister) children(ctx context.Context, at Found, after []string) error {
 			return err
 		}
 		for _, rec := range page {
-			child := Found{Node: &rec.Node, Record: rec, Key: at.Key.Child(rec.Name)}
+			child := engine.Found{Node: &rec.Node, Record: rec, Key: at.Key.Child(rec.Name)}
 			var rest []string
 			if len(after) > 0 && rec.Name == after[0] {
 				rest = after[1:]
@@ -188,7 +159,7 @@ func (l *lister) children(ctx context.Context, at Found, after []string) error {
 // page also asks whether any of the records holds others, which saves a query for
 // every table.
 func (l *lister) page(ctx context.Context, q RecordQuery) (page []*Record, holdsRecords bool, err error) {
-	err = l.engine().View(ctx, func(v *View) error {
+	err = l.engine().View(ctx, func(v *engine.View) error {
 		if page, err = v.Records(ctx, q); err != nil || len(page) == 0 || !l.options.Recursive {
 			return err
 		}

@@ -14,10 +14,12 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 // laterField is what a later release might add: the string "later", under the highest number.
-const laterField = catalog.Unknown("\xff\x00\x0alater")
+const laterField = model.Unknown("\xff\x00\x0alater")
 
 // arbitrary returns the nth value of a stored type. Each field goes by its own path alone, so a new
 // field is filled without any change here, and leaves the others as they were.
@@ -36,7 +38,7 @@ func fillValue(v reflect.Value, path string) {
 	case time.Time:
 		v.Set(reflect.ValueOf(time.UnixMicro(int64(draw >> 14)).UTC()))
 		return
-	case catalog.Unknown:
+	case model.Unknown:
 		pick("|" + string(laterField))
 		return
 	case catalog.Status:
@@ -83,26 +85,26 @@ func TestEveryFieldIsPacked(t *testing.T) {
 	var changes []catalog.Change
 	for n := range arbitraryValues {
 		record := arbitrary[catalog.Record](n)
-		gotRecord, err := catalog.UnpackRecord(record.Pack())
+		gotRecord, err := store.UnpackRecord(record.Pack())
 		require.NoError(t, err)
 		require.Equal(t, record, gotRecord)
 
 		mention := arbitrary[catalog.Mention](n)
-		gotMention, err := catalog.UnpackMention(mention.Pack())
+		gotMention, err := store.UnpackMention(mention.Pack())
 		require.NoError(t, err)
 		require.Equal(t, mention, gotMention)
 
 		changes = append(changes, *arbitrary[catalog.Change](n))
 	}
-	gotChanges, err := catalog.UnpackChanges(catalog.PackChanges(changes))
+	gotChanges, err := store.UnpackChanges(store.PackChanges(changes))
 	require.NoError(t, err)
 	require.Equal(t, changes, gotChanges)
 }
 
 func TestUnknownFieldsSurviveJSON(t *testing.T) {
-	data, err := json.Marshal(catalog.Claim{Unknown: laterField})
+	data, err := json.Marshal(store.Claim{Unknown: laterField})
 	require.NoError(t, err)
-	var claim catalog.Claim
+	var claim store.Claim
 	require.NoError(t, json.Unmarshal(data, &claim))
 	assert.Equal(t, laterField, claim.Unknown)
 	assert.Error(t, json.Unmarshal([]byte(`{"unknown":"dGV4dA=="}`), &claim), "those bytes are no field")
@@ -116,9 +118,9 @@ func TestIndexVersionRisesWithTheTerms(t *testing.T) {
 	hash := xxh3.New()
 	for n := range arbitraryValues {
 		terms := arbitrary[catalog.Record](n).Terms()
-		slices.SortFunc(terms, func(a, b catalog.Term) int { return strings.Compare(a.Text, b.Text) })
+		slices.SortFunc(terms, func(a, b store.Term) int { return strings.Compare(a.Text, b.Text) })
 		fmt.Fprintln(hash, terms, arbitrary[catalog.Mention](n).Labels())
 	}
-	assert.Equal(t, sums[catalog.IndexVersion], fmt.Sprintf("%016x", hash.Sum64()),
+	assert.Equal(t, sums[store.IndexVersion], fmt.Sprintf("%016x", hash.Sum64()),
 		"Record.Terms or Mention.Labels has changed: raise IndexVersion, and add its sum to this test")
 }

@@ -10,13 +10,15 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/memstore"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
 // unknowns returns where a table and its first column keep what a later release added.
-func unknowns(rec *catalog.Record) []*catalog.Unknown {
+func unknowns(rec *catalog.Record) []*model.Unknown {
 	column := &rec.Fields[0]
-	return []*catalog.Unknown{
+	return []*model.Unknown{
 		&rec.Unknown, &rec.Claims[0].Unknown, &rec.Notes[0].Unknown, &rec.Former[0].Unknown,
 		&column.Unknown, &column.Claims[0].Unknown,
 	}
@@ -95,7 +97,7 @@ func TestShelfKeepsMembersThatItDoesNotKnow(t *testing.T) {
 		List  []part          `json:"list,omitempty"`
 		Named map[string]part `json:"named,omitempty"`
 	}
-	const shelf = catalog.Shelf[value]("test/")
+	const shelf = engine.Shelf[value]("test/")
 	for name, test := range map[string]struct {
 		stored, want string
 		edit         func(*value)
@@ -113,8 +115,8 @@ func TestShelfKeepsMembersThatItDoesNotKnow(t *testing.T) {
 			func(v *value) { delete(v.Named, "a") },
 		},
 	} {
-		ctx, engine := t.Context(), catalog.Engine{Catalog: catalog.New(memstore.New(), catalog.Options{})}
-		require.NoError(t, engine.Update(ctx, func(tx *catalog.Tx) error {
+		ctx, core := t.Context(), (*engine.Core)(catalog.New(memstore.New(), catalog.Options{}))
+		require.NoError(t, core.Update(ctx, func(tx *engine.Tx) error {
 			stored := func() string {
 				entries, err := tx.Entries(ctx, catalog.EntryQuery{Prefix: string(shelf)})
 				require.NoError(t, err)

@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // An Availability says how far a connector may be used.
@@ -21,12 +23,12 @@ const (
 	Withdrawn  Availability = "withdrawn"   // its sources stop too; nothing is deleted
 )
 
-const availabilities = catalog.Shelf[Availability]("connectors/")
+const availabilities = engine.Shelf[Availability]("connectors/")
 
 // Availabilities returns, by name, how far each of the harvester's connectors may be used.
 func (h *Harvester) Availabilities(ctx context.Context) (map[string]Availability, error) {
 	all := map[string]Availability{}
-	return all, h.catalog.Read(ctx, catalog.ViewAssets, func(v *catalog.View) error {
+	return all, h.core.Read(ctx, catalog.ViewAssets, func(v *engine.View) error {
 		for _, description := range h.Connectors() {
 			availability, _, err := availabilities.Get(ctx, v, description.Name)
 			if err != nil {
@@ -40,7 +42,7 @@ func (h *Harvester) Availabilities(ctx context.Context) (map[string]Availability
 
 // Allow sets how far a connector may be used.
 func (h *Harvester) Allow(ctx context.Context, name string, availability Availability) error {
-	return h.catalog.Write(ctx, catalog.AllowConnectors, func(tx *catalog.Tx) error {
+	return h.core.Write(ctx, catalog.AllowConnectors, func(tx *engine.Tx) error {
 		if _, err := h.connectors.Named(name); err != nil {
 			return catalog.Errorf(catalog.ErrNotFound, "%w", err)
 		}
@@ -53,7 +55,7 @@ func (h *Harvester) Allow(ctx context.Context, name string, availability Availab
 }
 
 // checkAllowed fails if a connector is withdrawn or, for a new source, is not offered.
-func checkAllowed(ctx context.Context, from catalog.State, name string, newSource bool) error {
+func checkAllowed(ctx context.Context, from store.EntryReader, name string, newSource bool) error {
 	availability, _, err := availabilities.Get(ctx, from, name)
 	if err == nil && (availability == Withdrawn || availability == NotOffered && newSource) {
 		err = catalog.Errorf(catalog.ErrDenied, "the %s connector is %s here: ask somebody who decides which connectors may be used",
@@ -63,7 +65,7 @@ func checkAllowed(ctx context.Context, from catalog.State, name string, newSourc
 }
 
 // runnable returns a source that the actor of ctx may test, preview and sync.
-func runnable(ctx context.Context, v *catalog.View, code string) (storedSource, error) {
+func runnable(ctx context.Context, v *engine.View, code string) (storedSource, error) {
 	if err := v.Require(ctx, catalog.RunHarvest, catalog.OpenSources); err != nil {
 		return storedSource{}, err
 	}
@@ -75,7 +77,7 @@ func runnable(ctx context.Context, v *catalog.View, code string) (storedSource, 
 }
 
 func (h *Harvester) runnable(ctx context.Context, code string) (source storedSource, err error) {
-	err = h.catalog.View(ctx, func(v *catalog.View) error {
+	err = h.core.View(ctx, func(v *engine.View) error {
 		source, err = runnable(ctx, v, code)
 		return err
 	})

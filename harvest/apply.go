@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/plan"
 	"github.com/stocktake/stocktake/lineage"
-	"github.com/stocktake/stocktake/reconcile"
 	"github.com/stocktake/stocktake/scope"
 )
 
 // apply plans one pass and writes it.
-func (r *runner) apply(ctx context.Context, tx *catalog.Tx, pass reconcile.Pass) error {
+func (r *runner) apply(ctx context.Context, tx *engine.Tx, pass plan.Input) error {
 	pass.System, pass.Source, pass.Run, pass.Now, pass.NewID = r.source.System, r.source.Code, r.run.ID, tx.Now, tx.NewID
 	if r.source.Name != r.source.System {
 		pass.SystemName = r.source.Name
@@ -26,14 +27,14 @@ func (r *runner) apply(ctx context.Context, tx *catalog.Tx, pass reconcile.Pass)
 	if err != nil {
 		return err
 	}
-	plan := reconcile.Match(stored)
+	work := plan.Match(stored)
 	queue := linkQueue{tx: tx, source: r.source.Code, container: pass.Container}
-	for plan.More() {
-		loaded, err := tx.Load(ctx, plan.Needs()...)
+	for work.More() {
+		loaded, err := tx.Load(ctx, work.Needs()...)
 		if err != nil {
 			return err
 		}
-		effect := plan.Next(loaded)
+		effect := work.Next(loaded)
 		for _, rec := range effect.Records {
 			tx.Give(rec)
 		}
@@ -45,10 +46,10 @@ func (r *runner) apply(ctx context.Context, tx *catalog.Tx, pass reconcile.Pass)
 	if err := cmp.Or(archive.err, queue.flush()); err != nil {
 		return err
 	}
-	return r.conclude(ctx, tx, pass, plan.Outcome())
+	return r.conclude(ctx, tx, pass, work.Outcome())
 }
 
-func (r *runner) conclude(ctx context.Context, tx *catalog.Tx, pass reconcile.Pass, outcome reconcile.Outcome) error {
+func (r *runner) conclude(ctx context.Context, tx *engine.Tx, pass plan.Input, outcome plan.Outcome) error {
 	tx.Log(outcome.Lines...)
 	r.findings = append(r.findings, outcome.Findings...)
 	coverage := pass.Snapshot.Coverage()
@@ -98,7 +99,7 @@ func realGaps(coverage *scope.Coverage) []scope.Gap {
 
 // kept returns the coverage to store, which says outright where columns were not listed:
 // elsewhere they are taken to be covered with their table.
-func kept(read *scope.Coverage, gaps []scope.Gap, unlisted []reconcile.Unlisted) scope.Coverage {
+func kept(read *scope.Coverage, gaps []scope.Gap, unlisted []plan.Unlisted) scope.Coverage {
 	coverage := scope.Coverage{Filter: read.Filter}
 	for _, listing := range read.Listings() {
 		coverage.List(listing)
@@ -117,8 +118,8 @@ func kept(read *scope.Coverage, gaps []scope.Gap, unlisted []reconcile.Unlisted)
 }
 
 // loadStored reads the heads of the records that a pass can match or judge.
-func loadStored(ctx context.Context, v *catalog.View, pass *reconcile.Pass) (*reconcile.Stored, error) {
-	stored := reconcile.NewStored(pass)
+func loadStored(ctx context.Context, v *engine.View, pass *plan.Input) (*plan.Stored, error) {
+	stored := plan.NewStored(pass)
 	systems, err := v.Records(ctx, catalog.RecordQuery{Parents: []catalog.ID{0}, Names: []string{catalog.Fold(pass.System)}})
 	systems = slices.DeleteFunc(systems, func(r *catalog.Record) bool { return r.Name != pass.System })
 	if err != nil || len(systems) == 0 {
@@ -178,7 +179,7 @@ func loadStored(ctx context.Context, v *catalog.View, pass *reconcile.Pass) (*re
 
 // inSystem leaves out the records of other systems. One that is read from the same server
 // has the same native ids, and its assets have not moved here.
-func inSystem(ctx context.Context, v *catalog.View, system string, ids []catalog.ID) ([]catalog.ID, error) {
+func inSystem(ctx context.Context, v *engine.View, system string, ids []catalog.ID) ([]catalog.ID, error) {
 	heads, err := v.Peek(ctx, ids...)
 	return slices.DeleteFunc(ids, func(id catalog.ID) bool { return heads[id] == nil || v.RecordKey(id)[0] != system }), err
 }

@@ -6,21 +6,22 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/reconcile"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/plan"
 )
 
 const (
 	// turnovers holds, under each source's code, what its passes saw come and go since it was last
 	// judged. They are stored with their pass, so a run that dies loses no proposal.
-	turnovers = catalog.Shelf[reconcile.Turnover]("turnovers/")
+	turnovers = engine.Shelf[plan.Turnover]("turnovers/")
 	// lately holds, under the id of each system, what may yet turn out to be half of a rename.
-	lately = catalog.Shelf[reconcile.Turnover]("lately/")
+	lately = engine.Shelf[plan.Turnover]("lately/")
 )
 
-// An archive is the [reconcile.Archive] of one source of a system. It keeps the first error.
+// An archive is the [plan.Archive] of one source of a system. It keeps the first error.
 type archive struct {
 	ctx            context.Context
-	view           *catalog.View
+	view           *engine.View
 	system, source string
 	err            error
 }
@@ -30,7 +31,7 @@ func (a *archive) failed(err error) bool {
 	return a.err != nil
 }
 
-func (a *archive) Load(ids []catalog.ID) catalog.Loaded {
+func (a *archive) Load(ids []catalog.ID) engine.Loaded {
 	loaded, err := a.view.Load(a.ctx, ids...)
 	a.failed(err)
 	return loaded
@@ -59,14 +60,14 @@ func (a *archive) Drawn(records []catalog.ID) map[catalog.ID]bool {
 	return drawn
 }
 
-func (a *archive) Turnovers() (all []reconcile.Turnover) {
+func (a *archive) Turnovers() (all []plan.Turnover) {
 	for _, shelved := range slices.Concat(a.older(), a.fresh()) {
 		all = append(all, shelved.Value)
 	}
 	return all
 }
 
-func (a *archive) fresh() []catalog.Shelved[reconcile.Turnover] {
+func (a *archive) fresh() []engine.Shelved[plan.Turnover] {
 	fresh, err := turnovers.List(a.ctx, a.view, catalog.EntryQuery{Prefix: a.source + "/"})
 	a.failed(err)
 	for i := range fresh {
@@ -75,7 +76,7 @@ func (a *archive) fresh() []catalog.Shelved[reconcile.Turnover] {
 	return fresh
 }
 
-func (a *archive) older() []catalog.Shelved[reconcile.Turnover] {
+func (a *archive) older() []engine.Shelved[plan.Turnover] {
 	older, err := lately.List(a.ctx, a.view, catalog.EntryQuery{Prefix: a.latelyPrefix()})
 	a.failed(err)
 	return older

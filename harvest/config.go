@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/lineage"
 )
 
@@ -45,11 +46,11 @@ type ApplyOptions struct {
 // Apply brings the catalogue in line with a config, all of it or none. It removes nothing that
 // the config leaves out, and applying it twice changes nothing.
 func (h *Harvester) Apply(ctx context.Context, config Config, options ApplyOptions) (report []Applied, err error) {
-	transact := h.catalog.Update
+	transact := h.core.Update
 	if options.DryRun {
-		transact = h.catalog.Try
+		transact = h.core.Try
 	}
-	err = transact(ctx, func(tx *catalog.Tx) error {
+	err = transact(ctx, func(tx *engine.Tx) error {
 		for _, step := range h.steps(ctx, tx, config) {
 			changed, err := step.apply()
 			applied := Applied{Kind: step.kind, Name: step.name, Outcome: "unchanged"}
@@ -78,7 +79,7 @@ type configStep struct {
 	apply      func() (changed bool, err error)
 }
 
-func (h *Harvester) steps(ctx context.Context, tx *catalog.Tx, config Config) (steps []configStep) {
+func (h *Harvester) steps(ctx context.Context, tx *engine.Tx, config Config) (steps []configStep) {
 	add := func(kind, name string, apply func() (bool, error)) {
 		steps = append(steps, configStep{kind, name, apply})
 	}

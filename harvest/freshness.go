@@ -8,15 +8,17 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/reconcile"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/plan"
 	"github.com/stocktake/stocktake/scope"
 )
 
 const (
 	// freshness holds when the newest reading that was applied to each source was taken.
-	freshness = catalog.Shelf[time.Time]("fresh/")
+	freshness = engine.Shelf[time.Time]("fresh/")
 	// readings holds, for each source whose last reading was of a file, when that was saved.
-	readings = catalog.Shelf[time.Time]("saved/")
+	readings = engine.Shelf[time.Time]("saved/")
 )
 
 // An age says how new a reading is.
@@ -38,14 +40,14 @@ func (a age) newer(other age) bool {
 	return a.saved.After(other.saved)
 }
 
-func lastReading(ctx context.Context, from catalog.State, code string) (last age, err error) {
+func lastReading(ctx context.Context, from store.EntryReader, code string) (last age, err error) {
 	if last.read, _, err = freshness.Get(ctx, from, code); err == nil {
 		last.saved, _, err = readings.Get(ctx, from, code)
 	}
 	return last, err
 }
 
-func (r *runner) stampReading(tx *catalog.Tx, origin catalog.Origin) error {
+func (r *runner) stampReading(tx *engine.Tx, origin catalog.Origin) error {
 	if origin.Saved.IsZero() {
 		readings.Remove(tx, r.source.Code)
 	} else if err := readings.Put(tx, r.source.Code, origin.Saved); err != nil {
@@ -55,7 +57,7 @@ func (r *runner) stampReading(tx *catalog.Tx, origin catalog.Origin) error {
 }
 
 // meetOthers tells a pass of the other sources of its system.
-func (r *runner) meetOthers(ctx context.Context, tx *catalog.Tx, pass *reconcile.Pass) error {
+func (r *runner) meetOthers(ctx context.Context, tx *engine.Tx, pass *plan.Input) error {
 	all, err := sources.All(ctx, tx)
 	if err != nil {
 		return err
@@ -85,7 +87,7 @@ func (r *runner) stale(ctx context.Context, origin catalog.Origin) (stale bool, 
 	if origin.Saved.IsZero() || r.options.AcceptLoss {
 		return false, nil
 	}
-	err = r.look(ctx, func(v *catalog.View) error {
+	err = r.look(ctx, func(v *engine.View) error {
 		last, err := lastReading(ctx, v, r.source.Code)
 		if stale = last.saved.IsZero() && last.read.After(origin.Saved); stale {
 			r.run.warn(fmt.Sprintf(
@@ -104,5 +106,5 @@ func (h *Harvester) savedAt(snapshot io.Reader) time.Time {
 			return info.ModTime()
 		}
 	}
-	return h.catalog.Now()
+	return h.core.Now()
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // Options configures a [Harvester]. Only Connectors is needed.
@@ -30,7 +31,8 @@ type Options struct {
 // A Harvester manages the sources of a catalogue and runs them. It is safe for concurrent
 // use, and no goroutine of its own outlives a call.
 type Harvester struct {
-	catalog    catalog.Engine
+	catalog    *catalog.Catalog
+	core       *engine.Core
 	connectors connector.Set
 	options    Options
 
@@ -44,11 +46,11 @@ type Harvester struct {
 func New(c *catalog.Catalog, options Options) *Harvester {
 	options.MemoryBudget = cmp.Or(options.MemoryBudget, 2<<30)
 	options.StallAfter = cmp.Or(options.StallAfter, 20*time.Minute)
-	return &Harvester{catalog: catalog.Engine{Catalog: c}, connectors: options.Connectors, options: options}
+	return &Harvester{catalog: c, core: (*engine.Core)(c), connectors: options.Connectors, options: options}
 }
 
 // Catalog returns the catalogue that the harvester fills.
-func (h *Harvester) Catalog() *catalog.Catalog { return h.catalog.Catalog }
+func (h *Harvester) Catalog() *catalog.Catalog { return h.catalog }
 
 // Connectors describes the connectors that the harvester was given.
 func (h *Harvester) Connectors() []connector.Description {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // heartbeatInterval is the longest that a run leaves between two signs of life.
@@ -16,7 +17,7 @@ func (l *ledger) advance(change func(*Progress)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	change(&l.progress)
-	l.progress.At = l.h.catalog.Now()
+	l.progress.At = l.h.core.Now()
 }
 
 // watch counts the assets of a snapshot that is being filled, in place of the last one.
@@ -81,7 +82,7 @@ func (l *ledger) beat(ctx context.Context, run Run, interrupt func(error)) {
 		stored, err := l.pulse(ctx, run.ID, due, now)
 		switch {
 		case err != nil && ctx.Err() == nil:
-			l.h.catalog.Logger().WarnContext(ctx, "heartbeat failed", "run", run.ID, "error", err)
+			l.h.core.Logger().WarnContext(ctx, "heartbeat failed", "run", run.ID, "error", err)
 		case err != nil:
 		case stored.State != Running:
 			interrupt(ErrFenced)
@@ -97,13 +98,13 @@ func (l *ledger) beat(ctx context.Context, run Run, interrupt func(error)) {
 // pulse returns the stored run, after saying that it is alive if that is due.
 func (l *ledger) pulse(ctx context.Context, id catalog.Serial, due bool, progress Progress) (stored storedRun, err error) {
 	if !due {
-		err = l.h.catalog.View(ctx, func(v *catalog.View) error {
+		err = l.h.core.View(ctx, func(v *engine.View) error {
 			stored, err = loadRun(ctx, v, id)
 			return err
 		})
 		return stored, err
 	}
-	err = l.h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err = l.h.core.Update(ctx, func(tx *engine.Tx) error {
 		if stored, err = loadRun(ctx, tx, id); err != nil || stored.State != Running {
 			return err
 		}

@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/plan"
 	"github.com/stocktake/stocktake/lineage"
-	"github.com/stocktake/stocktake/reconcile"
 )
 
 // An ItemKind says what an item in the inbox asks.
@@ -41,7 +42,7 @@ type InboxItem struct {
 
 // Inbox lists what waits for a person: for one source or, with no code, for all.
 func (h *Harvester) Inbox(ctx context.Context, code string) (items []InboxItem, err error) {
-	err = h.catalog.Read(ctx, catalog.OpenSources, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
 		if code != "" {
 			if _, err := loadSource(ctx, v, code); err != nil {
 				return err
@@ -67,27 +68,27 @@ func (h *Harvester) Inbox(ctx context.Context, code string) (items []InboxItem, 
 
 // renames returns the proposals that are worth a person's time. Those that follow from one for their
 // containers are not, and neither is a rename of a blank asset that the next whole sync will prove.
-func renames(ctx context.Context, v *catalog.View) (items []InboxItem, err error) {
+func renames(ctx context.Context, v *engine.View) (items []InboxItem, err error) {
 	all, err := proposals.All(ctx, v)
 	if err != nil {
 		return nil, err
 	}
 	loaded, err := v.Peek(ctx, assetsOf(all)...)
-	all = slices.DeleteFunc(all, func(p reconcile.Proposal) bool { return p.Overtaken(loaded.Node(p.Old), loaded.Node(p.New)) })
+	all = slices.DeleteFunc(all, func(p plan.Proposal) bool { return p.Overtaken(loaded.Node(p.Old), loaded.Node(p.New)) })
 	pairs := map[[2]catalog.ID]bool{}
 	var unproven []catalog.ID
 	for _, p := range all {
 		pairs[[2]catalog.ID{p.Old, p.New}] = true
-		if p.Sign == reconcile.SignID {
+		if p.Sign == plan.SignID {
 			unproven = append(unproven, p.Old)
 		}
 	}
 	archive := &archive{ctx: ctx, view: v, err: err}
-	curated := reconcile.Curated(archive, unproven...)
+	curated := plan.Curated(archive, unproven...)
 	for _, p := range all {
 		was, is := loaded.Node(p.Old), loaded.Node(p.New)
 		implied := pairs[[2]catalog.ID{was.Parent, is.Parent}] && was.SourceName() == is.Name
-		if implied || p.Sign == reconcile.SignID && !curated[p.Old] {
+		if implied || p.Sign == plan.SignID && !curated[p.Old] {
 			continue
 		}
 		item := InboxItem{
@@ -106,7 +107,7 @@ func isHeldLinks(id string) bool { return strings.HasPrefix(id, "l") }
 
 // shelved returns a proposal, open or accepted, that the actor may decide.
 func shelved[T any](
-	ctx context.Context, tx *catalog.Tx, shelf catalog.Shelf[T], id, what string, proposalOf func(T) reconcile.Proposal,
+	ctx context.Context, tx *engine.Tx, shelf engine.Shelf[T], id, what string, proposalOf func(T) plan.Proposal,
 ) (value T, err error) {
 	if err := tx.RequireSomewhere(ctx, catalog.Curate); err != nil {
 		return value, err
@@ -129,17 +130,17 @@ func shelved[T any](
 	return value, err
 }
 
-func openProposal(ctx context.Context, tx *catalog.Tx, id string) (reconcile.Proposal, error) {
-	return shelved(ctx, tx, proposals, id, "anything in the inbox", func(p reconcile.Proposal) reconcile.Proposal { return p })
+func openProposal(ctx context.Context, tx *engine.Tx, id string) (plan.Proposal, error) {
+	return shelved(ctx, tx, proposals, id, "anything in the inbox", func(p plan.Proposal) plan.Proposal { return p })
 }
 
 // Accept says yes to an item of the inbox. For a rename it does what [Harvester.Move] does. For
 // held links, relation is the one chosen.
 func (h *Harvester) Accept(ctx context.Context, id string, relation catalog.Relation) error {
 	if isHeldLinks(id) {
-		return h.catalog.Write(ctx, catalog.ChangeModel, func(tx *catalog.Tx) error { return lineage.Decide(ctx, tx, id, &relation) })
+		return h.core.Write(ctx, catalog.ChangeModel, func(tx *engine.Tx) error { return lineage.Decide(ctx, tx, id, &relation) })
 	}
-	return h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	return h.core.Update(ctx, func(tx *engine.Tx) error {
 		p, err := openProposal(ctx, tx, id)
 		if err != nil {
 			return err
@@ -159,9 +160,9 @@ func (h *Harvester) Accept(ctx context.Context, id string, relation catalog.Rela
 // old one goes through its source's policy at the next sync; held links stay undrawn.
 func (h *Harvester) Reject(ctx context.Context, id string) error {
 	if isHeldLinks(id) {
-		return h.catalog.Write(ctx, catalog.ChangeModel, func(tx *catalog.Tx) error { return lineage.Decide(ctx, tx, id, nil) })
+		return h.core.Write(ctx, catalog.ChangeModel, func(tx *engine.Tx) error { return lineage.Decide(ctx, tx, id, nil) })
 	}
-	return h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	return h.core.Update(ctx, func(tx *engine.Tx) error {
 		p, err := openProposal(ctx, tx, id)
 		if err != nil {
 			return err
@@ -170,7 +171,7 @@ func (h *Harvester) Reject(ctx context.Context, id string) error {
 		if err != nil {
 			return err
 		}
-		d.withdraw(func(other reconcile.Proposal) bool { return other.ID == p.ID })
+		d.withdraw(func(other plan.Proposal) bool { return other.ID == p.ID })
 		_, err = d.save(ctx)
 		return cmp.Or(err, rejected.Put(tx, pairName(p), true))
 	})

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/lineage/openlineage"
 )
 
@@ -26,7 +28,7 @@ type intakeKey struct {
 	Source time.Time `json:"source"`
 }
 
-const intakeKeys = catalog.Shelf[intakeKey]("intake-keys/")
+const intakeKeys = engine.Shelf[intakeKey]("intake-keys/")
 
 // intakeKeyPrefix starts every intake key, which tells one from a token.
 const intakeKeyPrefix = "stk_intake_"
@@ -35,7 +37,7 @@ const intakeKeyPrefix = "stk_intake_"
 // be read again. The key that the source had stops at once, in every process.
 func (h *Harvester) NewIntakeKey(ctx context.Context, code string) (string, error) {
 	key := intakeKeyPrefix + rand.Text()
-	err := h.catalog.Write(ctx, catalog.ManageSources, func(tx *catalog.Tx) error {
+	err := h.core.Write(ctx, catalog.ManageSources, func(tx *engine.Tx) error {
 		source, _, err := loadPassive(ctx, tx, code)
 		if err != nil {
 			return err
@@ -52,7 +54,7 @@ func (h *Harvester) NewIntakeKey(ctx context.Context, code string) (string, erro
 
 // IntakeKeyMade says when the key of an OpenLineage source was made. It is zero if there is none.
 func (h *Harvester) IntakeKeyMade(ctx context.Context, code string) (made Stamp, err error) {
-	err = h.catalog.Read(ctx, catalog.OpenSources, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
 		_, key, err := loadPassive(ctx, v, code)
 		made = key.Made
 		return err
@@ -60,7 +62,7 @@ func (h *Harvester) IntakeKeyMade(ctx context.Context, code string) (made Stamp,
 	return made, err
 }
 
-func loadPassive(ctx context.Context, from catalog.State, code string) (Source, intakeKey, error) {
+func loadPassive(ctx context.Context, from store.EntryReader, code string) (Source, intakeKey, error) {
 	source, err := loadSource(ctx, from, code)
 	if err != nil {
 		return Source{}, intakeKey{}, err
@@ -78,7 +80,7 @@ func loadPassive(ctx context.Context, from catalog.State, code string) (Source, 
 
 type passiveSources struct{}
 
-func (passiveSources) Source(ctx context.Context, state catalog.State, code string) (openlineage.Source, error) {
+func (passiveSources) Source(ctx context.Context, state store.EntryReader, code string) (openlineage.Source, error) {
 	stored, key, err := loadPassive(ctx, state, code)
 	source := openlineage.Source{Code: stored.Code, System: stored.System, Name: stored.Name}
 	copy(source.KeyHash[:], key.Hash)
@@ -89,7 +91,7 @@ func (passiveSources) Source(ctx context.Context, state catalog.State, code stri
 	return source, err
 }
 
-func (p passiveSources) All(ctx context.Context, state catalog.State) (all []openlineage.Source, err error) {
+func (p passiveSources) All(ctx context.Context, state store.EntryReader) (all []openlineage.Source, err error) {
 	stored, err := sources.All(ctx, state)
 	for i := 0; err == nil && i < len(stored); i++ {
 		if stored[i].Passive() {

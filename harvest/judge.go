@@ -9,11 +9,13 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/reconcile"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/plan"
 )
 
 // judge marks and deletes by the findings of all passes.
-func (r *runner) judge(ctx context.Context, tx *catalog.Tx) error {
+func (r *runner) judge(ctx context.Context, tx *engine.Tx) error {
 	r.run.Judged, r.run.Settled = true, nil
 	if err := r.review(ctx, tx); err != nil {
 		return err
@@ -35,7 +37,7 @@ func (r *runner) judge(ctx context.Context, tx *catalog.Tx) error {
 }
 
 // review settles who is who, before anything is marked or deleted.
-func (r *runner) review(ctx context.Context, tx *catalog.Tx) error {
+func (r *runner) review(ctx context.Context, tx *engine.Tx) error {
 	d, err := openDesk(ctx, tx, r.source.System, r.source.Code)
 	if err == nil {
 		err = d.review(ctx, r.filter, !r.filter.Narrowed() && len(r.run.Unread) == 0 && !r.skipped)
@@ -44,16 +46,16 @@ func (r *runner) review(ctx context.Context, tx *catalog.Tx) error {
 		return err
 	}
 	opened, err := d.save(ctx)
-	if slices.ContainsFunc(opened, func(p reconcile.Proposal) bool {
-		return p.Sign != reconcile.SignID || reconcile.Curated(d.archive, p.Old)[p.Old]
+	if slices.ContainsFunc(opened, func(p plan.Proposal) bool {
+		return p.Sign != plan.SignID || plan.Curated(d.archive, p.Old)[p.Old]
 	}) {
 		r.run.note("some assets look renamed or replaced: the inbox has proposals")
 	}
 	return cmp.Or(err, d.archive.err)
 }
 
-func (r *runner) rule(ctx context.Context, tx *catalog.Tx) error {
-	findings := make(map[catalog.ID]reconcile.Finding, len(r.findings))
+func (r *runner) rule(ctx context.Context, tx *engine.Tx) error {
+	findings := make(map[catalog.ID]plan.Finding, len(r.findings))
 	for _, finding := range r.findings {
 		findings[finding.Record()] = finding
 	}
@@ -79,7 +81,7 @@ func (r *runner) rule(ctx context.Context, tx *catalog.Tx) error {
 			marked = append(marked, rec.ID)
 		}
 		if ruling.Withdrawn {
-			return withdrawn.add(reconcile.Links{Owner: rec.ID, Lineage: catalog.Lineage{ReferencesListed: true}})
+			return withdrawn.add(plan.Links{Owner: rec.ID, Lineage: catalog.Lineage{ReferencesListed: true}})
 		}
 		return nil
 	})
@@ -89,13 +91,13 @@ func (r *runner) rule(ctx context.Context, tx *catalog.Tx) error {
 	if err != nil {
 		return err
 	}
-	tx.Log(catalog.ByCause(lines)...)
+	tx.Log(engine.ByCause(lines)...)
 	// These are no news, so they stand in the run but not in the history.
-	for _, line := range catalog.ByCause(reminders) {
+	for _, line := range engine.ByCause(reminders) {
 		r.addLine(tx, line)
 	}
 	r.noteHolds(held)
-	done, err := tx.Delete(ctx, doomed, catalog.ReasonGone)
+	done, err := tx.Delete(ctx, doomed, model.ReasonGone)
 	if err != nil {
 		return err
 	}
@@ -122,7 +124,7 @@ func (r *runner) noteHolds(held map[catalog.Holds]int) {
 		switch {
 		case holds&catalog.HoldProposal != 0:
 			way = "accept or reject it in the inbox"
-		case holds&catalog.HoldsOfDoubt != 0:
+		case holds&model.HoldsOfDoubt != 0:
 			way = "if they are really gone, sync again and accept the loss (--accept-loss)"
 		}
 		r.run.Held += held[holds]
@@ -131,8 +133,8 @@ func (r *runner) noteHolds(held map[catalog.Holds]int) {
 	}
 }
 
-func (r *runner) newJudge(ctx context.Context, v *catalog.View, found []catalog.ID) (*reconcile.Judge, error) {
-	judge := &reconcile.Judge{
+func (r *runner) newJudge(ctx context.Context, v *engine.View, found []catalog.ID) (*plan.Judge, error) {
+	judge := &plan.Judge{
 		Source: r.source.Code, AcceptLoss: r.options.AcceptLoss, Obscured: r.obscured, Policies: map[string]catalog.Policy{},
 	}
 	all, err := sources.All(ctx, v)
@@ -143,7 +145,7 @@ func (r *runner) newJudge(ctx context.Context, v *catalog.View, found []catalog.
 		judge.Policies[source.Code] = source.OnMissing
 	}
 	going, total := map[string]int{}, 0
-	for page := range slices.Chunk(found, catalog.PageSize) {
+	for page := range slices.Chunk(found, engine.PageSize) {
 		heads, err := v.Peek(ctx, page...)
 		if err != nil {
 			return nil, err
@@ -155,7 +157,7 @@ func (r *runner) newJudge(ctx context.Context, v *catalog.View, found []catalog.
 			}
 		}
 	}
-	if total < reconcile.MassLossFloor {
+	if total < plan.MassLossFloor {
 		return judge, nil
 	}
 	root, err := v.Lookup(ctx, catalog.Key{r.source.System})
@@ -177,6 +179,6 @@ func (r *runner) newJudge(ctx context.Context, v *catalog.View, found []catalog.
 		}
 		return !head.Kind.Tabular() && head.Status != catalog.Deleted
 	})
-	judge.MassLoss = reconcile.MassLoss(going, standing)
+	judge.MassLoss = plan.MassLoss(going, standing)
 	return judge, err
 }

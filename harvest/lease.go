@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 var (
@@ -30,10 +32,10 @@ func (e *BusyError) Unwrap() error { return catalog.ErrConflict }
 
 // leases holds the id of the latest run of each source that writes to the catalogue. The
 // source is taken for as long as that run is running.
-const leases = catalog.Shelf[catalog.Serial]("leases/")
+const leases = engine.Shelf[catalog.Serial]("leases/")
 
 // latestSync returns the run that holds, or last held, the lease on a source.
-func latestSync(ctx context.Context, from catalog.State, code string) (storedRun, error) {
+func latestSync(ctx context.Context, from store.EntryReader, code string) (storedRun, error) {
 	id, found, err := leases.Get(ctx, from, code)
 	if err != nil || !found {
 		return storedRun{}, err
@@ -42,7 +44,7 @@ func latestSync(ctx context.Context, from catalog.State, code string) (storedRun
 }
 
 // checkIdle fails if a source has a live run, and closes one that has stalled.
-func (h *Harvester) checkIdle(ctx context.Context, tx *catalog.Tx, code string) error {
+func (h *Harvester) checkIdle(ctx context.Context, tx *engine.Tx, code string) error {
 	run, err := latestSync(ctx, tx, code)
 	if err != nil || run.State != Running {
 		return err

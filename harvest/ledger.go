@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/process"
 )
 
@@ -16,7 +18,7 @@ type ledger struct {
 	h      *Harvester
 	notify func(Run)
 	// within, if set, is the one transaction that the whole run happens in.
-	within *catalog.Tx
+	within *engine.Tx
 	// see, if set, is shown each line, and keep takes the packed lines in place of the store.
 	see  func(catalog.Line)
 	keep func(chunk []byte)
@@ -36,7 +38,7 @@ type ledger struct {
 }
 
 // open records the start of a run. It takes the source unless the run only reads.
-func (l *ledger) open(ctx context.Context, tx *catalog.Tx, code string, kind RunKind) (previous storedRun, err error) {
+func (l *ledger) open(ctx context.Context, tx *engine.Tx, code string, kind RunKind) (previous storedRun, err error) {
 	l.progress = Progress{Phase: phaseConnecting, At: tx.Now}
 	l.run = storedRun{Owner: process.Self(), Run: Run{
 		Source: code, Kind: kind, State: Running, Actor: tx.Actor, Started: tx.Now, Heartbeat: tx.Now, Progress: l.progress,
@@ -71,9 +73,9 @@ func (l *ledger) open(ctx context.Context, tx *catalog.Tx, code string, kind Run
 
 // commit runs fn in a transaction that is fenced: it fails unless this run is still the one
 // running, and nobody can take over before it ends. If it fails, the ledger is as it was.
-func (l *ledger) commit(ctx context.Context, fn func(*catalog.Tx) error) error {
+func (l *ledger) commit(ctx context.Context, fn func(*engine.Tx) error) error {
 	before, passes := l.run, l.passes
-	write := func(tx *catalog.Tx) error {
+	write := func(tx *engine.Tx) error {
 		if l.within == nil {
 			stored, err := loadRun(ctx, tx, l.run.ID)
 			if err != nil {
@@ -93,14 +95,14 @@ func (l *ledger) commit(ctx context.Context, fn func(*catalog.Tx) error) error {
 		if err := tx.Postpone(); err != nil {
 			return err
 		}
-		l.run.Heartbeat, l.run.Progress = l.h.catalog.Now(), l.snapshot()
+		l.run.Heartbeat, l.run.Progress = l.h.core.Now(), l.snapshot()
 		return runs.Put(tx, l.run.ID.Sortable(), l.run)
 	}
 	var err error
 	if l.within != nil {
 		err = write(l.within)
 	} else {
-		err = l.h.catalog.Update(ctx, write)
+		err = l.h.core.Update(ctx, write)
 	}
 	if err != nil {
 		l.run, l.passes, l.pending, l.counts = before, passes, nil, Counts{}
@@ -109,14 +111,14 @@ func (l *ledger) commit(ctx context.Context, fn func(*catalog.Tx) error) error {
 }
 
 // look reads the catalogue as the run has left it so far.
-func (l *ledger) look(ctx context.Context, fn func(*catalog.View) error) error {
+func (l *ledger) look(ctx context.Context, fn func(*engine.View) error) error {
 	if l.within != nil {
 		return fn(l.within.View)
 	}
-	return l.h.catalog.View(ctx, fn)
+	return l.h.core.View(ctx, fn)
 }
 
-func (l *ledger) addLine(tx *catalog.Tx, line catalog.Line) {
+func (l *ledger) addLine(tx *engine.Tx, line catalog.Line) {
 	if line.Cause != nil {
 		return
 	}
@@ -130,11 +132,11 @@ func (l *ledger) addLine(tx *catalog.Tx, line catalog.Line) {
 	}
 }
 
-func (l *ledger) flushLines(tx *catalog.Tx) {
+func (l *ledger) flushLines(tx *engine.Tx) {
 	if len(l.pending) == 0 {
 		return
 	}
-	if chunk := catalog.PackChanges(l.pending); l.keep != nil {
+	if chunk := store.PackChanges(l.pending); l.keep != nil {
 		l.keep(chunk)
 	} else {
 		tx.Set(chunkKey(l.run.ID, l.run.Lines, l.pending), chunk)
@@ -144,14 +146,14 @@ func (l *ledger) flushLines(tx *catalog.Tx) {
 }
 
 // pass records what fn does as one pass.
-func (l *ledger) pass(tx *catalog.Tx, pass Pass, fn func() error) error {
+func (l *ledger) pass(tx *engine.Tx, pass Pass, fn func() error) error {
 	pass.Offset = l.run.Lines
 	if err := fn(); err != nil {
 		return err
 	}
 	l.flushLines(tx)
 	l.passes++
-	pass.Number, pass.Ended = l.passes, l.h.catalog.Now()
+	pass.Number, pass.Ended = l.passes, l.h.core.Now()
 	pass.Lines, pass.Counts = l.run.Lines-pass.Offset, l.counts
 	l.run.Counts, l.counts = l.run.plus(l.counts), Counts{}
 	return passes.Put(tx, passKey(l.run.ID, pass.Number), pass)
@@ -166,9 +168,9 @@ func (l *ledger) close(ctx context.Context, cause error) (Run, error) {
 	stopped := cause != nil && errors.Is(ctx.Err(), context.Canceled) && !errors.Is(cause, ErrFenced)
 	attended := ctx
 	ctx = context.WithoutCancel(ctx)
-	record := func(tx *catalog.Tx) error {
+	record := func(tx *engine.Tx) error {
 		r := &l.run
-		r.Ended, r.Owner = l.h.catalog.Now(), process.ID{}
+		r.Ended, r.Owner = l.h.core.Now(), process.ID{}
 		handedOver := l.handsOver && stopped && r.StoppedBy == ""
 		if l.handsOver && !handedOver {
 			orders.Remove(tx, r.Source)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -33,10 +35,10 @@ const (
 	passClosing   = "closing"
 	passLineage   = "lineage"
 
-	passes = catalog.Shelf[Pass]("passes/")
+	passes = engine.Shelf[Pass]("passes/")
 	// coverages holds where each pass looked, under its run and container. That of the
 	// closing pass has no container.
-	coverages = catalog.Shelf[scope.Coverage]("coverage/")
+	coverages = engine.Shelf[scope.Coverage]("coverage/")
 	// lineChunks holds packed lines, under their run, the offset of the first, and the ops among
 	// them, so that a search for the one rename need not unpack a million adds.
 	lineChunks = "lines/"
@@ -46,7 +48,7 @@ const (
 
 // Passes returns the passes of a run, in order.
 func (h *Harvester) Passes(ctx context.Context, id catalog.Serial) (all []Pass, err error) {
-	err = h.catalog.Read(ctx, catalog.OpenSources, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
 		if _, err := loadRun(ctx, v, id); err != nil {
 			return err
 		}
@@ -114,7 +116,7 @@ type chunkName struct {
 
 // lineRange returns the span of the lines wanted, and the run's chunks.
 func (h *Harvester) lineRange(ctx context.Context, id catalog.Serial, number int) (first, end int, chunks []chunkName, err error) {
-	err = h.catalog.Read(ctx, catalog.OpenSources, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
 		run, err := loadRun(ctx, v, id)
 		if err != nil {
 			return err
@@ -143,10 +145,10 @@ func (h *Harvester) lineRange(ctx context.Context, id catalog.Serial, number int
 }
 
 func (h *Harvester) lineChunk(ctx context.Context, key string) (lines []catalog.Change, err error) {
-	err = h.catalog.View(ctx, func(v *catalog.View) error {
+	err = h.core.View(ctx, func(v *engine.View) error {
 		entries, err := v.Entries(ctx, catalog.EntryQuery{Keys: []string{key}})
 		if err == nil && len(entries) > 0 {
-			lines, err = catalog.UnpackChanges(entries[0].Value)
+			lines, err = store.UnpackChanges(entries[0].Value)
 		}
 		return err
 	})

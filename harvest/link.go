@@ -6,29 +6,30 @@ import (
 	"errors"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/plan"
 	"github.com/stocktake/stocktake/lineage"
-	"github.com/stocktake/stocktake/reconcile"
 )
 
 // pendingLinks holds, under each source's code, the links that its passes read and that are
 // not drawn yet. They are committed with their pass, so a run that dies leaves them to the next.
-const pendingLinks = catalog.Shelf[linkBatch]("links/")
+const pendingLinks = engine.Shelf[linkBatch]("links/")
 
 type linkBatch struct {
-	Container string            `json:"container"`
-	Links     []reconcile.Links `json:"links"`
+	Container string       `json:"container"`
+	Links     []plan.Links `json:"links"`
 }
 
 // A linkQueue puts links in the store a batch at a time.
 type linkQueue struct {
-	tx                *catalog.Tx
+	tx                *engine.Tx
 	source, container string
-	links             []reconcile.Links
+	links             []plan.Links
 }
 
-func (q *linkQueue) add(links ...reconcile.Links) error {
+func (q *linkQueue) add(links ...plan.Links) error {
 	q.links = append(q.links, links...)
-	if len(q.links) < catalog.PageSize {
+	if len(q.links) < engine.PageSize {
 		return nil
 	}
 	return q.flush()
@@ -44,7 +45,7 @@ func (q *linkQueue) flush() error {
 }
 
 // redirectPending gives the links that wait to be drawn for some records to others.
-func redirectPending(ctx context.Context, tx *catalog.Tx, to map[catalog.ID]catalog.ID) error {
+func redirectPending(ctx context.Context, tx *engine.Tx, to map[catalog.ID]catalog.ID) error {
 	waiting, err := pendingLinks.List(ctx, tx, catalog.EntryQuery{})
 	for _, batch := range waiting {
 		redirected := false
@@ -71,7 +72,7 @@ func (r *runner) link(ctx context.Context, passesErr error) error {
 	for {
 		waiting, err := r.waiting(ctx)
 		if err == nil && waiting {
-			err = r.commit(ctx, func(tx *catalog.Tx) error { return r.linkSome(ctx, tx) })
+			err = r.commit(ctx, func(tx *engine.Tx) error { return r.linkSome(ctx, tx) })
 		}
 		if err != nil || !waiting {
 			return cmp.Or(passesErr, err)
@@ -81,7 +82,7 @@ func (r *runner) link(ctx context.Context, passesErr error) error {
 
 // waiting spares a run that changed nothing a commit.
 func (r *runner) waiting(ctx context.Context) (waiting bool, err error) {
-	err = r.look(ctx, func(v *catalog.View) error {
+	err = r.look(ctx, func(v *engine.View) error {
 		entries, err := v.Entries(ctx, catalog.EntryQuery{Prefix: string(pendingLinks) + r.source.Code + "/", Limit: 1, KeysOnly: true})
 		waiting = len(entries) > 0
 		if err == nil && !waiting {
@@ -97,7 +98,7 @@ const batchesPerCommit = 10
 
 // linkSome draws the oldest batches, a pass for each container. Once none is left, it resolves
 // again what the passes touched: by then the links that were withdrawn are gone.
-func (r *runner) linkSome(ctx context.Context, tx *catalog.Tx) error {
+func (r *runner) linkSome(ctx context.Context, tx *engine.Tx) error {
 	stitcher, err := lineage.NewStitcher(ctx, tx)
 	if err != nil {
 		return err
@@ -112,7 +113,7 @@ func (r *runner) linkSome(ctx context.Context, tx *catalog.Tx) error {
 		return err
 	}
 	if len(waiting) == 0 {
-		return r.pass(tx, Pass{Kind: passLineage, Started: r.h.catalog.Now()}, func() error {
+		return r.pass(tx, Pass{Kind: passLineage, Started: r.h.core.Now()}, func() error {
 			names, err := tx.TakePostponed(ctx)
 			tx.Touch(names...)
 			return cmp.Or(err, stitcher.Settle(ctx))
@@ -120,7 +121,7 @@ func (r *runner) linkSome(ctx context.Context, tx *catalog.Tx) error {
 	}
 	for len(waiting) > 0 {
 		container := waiting[0].Value.Container
-		err := r.pass(tx, Pass{Kind: passLineage, Container: container, Started: r.h.catalog.Now()}, func() error {
+		err := r.pass(tx, Pass{Kind: passLineage, Container: container, Started: r.h.core.Now()}, func() error {
 			var claims []lineage.Claim
 			for ; len(waiting) > 0 && waiting[0].Value.Container == container; waiting = waiting[1:] {
 				for _, links := range waiting[0].Value.Links {

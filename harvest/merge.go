@@ -7,7 +7,10 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/reconcile"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/plan"
 )
 
 // A merger records the joining of two assets that were one all along, so that it can be undone.
@@ -45,7 +48,7 @@ type Replaced struct {
 // A merging makes a rename of two assets. The old one keeps its id, curation, links and history,
 // and takes the other's place and claims; the other is no more.
 type merging struct {
-	tx      *catalog.Tx
+	tx      *engine.Tx
 	archive *archive
 	// reason goes in the history.
 	reason          string
@@ -60,8 +63,8 @@ type merging struct {
 	went, came []catalog.ID
 }
 
-func (g *merging) turnover() reconcile.Turnover {
-	return reconcile.Turnover{Run: g.tx.Last("runs") + 1, At: g.tx.Now, Fresh: true, Went: g.went, Came: g.came}
+func (g *merging) turnover() plan.Turnover {
+	return plan.Turnover{Run: g.tx.Last("runs") + 1, At: g.tx.Now, Fresh: true, Went: g.went, Came: g.came}
 }
 
 func (g *merging) merge(ctx context.Context, oldID, newID catalog.ID) (merger, error) {
@@ -95,26 +98,26 @@ func (g *merging) merge(ctx context.Context, oldID, newID catalog.ID) (merger, e
 
 // join puts an old asset under parent in place of a new one, and what it leaves behind, if
 // anything, under leftIn.
-func (g *merging) join(ctx context.Context, was, is catalog.Found, parent, leftIn catalog.ID) (merger, error) {
+func (g *merging) join(ctx context.Context, was, is engine.Found, parent, leftIn catalog.ID) (merger, error) {
 	rec := was.Record
 	m := merger{Old: was.ID, New: is.ID, OldRecord: rec.Clone(), NewRecord: is.Record.Clone()}
-	m.Twins = reconcile.Twins(m.OldRecord, m.Old, m.NewRecord, m.New)
-	stays := leftIn != 0 && !reconcile.Gone(was.Node) && (!g.sameSystem || !reconcile.SharedID(was.Node, is.Node))
+	m.Twins = plan.Twins(m.OldRecord, m.Old, m.NewRecord, m.New)
+	stays := leftIn != 0 && !plan.Gone(was.Node) && (!g.sameSystem || !plan.SharedID(was.Node, is.Node))
 
-	var joined []catalog.Node
+	var joined []store.Node
 	old := rec.Clone()
-	for _, node := range is.Record.Clone().Subtree(m.New) {
-		twin := catalog.Node{Parent: m.Twins[node.Parent], Name: node.SourceName(), CataloguedBy: node.CataloguedBy}
+	for _, node := range engine.Subtree(is.Record.Clone(), m.New) {
+		twin := store.Node{Parent: m.Twins[node.Parent], Name: node.SourceName(), CataloguedBy: node.CataloguedBy}
 		if id, paired := m.Twins[node.ID]; paired {
 			twin = *old.Find(id)
-			if reconcile.Gone(node) {
+			if plan.Gone(node) {
 				g.went = append(g.went, id)
 			}
 		} else {
-			twin.ID = rec.NewFieldID()
+			twin.ID = engine.NewFieldID(rec)
 			m.Twins[node.ID], g.came = twin.ID, append(g.came, twin.ID)
 		}
-		at := catalog.Location{Parent: m.Twins[node.Parent], Name: node.SourceName()}
+		at := store.Location{Parent: m.Twins[node.Parent], Name: node.SourceName()}
 		if node.ID == m.New {
 			at.Parent = parent
 		}
@@ -122,8 +125,8 @@ func (g *merging) join(ctx context.Context, was, is catalog.Found, parent, leftI
 		g.joinNotes(&twin, node, is.Record.KeyOf(node, g.tx.RecordKey(is.Record.ID)))
 		joined = append(joined, twin)
 	}
-	rest := g.unpaired(old.Subtree(m.Old), joined, is.Key)
-	var left []catalog.Node
+	rest := g.unpaired(engine.Subtree(old, m.Old), joined, is.Key)
+	var left []store.Node
 	if stays {
 		left = g.leaveBlank(&m, rec, leftIn)
 	} else if m.Old == rec.ID {
@@ -137,7 +140,7 @@ func (g *merging) join(ctx context.Context, was, is catalog.Found, parent, leftI
 	}
 	forgetDigests(rec)
 	g.tx.Put(rec)
-	g.tx.Touch(rec.Names()...)
+	g.tx.Touch(engine.AllNames(&rec.Node)...)
 	maps.Copy(g.twins, m.Twins)
 	maps.Copy(g.left, m.Left)
 	if m.Old != rec.ID {
@@ -147,9 +150,9 @@ func (g *merging) join(ctx context.Context, was, is catalog.Found, parent, leftI
 }
 
 // takeOver gives an old asset the place of a new one, and all that sources say of that.
-func takeOver(old, node *catalog.Node, at catalog.Location, leavesBlank, sameSystem bool) {
-	former, keepsClaims := slices.Clone(old.Former), sameSystem && reconcile.Gone(old)
-	if old.MoveTo(at); leavesBlank {
+func takeOver(old, node *store.Node, at store.Location, leavesBlank, sameSystem bool) {
+	former, keepsClaims := slices.Clone(old.Former), sameSystem && plan.Gone(old)
+	if engine.MoveTo(old, at); leavesBlank {
 		old.Former = former // the name that it leaves is another's
 	}
 	for _, l := range node.Former {
@@ -159,10 +162,10 @@ func takeOver(old, node *catalog.Node, at catalog.Location, leavesBlank, sameSys
 	}
 	old.Former = slices.DeleteFunc(old.Former, at.Is)
 	if node.Displaced != "" {
-		old.Displace()
+		engine.Displace(old)
 	}
 	// Another source may not have seen the change yet.
-	others := slices.DeleteFunc(old.Claims, func(c catalog.Claim) bool {
+	others := slices.DeleteFunc(old.Claims, func(c store.Claim) bool {
 		return !keepsClaims || c.Absence != nil || node.Claim(c.Source) != nil
 	})
 	old.Kind, old.Status, old.Tombstone, old.Claims = node.Kind, node.Status, node.Tombstone, slices.Concat(node.Claims, others)
@@ -170,7 +173,7 @@ func takeOver(old, node *catalog.Node, at catalog.Location, leavesBlank, sameSys
 }
 
 // joinNotes adds what people wrote on a new asset, which has the key given, to the old one.
-func (g *merging) joinNotes(old, node *catalog.Node, key catalog.Key) {
+func (g *merging) joinNotes(old, node *store.Node, key catalog.Key) {
 	winner, loser := old, node
 	if g.keepDescription {
 		winner, loser = node, old
@@ -182,7 +185,7 @@ func (g *merging) joinNotes(old, node *catalog.Node, key catalog.Key) {
 }
 
 // overrule takes away the description of loser if winner has another, and puts it in the history of an asset.
-func (g *merging) overrule(winner, loser *catalog.Node, asset catalog.ID, key catalog.Key) {
+func (g *merging) overrule(winner, loser *store.Node, asset catalog.ID, key catalog.Key) {
 	kept, lost := winner.Curation().Description, loser.Curation().Description
 	if kept == "" || lost == "" || kept == lost {
 		return
@@ -195,24 +198,24 @@ func (g *merging) overrule(winner, loser *catalog.Node, asset catalog.ID, key ca
 }
 
 // unpaired returns the fields of the old asset that the new one lacks, which are missing from now on.
-func (g *merging) unpaired(old []*catalog.Node, joined []catalog.Node, key catalog.Key) (rest []catalog.Node) {
-	paired, taken := map[catalog.ID]bool{}, map[catalog.Location]bool{}
+func (g *merging) unpaired(old []*store.Node, joined []store.Node, key catalog.Key) (rest []store.Node) {
+	paired, taken := map[catalog.ID]bool{}, map[store.Location]bool{}
 	for _, node := range joined {
-		paired[node.ID], taken[catalog.Location{Parent: node.Parent, Name: node.Name}] = true, true
+		paired[node.ID], taken[store.Location{Parent: node.Parent, Name: node.Name}] = true, true
 	}
 	for _, node := range old {
 		if paired[node.ID] {
 			continue
 		}
-		if taken[catalog.Location{Parent: node.Parent, Name: node.Name}] {
-			node.Displace()
+		if taken[store.Location{Parent: node.Parent, Name: node.Name}] {
+			engine.Displace(node)
 		}
-		if node.Status == catalog.Present && !reconcile.Gone(node) {
+		if node.Status == catalog.Present && !plan.Gone(node) {
 			node.Status = catalog.Missing
 			for i := range node.Claims {
-				node.Claims[i].Absence = &catalog.Absence{Since: g.tx.Now, Reason: catalog.ReasonGone, Judged: true}
+				node.Claims[i].Absence = &model.Absence{Since: g.tx.Now, Reason: model.ReasonGone, Judged: true}
 			}
-			g.tx.Log(catalog.Line{Op: catalog.OpMissing, Key: key.Child(node.Name), Kind: node.Kind, Asset: node.ID, Reason: catalog.ReasonGone})
+			g.tx.Log(catalog.Line{Op: catalog.OpMissing, Key: key.Child(node.Name), Kind: node.Kind, Asset: node.ID, Reason: model.ReasonGone})
 		}
 		if rest = append(rest, *node); paired[node.Parent] {
 			g.went = append(g.went, node.ID)
@@ -223,20 +226,20 @@ func (g *merging) unpaired(old []*catalog.Node, joined []catalog.Node, key catal
 
 // leaveBlank puts a copy of the old asset, with nothing that people wrote, where the source still
 // shows it. It returns the copy if that is a field, for the caller to add to rec.
-func (g *merging) leaveBlank(m *merger, rec *catalog.Record, parent catalog.ID) []catalog.Node {
+func (g *merging) leaveBlank(m *merger, rec *catalog.Record, parent catalog.ID) []store.Node {
 	home := rec
 	m.Left = map[catalog.ID]catalog.ID{}
 	if m.Old == rec.ID {
-		home = &catalog.Record{Node: catalog.Node{ID: g.tx.NewID()}}
+		home = &catalog.Record{Node: store.Node{ID: g.tx.NewID()}}
 		m.Left[m.Old] = home.ID
 	}
-	var blank []catalog.Node
-	for _, node := range m.OldRecord.Clone().Subtree(m.Old) {
-		if node.ID != m.Old && (reconcile.Gone(node) || m.Left[node.Parent] == 0) {
+	var blank []store.Node
+	for _, node := range engine.Subtree(m.OldRecord.Clone(), m.Old) {
+		if node.ID != m.Old && (plan.Gone(node) || m.Left[node.Parent] == 0) {
 			continue
 		}
 		if m.Left[node.ID] == 0 {
-			m.Left[node.ID] = home.NewFieldID()
+			m.Left[node.ID] = engine.NewFieldID(home)
 		}
 		node.ID, node.Parent, node.Notes, node.Former = m.Left[node.ID], cmp.Or(m.Left[node.Parent], parent), nil, nil
 		blank = append(blank, *node)
@@ -252,9 +255,9 @@ func (g *merging) leaveBlank(m *merger, rec *catalog.Record, parent catalog.ID) 
 
 // replaceFields returns the fields of a record without those of two merged ones, and with the
 // joined ones where the new one stood.
-func replaceFields(rec *catalog.Record, m merger, joined []catalog.Node) (fields []catalog.Node) {
+func replaceFields(rec *catalog.Record, m merger, joined []store.Node) (fields []store.Node) {
 	leaving := map[catalog.ID]bool{}
-	for _, node := range slices.Concat(rec.Subtree(m.Old), rec.Subtree(m.New)) {
+	for _, node := range slices.Concat(engine.Subtree(rec, m.Old), engine.Subtree(rec, m.New)) {
 		leaving[node.ID] = true
 	}
 	for _, field := range rec.Fields {
@@ -269,8 +272,8 @@ func replaceFields(rec *catalog.Record, m merger, joined []catalog.Node) (fields
 
 // joinInside joins the records in two containers that are plainly the same, and gathers the rest in the old one.
 func (g *merging) joinInside(ctx context.Context, m *merger) error {
-	olds, news := reconcile.Children(g.archive, m.Old), reconcile.Children(g.archive, m.New)
-	twins, clashing := reconcile.Namesakes(g.archive, olds, news)
+	olds, news := plan.Children(g.archive, m.Old), plan.Children(g.archive, m.New)
+	twins, clashing := plan.Namesakes(g.archive, olds, news)
 	leftIn, joined := m.Left[m.Old], map[catalog.ID]bool{}
 	for _, id := range news {
 		is, err := g.tx.Find(ctx, id)
@@ -293,14 +296,14 @@ func (g *merging) joinInside(ctx context.Context, m *merger) error {
 	}
 	olds = slices.DeleteFunc(olds, func(id catalog.ID) bool { return joined[id] })
 	return cmp.Or(g.archive.err, g.tx.Each(ctx, olds, func(rec *catalog.Record, key catalog.Key) error {
-		if leftIn != 0 && !reconcile.Gone(&rec.Node) {
+		if leftIn != 0 && !plan.Gone(&rec.Node) {
 			g.adopt(rec, leftIn)
 			return nil
 		}
 		m.Stayed, g.went = append(m.Stayed, rec.ID), append(g.went, rec.ID)
 		if clashing[rec.ID] {
 			m.Displaced = append(m.Displaced, rec.ID)
-			g.tx.Log(reconcile.Displace(&rec.Node, key[:len(key)-1]))
+			g.tx.Log(plan.Displace(&rec.Node, key[:len(key)-1]))
 			g.tx.Put(rec)
 		}
 		return nil
@@ -316,7 +319,7 @@ func (g *merging) adopt(rec *catalog.Record, parent catalog.ID) {
 // moveLinks gives the old assets the links of the new ones, and returns those that people drew.
 // The old ones' own links are those of their old place.
 func (g *merging) moveLinks(ctx context.Context) (drawn []catalog.Serial, err error) {
-	for page := range slices.Chunk(g.vacated, catalog.PageSize) {
+	for page := range slices.Chunk(g.vacated, engine.PageSize) {
 		stale, err := g.tx.Mentions(ctx, catalog.MentionQuery{Owners: page})
 		if err == nil {
 			err = g.tx.Relink(ctx, stale, nil)
@@ -342,7 +345,7 @@ func (g *merging) moveLinks(ctx context.Context) (drawn []catalog.Serial, err er
 
 // forgetDigests has the next sync look at the record afresh.
 func forgetDigests(r *catalog.Record) {
-	r.NoteAbsentFields()
+	engine.NoteAbsentFields(r)
 	for i := range r.Claims {
 		r.Claims[i].Digest = 0
 	}
@@ -350,10 +353,10 @@ func forgetDigests(r *catalog.Record) {
 
 // hand moves only what people wrote, between two assets that cannot become one: fields of two
 // tables, or a placeholder and another asset.
-func (g *merging) hand(ctx context.Context, was, is catalog.Found) (merger, error) {
+func (g *merging) hand(ctx context.Context, was, is engine.Found) (merger, error) {
 	m := merger{Old: was.ID, New: is.ID, OldRecord: was.Record.Clone(), NewRecord: is.Record.Clone(), Handed: true}
-	m.Twins = reconcile.Twins(is.Record, is.ID, was.Record, was.ID)
-	for _, from := range was.Record.Subtree(was.ID) {
+	m.Twins = plan.Twins(is.Record, is.ID, was.Record, was.ID)
+	for _, from := range engine.Subtree(was.Record, was.ID) {
 		to := is.Record.Find(m.Twins[from.ID])
 		if to == nil {
 			continue
@@ -365,7 +368,7 @@ func (g *merging) hand(ctx context.Context, was, is catalog.Found) (merger, erro
 			g.overrule(from, to, to.ID, key)
 		}
 		before := to.Curation()
-		to.AddNote(catalog.Note{Curation: from.Curation()})
+		to.AddNote(store.Note{Curation: from.Curation()})
 		from.Notes = nil
 		g.tx.LogCuration(from, was.Record.KeyOf(from, g.tx.RecordKey(was.Record.ID)), had, "moved to "+key.String())
 		g.tx.LogCuration(to, key, before, "moved from "+was.Key.String())

@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/plan"
 	"github.com/stocktake/stocktake/lineage"
-	"github.com/stocktake/stocktake/reconcile"
 )
 
 // MoveOptions adjusts [Harvester.Move].
@@ -26,16 +28,16 @@ type MovedAsset struct {
 }
 
 // accepted keeps what it takes to undo each move.
-const accepted = catalog.Shelf[acceptance]("accepted/")
+const accepted = engine.Shelf[acceptance]("accepted/")
 
 type acceptance struct {
-	reconcile.Proposal
+	plan.Proposal
 	// ByHand is set if there was no proposal.
 	ByHand bool   `json:"by_hand,omitempty"`
 	Merger merger `json:"merger"`
 	// Settled are the proposals that it closed or changed, as they were, and Opened those that it led to.
-	Settled []reconcile.Proposal `json:"settled,omitempty"`
-	Opened  []reconcile.Proposal `json:"opened,omitempty"`
+	Settled []plan.Proposal `json:"settled,omitempty"`
+	Opened  []plan.Proposal `json:"opened,omitempty"`
 }
 
 // Move says that the asset at from is now the one at to. The first takes the place of the second,
@@ -45,7 +47,7 @@ type acceptance struct {
 //
 // A column of another table, or a placeholder, keeps its own id, and only people's work moves.
 func (h *Harvester) Move(ctx context.Context, from, to catalog.Key, options MoveOptions) (moved MovedAsset, err error) {
-	err = h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err = h.core.Update(ctx, func(tx *engine.Tx) error {
 		if err := tx.RequireSomewhere(ctx, catalog.Curate); err != nil {
 			return err
 		}
@@ -59,7 +61,7 @@ func (h *Harvester) Move(ctx context.Context, from, to catalog.Key, options Move
 		}
 		err = cmp.Or(tx.RequireOver(ctx, was.Key, catalog.Curate), tx.RequireOver(ctx, is.Key, catalog.Curate), checkMove(from, was, is))
 		if err == nil {
-			p := reconcile.Proposal{ID: tx.Next("inbox"), Old: was.ID, New: is.ID, At: tx.Now}
+			p := plan.Proposal{ID: tx.Next("inbox"), Old: was.ID, New: is.ID, At: tx.Now}
 			moved, err = h.move(ctx, tx, acceptance{Proposal: p, ByHand: true}, options)
 		}
 		return err
@@ -67,8 +69,8 @@ func (h *Harvester) Move(ctx context.Context, from, to catalog.Key, options Move
 	return moved, err
 }
 
-func checkMove(from catalog.Key, was, is catalog.Found) error {
-	sort := func(f catalog.Found) [2]bool { return [2]bool{f.ID == f.Record.ID, f.Kind.Container()} }
+func checkMove(from catalog.Key, was, is engine.Found) error {
+	sort := func(f engine.Found) [2]bool { return [2]bool{f.ID == f.Record.ID, f.Kind.Container()} }
 	switch {
 	case was.ID == is.ID:
 		return catalog.Errorf(catalog.ErrConflict, "%s is already %s", from, is.Key)
@@ -82,13 +84,13 @@ func checkMove(from catalog.Key, was, is catalog.Found) error {
 	return nil
 }
 
-func (h *Harvester) move(ctx context.Context, tx *catalog.Tx, act acceptance, options MoveOptions) (MovedAsset, error) {
+func (h *Harvester) move(ctx context.Context, tx *engine.Tx, act acceptance, options MoveOptions) (MovedAsset, error) {
 	loaded, err := tx.Load(ctx, act.Old, act.New)
 	if err != nil {
 		return MovedAsset{}, err
 	}
-	found := func(id catalog.ID) catalog.Found {
-		return catalog.Found{Node: loaded.Node(id), Record: loaded[id.Record()], Key: tx.Key(loaded, id)}
+	found := func(id catalog.ID) engine.Found {
+		return engine.Found{Node: loaded.Node(id), Record: loaded[id.Record()], Key: tx.Key(loaded, id)}
 	}
 	was, is := found(act.Old), found(act.New)
 	if err := h.checkClaimantsIdle(ctx, tx, was.Node, is.Node); err != nil {
@@ -110,15 +112,15 @@ func (h *Harvester) move(ctx context.Context, tx *catalog.Tx, act acceptance, op
 		was.ID != was.Record.ID && was.Record.ID != is.Record.ID {
 		result = act.New
 		act.Merger, err = g.hand(ctx, was, is)
-		d.withdraw(func(p reconcile.Proposal) bool { return p.Old == act.Old })
+		d.withdraw(func(p plan.Proposal) bool { return p.Old == act.Old })
 	} else {
 		// Work that waits for a home keeps its claim on an asset that is only joined to a blank one.
-		decisive := reconcile.Curated(d.archive, act.Old)[act.Old]
+		decisive := plan.Curated(d.archive, act.Old)[act.Old]
 		act.Merger, err = g.merge(ctx, act.Old, act.New)
 		d.settle(g.twins, act.New, decisive)
 	}
 	if err == nil {
-		err = d.propose(ctx, []reconcile.Turnover{g.turnover()})
+		err = d.propose(ctx, []plan.Turnover{g.turnover()})
 	}
 	if err != nil {
 		return MovedAsset{}, err
@@ -138,7 +140,7 @@ func (h *Harvester) move(ctx context.Context, tx *catalog.Tx, act acceptance, op
 	return MovedAsset{Asset: now.Asset(now.Key), Move: act.ID.String(), Replaced: g.replaced}, nil
 }
 
-func finishMove(ctx context.Context, d *desk) (opened []reconcile.Proposal, err error) {
+func finishMove(ctx context.Context, d *desk) (opened []plan.Proposal, err error) {
 	if err = d.withdrawOvertaken(ctx); err == nil {
 		opened, err = d.save(ctx)
 	}
@@ -149,15 +151,15 @@ func finishMove(ctx context.Context, d *desk) (opened []reconcile.Proposal, err 
 }
 
 // settled returns the stored proposals that are no longer open as they were.
-func (d *desk) settled() []reconcile.Proposal {
-	open := map[catalog.Serial]reconcile.Proposal{}
+func (d *desk) settled() []plan.Proposal {
+	open := map[catalog.Serial]plan.Proposal{}
 	for _, p := range d.open {
 		open[p.ID] = p
 	}
-	return slices.DeleteFunc(slices.Clone(d.stored), func(p reconcile.Proposal) bool { return open[p.ID] == p })
+	return slices.DeleteFunc(slices.Clone(d.stored), func(p plan.Proposal) bool { return open[p.ID] == p })
 }
 
-func (h *Harvester) checkClaimantsIdle(ctx context.Context, tx *catalog.Tx, nodes ...*catalog.Node) error {
+func (h *Harvester) checkClaimantsIdle(ctx context.Context, tx *engine.Tx, nodes ...*store.Node) error {
 	for _, node := range nodes {
 		for _, claim := range node.Claims {
 			if err := h.checkIdle(ctx, tx, claim.Source); err != nil {
@@ -171,8 +173,8 @@ func (h *Harvester) checkClaimantsIdle(ctx context.Context, tx *catalog.Tx, node
 // Undo takes back a move, or a rename that was accepted, whose proposal returns to the inbox.
 // What people have written since stays with the asset that they wrote it on, the new one.
 func (h *Harvester) Undo(ctx context.Context, id string) error {
-	return h.catalog.Update(ctx, func(tx *catalog.Tx) error {
-		act, err := shelved(ctx, tx, accepted, id, "a move, or a rename that was accepted", func(a acceptance) reconcile.Proposal { return a.Proposal })
+	return h.core.Update(ctx, func(tx *engine.Tx) error {
+		act, err := shelved(ctx, tx, accepted, id, "a move, or a rename that was accepted", func(a acceptance) plan.Proposal { return a.Proposal })
 		if err != nil {
 			return err
 		}
@@ -188,14 +190,14 @@ func (h *Harvester) Undo(ctx context.Context, id string) error {
 		if err != nil {
 			return err
 		}
-		reopened := map[catalog.Serial]reconcile.Proposal{}
+		reopened := map[catalog.Serial]plan.Proposal{}
 		if !act.ByHand {
 			reopened[act.ID] = act.Proposal
 		}
 		for _, p := range act.Settled {
 			reopened[p.ID] = p
 		}
-		d.withdraw(func(p reconcile.Proposal) bool { return reopened[p.ID].ID != 0 || slices.Contains(act.Opened, p) })
+		d.withdraw(func(p plan.Proposal) bool { return reopened[p.ID].ID != 0 || slices.Contains(act.Opened, p) })
 		for _, p := range reopened {
 			d.open = append(d.open, p)
 		}

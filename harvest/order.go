@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/process"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -30,7 +31,7 @@ type order struct {
 
 const (
 	// orders has at most one for each source, since a source has one run.
-	orders = catalog.Shelf[order]("orders/")
+	orders = engine.Shelf[order]("orders/")
 	// maxDeaths keeps a run that kills its process from taking every replica down in turn.
 	maxDeaths = 3
 )
@@ -42,16 +43,16 @@ func (o order) options() SyncOptions {
 // Enqueue records a sync for a [Queue] to run, as the actor of ctx, and returns its run, whose
 // phase is "queued". It fails as Sync does if that could not start.
 func (h Engine) Enqueue(ctx context.Context, code string, options SyncOptions) (run Run, err error) {
-	err = h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err = h.core.Update(ctx, func(tx *engine.Tx) error {
 		run, err = h.enqueue(ctx, tx, order{
-			Source: code, As: h.catalog.Principal(ctx), AcceptLoss: options.AcceptLoss, Only: options.Only, Restart: options.Restart,
+			Source: code, As: h.core.Principal(ctx), AcceptLoss: options.AcceptLoss, Only: options.Only, Restart: options.Restart,
 		})
 		return err
 	})
 	return run, err
 }
 
-func (h *Harvester) enqueue(ctx context.Context, tx *catalog.Tx, o order) (Run, error) {
+func (h *Harvester) enqueue(ctx context.Context, tx *engine.Tx, o order) (Run, error) {
 	r := &runner{ledger: &ledger{h: h}, options: o.options()}
 	if err := r.begin(ctx, tx, o.Source, KindSync); err != nil {
 		return Run{}, err
@@ -71,14 +72,14 @@ func (h Engine) Due(ctx context.Context) (queued []catalog.Serial, err error) {
 		return nil, err
 	}
 	var a agenda
-	err = h.catalog.View(ctx, func(v *catalog.View) error {
+	err = h.core.View(ctx, func(v *engine.View) error {
 		a, err = h.agenda(ctx, v)
 		return err
 	})
 	if err != nil || len(a.due)+len(a.orphaned) == 0 {
 		return a.queued, err
 	}
-	err = h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err = h.core.Update(ctx, func(tx *engine.Tx) error {
 		a, err = h.agenda(ctx, tx.View)
 		for i := 0; i < len(a.orphaned) && err == nil; i++ {
 			err = h.reorder(ctx, tx, a.orphaned[i])
@@ -100,7 +101,7 @@ type agenda struct {
 	due      []Schedule
 }
 
-func (h *Harvester) agenda(ctx context.Context, v *catalog.View) (a agenda, err error) {
+func (h *Harvester) agenda(ctx context.Context, v *engine.View) (a agenda, err error) {
 	open, err := orders.All(ctx, v)
 	if err != nil {
 		return a, err
@@ -122,7 +123,7 @@ func (h *Harvester) agenda(ctx context.Context, v *catalog.View) (a agenda, err 
 	}
 	all, err := schedules.All(ctx, v)
 	for _, s := range all {
-		if err != nil || s.Next.After(h.catalog.Now()) {
+		if err != nil || s.Next.After(h.core.Now()) {
 			continue
 		}
 		var last storedRun
@@ -137,7 +138,7 @@ func (h *Harvester) agenda(ctx context.Context, v *catalog.View) (a agenda, err 
 func (r storedRun) queued() bool { return r.State == Running && r.Progress.Phase == phaseQueued }
 
 // reorder gives an order a new run, which carries on from the last, unless it has lapsed.
-func (h *Harvester) reorder(ctx context.Context, tx *catalog.Tx, o order) error {
+func (h *Harvester) reorder(ctx context.Context, tx *engine.Tx, o order) error {
 	orders.Remove(tx, o.Source)
 	tx.Actor = o.As.Actor
 	last, err := latestSync(ctx, tx, o.Source)
@@ -163,7 +164,7 @@ func (h Engine) Work(ctx context.Context, id catalog.Serial) (worked bool, err e
 	r := &runner{ledger: &ledger{h: h.Harvester}}
 	var o order
 	var refusal error
-	err = r.start(ctx, func(tx *catalog.Tx) (err error) {
+	err = r.start(ctx, func(tx *engine.Tx) (err error) {
 		if r.run, err = loadRun(ctx, tx, id); err != nil || !r.run.queued() {
 			return err
 		}
@@ -193,7 +194,7 @@ func (h Engine) Work(ctx context.Context, id catalog.Serial) (worked bool, err e
 		err = r.link(ctx, r.catalogueLive(ctx))
 	}
 	if run, err := r.close(ctx, err); err != nil {
-		h.catalog.Logger().WarnContext(ctx, "run did not finish", "run", run.ID, "source", run.Source, "state", run.State, "error", err)
+		h.core.Logger().WarnContext(ctx, "run did not finish", "run", run.ID, "source", run.Source, "state", run.State, "error", err)
 	}
 	return true, nil
 }

@@ -12,8 +12,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/connector"
-	"github.com/stocktake/stocktake/reconcile"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/plan"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -22,7 +24,7 @@ const resumeWithin = 7 * 24 * time.Hour
 
 // itinerary returns the containers to read: all, or those that the last run did not settle.
 func (r *runner) itinerary(listing *catalog.Snapshot) (containers []string) {
-	parts := []string{r.source.reach(), listing.Filter().String(), reconcile.Witness(listing.Origin)}
+	parts := []string{r.source.reach(), listing.Filter().String(), plan.Witness(listing.Origin)}
 	for _, container := range listing.Root().Children() {
 		containers = append(containers, container.Name)
 		parts = append(parts, container.Name, container.NativeID)
@@ -122,7 +124,7 @@ func tooLarge(err error, source Source) error {
 }
 
 func (r *runner) read(ctx context.Context, from reader, listing *catalog.Snapshot, containers []string) (reading, error) {
-	next := reading{containers: containers, snapshot: catalog.NewSnapshot(from.Origin(), scope.Filter{}), started: r.h.catalog.Now()}
+	next := reading{containers: containers, snapshot: catalog.NewSnapshot(from.Origin(), scope.Filter{}), started: r.h.core.Now()}
 	next.snapshot.Budget = r.h.options.MemoryBudget
 	next.snapshot.Restrict(listing.Filter())
 	for _, name := range containers {
@@ -132,7 +134,7 @@ func (r *runner) read(ctx context.Context, from reader, listing *catalog.Snapsho
 			next.snapshot.Add(listing.Item(outline, place))
 		}
 		err := from.Read(ctx, name, next.snapshot)
-		if _, large := errors.AsType[*catalog.TooLargeError](err); err != nil && !large {
+		if _, large := errors.AsType[*snapshot.TooLargeError](err); err != nil && !large {
 			return next, err
 		}
 	}
@@ -141,10 +143,10 @@ func (r *runner) read(ctx context.Context, from reader, listing *catalog.Snapsho
 
 func (r *runner) write(ctx context.Context, next reading, listing *catalog.Snapshot) error {
 	found, done := len(r.findings), r.snapshot().Done
-	err := r.commit(ctx, func(tx *catalog.Tx) error {
+	err := r.commit(ctx, func(tx *engine.Tx) error {
 		return r.pass(tx, Pass{Kind: passCatalogue, Container: strings.Join(next.containers, ", "), Started: next.started}, func() error {
 			for _, container := range next.containers {
-				if err := r.apply(ctx, tx, reconcile.Pass{Snapshot: next.snapshot, Container: container, Listing: listing}); err != nil {
+				if err := r.apply(ctx, tx, plan.Input{Snapshot: next.snapshot, Container: container, Listing: listing}); err != nil {
 					return err
 				}
 			}
@@ -160,6 +162,6 @@ func (r *runner) write(ctx context.Context, next reading, listing *catalog.Snaps
 		r.advance(func(p *Progress) { p.Done = done })
 		return err
 	}
-	r.obscured = r.obscured || reconcile.Obscured(next.snapshot, nil)
+	r.obscured = r.obscured || plan.Obscured(next.snapshot, nil)
 	return nil
 }

@@ -5,11 +5,12 @@ import (
 	"errors"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/scope"
 )
 
 // checkPatterns warns of the patterns that matched nothing. Only a run that read every container can tell.
-func (r *runner) checkPatterns(ctx context.Context, v *catalog.View, listing *catalog.Snapshot) error {
+func (r *runner) checkPatterns(ctx context.Context, v *engine.View, listing *catalog.Snapshot) error {
 	partly := r.run.Resumes != 0 || r.limit != nil && len(r.limit) < len(listing.Root().Children())
 	if partly || r.source.Passive() {
 		return nil
@@ -33,7 +34,7 @@ func (r *runner) checkPatterns(ctx context.Context, v *catalog.View, listing *ca
 }
 
 // surveyCatalogue shows the filter what is catalogued, which the run may not have read.
-func surveyCatalogue(ctx context.Context, v *catalog.View, system string, filter scope.Filter) error {
+func surveyCatalogue(ctx context.Context, v *engine.View, system string, filter scope.Filter) error {
 	root, err := v.Lookup(ctx, catalog.Key{system})
 	if errors.Is(err, catalog.ErrNotFound) {
 		return nil

@@ -16,6 +16,9 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/memstore"
+	"github.com/stocktake/stocktake/catalog/snapshot"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/lineage"
 	"github.com/stocktake/stocktake/scope"
@@ -39,7 +42,7 @@ type Preview struct {
 	// Breaking counts the lines that could break a reader.
 	Breaking int
 
-	catalog  catalog.Engine
+	core     *engine.Core
 	chunks   [][]byte
 	header   planHeader
 	snapshot *catalog.Snapshot
@@ -54,7 +57,7 @@ func (h *Harvester) Preview(ctx context.Context, code string, options PreviewOpt
 		return nil, err
 	}
 	header := planHeader{
-		Format: planFormat, Version: planVersion, Source: code, Reach: source.reach(), ReadAt: h.catalog.Now(),
+		Format: planFormat, Version: planVersion, Source: code, Reach: source.reach(), ReadAt: h.core.Now(),
 		AcceptLoss: options.AcceptLoss, Only: options.Only,
 	}
 	snapshot, read, err := h.capture(ctx, source, SyncOptions{Only: options.Only}, options.Passes)
@@ -66,8 +69,8 @@ func (h *Harvester) Preview(ctx context.Context, code string, options PreviewOpt
 }
 
 func (h *Harvester) preview(ctx context.Context, header planHeader, snapshot *catalog.Snapshot) (*Preview, error) {
-	p := &Preview{Covered: header.Containers, catalog: h.catalog, header: header, snapshot: snapshot}
-	err := h.catalog.Try(ctx, func(tx *catalog.Tx) (err error) {
+	p := &Preview{Covered: header.Containers, core: h.core, header: header, snapshot: snapshot}
+	err := h.core.Try(ctx, func(tx *engine.Tx) (err error) {
 		digest := newLineDigest()
 		l := &ledger{h: h, within: tx, see: digest.add, keep: func(chunk []byte) { p.chunks = append(p.chunks, chunk) }}
 		p.Run, err = l.replay(ctx, header, snapshot, KindPreview)
@@ -106,9 +109,9 @@ const maxImpact = 50
 func (p *Preview) Lines(ctx context.Context) iter.Seq2[catalog.Line, error] {
 	return stream.Of(0, func(emit func(catalog.Line) error) error {
 		for _, chunk := range p.chunks {
-			changes, err := catalog.UnpackChanges(chunk)
+			changes, err := store.UnpackChanges(chunk)
 			if err == nil && p.Breaking > 0 {
-				err = p.catalog.View(ctx, func(v *catalog.View) error { return lineage.AddImpact(ctx, v, changes, maxImpact) })
+				err = p.core.View(ctx, func(v *engine.View) error { return lineage.AddImpact(ctx, v, changes, maxImpact) })
 			}
 			for i := 0; i < len(changes) && err == nil; i++ {
 				err = emit(changes[i].Line)
@@ -176,7 +179,7 @@ func (p *Preview) WritePlan(w io.Writer) error {
 	return out.Close()
 }
 
-func (h *Harvester) readPlan(r io.Reader) (header planHeader, snapshot *catalog.Snapshot, err error) {
+func (h *Harvester) readPlan(r io.Reader) (header planHeader, read *catalog.Snapshot, err error) {
 	notAPlan := catalog.Errorf(catalog.ErrInvalid, "that is not a plan, or it is damaged: make one with a preview")
 	unzipped, err := gzip.NewReader(r)
 	if err != nil {
@@ -190,11 +193,11 @@ func (h *Harvester) readPlan(r io.Reader) (header planHeader, snapshot *catalog.
 	if header.Version != planVersion {
 		return header, nil, catalog.Errorf(catalog.ErrInvalid, "the plan is from another version of Stocktake: preview again")
 	}
-	if snapshot, err = catalog.ReadSnapshotWithin(in, h.options.MemoryBudget); err != nil {
+	if read, err = snapshot.ReadWithin(in, h.options.MemoryBudget); err != nil {
 		return header, nil, fmt.Errorf("%w: %w", notAPlan, err)
 	}
-	snapshot.Origin.Saved = header.Saved
-	return header, snapshot, nil
+	read.Origin.Saved = header.Saved
+	return header, read, nil
 }
 
 // ErrStale reports a plan that no longer fits the catalogue or its source.
@@ -203,11 +206,11 @@ var ErrStale = catalog.Errorf(catalog.ErrConflict, "the plan is stale")
 // SyncPlan applies a saved preview in one transaction, without reading the source. If that
 // would not give exactly the lines that were previewed, it changes nothing and fails with
 // [ErrStale]. A code that is not empty must be that of the plan's source.
-func (h *Harvester) SyncPlan(ctx context.Context, code string, plan io.Reader) (run Run, err error) {
+func (h *Harvester) SyncPlan(ctx context.Context, code string, saved io.Reader) (run Run, err error) {
 	if err := h.catalog.Require(ctx, catalog.RunHarvest, catalog.OpenSources); err != nil {
 		return Run{}, err
 	}
-	header, snapshot, err := h.readPlan(plan)
+	header, snapshot, err := h.readPlan(saved)
 	if err != nil {
 		return Run{}, err
 	}
@@ -227,7 +230,7 @@ func (h *Harvester) SyncPlan(ctx context.Context, code string, plan io.Reader) (
 	} else if err != nil {
 		return Run{}, err
 	}
-	err = h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err = h.core.Update(ctx, func(tx *engine.Tx) error {
 		reason, err := outdated(ctx, tx, header.Source, header.Reach, header.ReadAt)
 		if err == nil && reason == "" {
 			digest := newLineDigest()
@@ -249,7 +252,7 @@ func (h *Harvester) SyncPlan(ctx context.Context, code string, plan io.Reader) (
 }
 
 // outdated says why an earlier reading of a source may no longer be applied, if so.
-func outdated(ctx context.Context, from catalog.State, code, reach string, readAt time.Time) (reason string, err error) {
+func outdated(ctx context.Context, from store.EntryReader, code, reach string, readAt time.Time) (reason string, err error) {
 	source, err := loadSource(ctx, from, code)
 	if err != nil {
 		return "", err
@@ -272,7 +275,7 @@ func Diff(ctx context.Context, system string, before, after *catalog.Snapshot) (
 	h := New(catalog.New(memstore.New(), catalog.Options{}), Options{MemoryBudget: -1})
 	header := planHeader{Source: system}
 	before, after = before.WithContainers(after), after.WithContainers(before)
-	err := h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err := h.core.Update(ctx, func(tx *engine.Tx) error {
 		source := storedSource{Source: Source{Code: system, System: system, Name: system, OnMissing: catalog.Mark}}
 		if err := sources.Put(tx, system, source); err != nil {
 			return err
@@ -292,7 +295,7 @@ func Diff(ctx context.Context, system string, before, after *catalog.Snapshot) (
 
 // alignContainers gives the one container of before the name of the one of after. Where after
 // does not list containers, nothing of before would otherwise be judged, and no loss would show.
-func alignContainers(ctx context.Context, tx *catalog.Tx, system string, before, after *catalog.Snapshot) error {
+func alignContainers(ctx context.Context, tx *engine.Tx, system string, before, after *catalog.Snapshot) error {
 	was, is := before.Root().Children(), after.Root().Children()
 	if len(was) != 1 || len(is) != 1 || was[0].Name == is[0].Name || after.Coverage().Listed(nil, string(was[0].Kind)) != scope.Unlisted {
 		return nil
@@ -307,7 +310,7 @@ func alignContainers(ctx context.Context, tx *catalog.Tx, system string, before,
 	} else if err != nil {
 		return err
 	}
-	found.MoveTo(catalog.Location{Parent: found.Parent, Name: is[0].Name})
+	engine.MoveTo(found.Node, store.Location{Parent: found.Parent, Name: is[0].Name})
 	tx.Put(found.Record)
 	return nil
 }

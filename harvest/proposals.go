@@ -7,34 +7,35 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/reconcile"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/plan"
 	"github.com/stocktake/stocktake/scope"
 )
 
 const (
-	proposals = catalog.Shelf[reconcile.Proposal]("proposals/")
+	proposals = engine.Shelf[plan.Proposal]("proposals/")
 	// rejected has the pairs that a person has told apart.
-	rejected = catalog.Shelf[bool]("rejected/")
+	rejected = engine.Shelf[bool]("rejected/")
 )
 
-func pairName(p reconcile.Proposal) string { return p.Old.String() + "/" + p.New.String() }
+func pairName(p plan.Proposal) string { return p.Old.String() + "/" + p.New.String() }
 
 // A desk has the open proposals of a transaction, to be changed and then saved.
 type desk struct {
-	tx      *catalog.Tx
+	tx      *engine.Tx
 	archive *archive
-	stored  []reconcile.Proposal
-	open    []reconcile.Proposal
+	stored  []plan.Proposal
+	open    []plan.Proposal
 }
 
-func openDesk(ctx context.Context, tx *catalog.Tx, system, source string) (*desk, error) {
+func openDesk(ctx context.Context, tx *engine.Tx, system, source string) (*desk, error) {
 	stored, err := proposals.All(ctx, tx)
 	return &desk{
 		tx: tx, archive: &archive{ctx: ctx, view: tx.View, system: system, source: source}, stored: stored, open: slices.Clone(stored),
 	}, err
 }
 
-func assetsOf(proposals []reconcile.Proposal) (ids []catalog.ID) {
+func assetsOf(proposals []plan.Proposal) (ids []catalog.ID) {
 	for _, p := range proposals {
 		ids = append(ids, p.Old, p.New)
 	}
@@ -42,27 +43,27 @@ func assetsOf(proposals []reconcile.Proposal) (ids []catalog.ID) {
 	return slices.Compact(ids)
 }
 
-func (d *desk) withdraw(stale func(reconcile.Proposal) bool) {
+func (d *desk) withdraw(stale func(plan.Proposal) bool) {
 	d.open = slices.DeleteFunc(d.open, stale)
 }
 
 // withdrawOvertaken is given the filters of the runs, if any, that have just looked.
 func (d *desk) withdrawOvertaken(ctx context.Context, looked ...scope.Filter) error {
 	loaded, err := d.tx.Peek(ctx, assetsOf(d.open)...)
-	d.withdraw(func(p reconcile.Proposal) bool {
+	d.withdraw(func(p plan.Proposal) bool {
 		was, is := loaded.Node(p.Old), loaded.Node(p.New)
 		if p.Overtaken(was, is) {
 			return true
 		}
 		key := d.tx.Key(loaded, p.Old)
 		seen := key[0] == d.archive.system && slices.ContainsFunc(looked, func(f scope.Filter) bool { return f.Judges(key.Place()) })
-		return seen && p.Sign != reconcile.SignFormer && !reconcile.Gone(was) && reconcile.Gone(is) // it has moved back
+		return seen && p.Sign != plan.SignFormer && !plan.Gone(was) && plan.Gone(is) // it has moved back
 	})
 	return err
 }
 
 // add opens those of the proposals that are neither open already nor rejected.
-func (d *desk) add(ctx context.Context, found []reconcile.Proposal) error {
+func (d *desk) add(ctx context.Context, found []plan.Proposal) error {
 	if len(found) == 0 {
 		return nil
 	}
@@ -94,7 +95,7 @@ func (d *desk) review(ctx context.Context, filter scope.Filter, whole bool) erro
 	if len(fresh) == 0 && !slices.ContainsFunc(d.open, awaitsProof) {
 		return d.archive.err
 	}
-	var news []reconcile.Turnover
+	var news []plan.Turnover
 	for _, shelved := range fresh {
 		news = append(news, shelved.Value)
 		turnovers.Remove(d.tx, shelved.Name)
@@ -102,12 +103,12 @@ func (d *desk) review(ctx context.Context, filter scope.Filter, whole bool) erro
 	if err := d.withdrawOvertaken(ctx, filter); err != nil {
 		return err
 	}
-	if doubts := reconcile.Doubts(d.archive, news, d.open); len(doubts) > 0 {
+	if doubts := plan.Doubts(d.archive, news, d.open); len(doubts) > 0 {
 		if err := cmp.Or(d.add(ctx, doubts), d.withdrawOvertaken(ctx)); err != nil {
 			return err
 		}
 	}
-	merged, err := d.conclude(ctx, func(p reconcile.Proposal) bool { return p.Sign == reconcile.SignID })
+	merged, err := d.conclude(ctx, func(p plan.Proposal) bool { return p.Sign == plan.SignID })
 	if err == nil {
 		err = d.propose(ctx, append(news, merged...))
 	}
@@ -115,8 +116,8 @@ func (d *desk) review(ctx context.Context, filter scope.Filter, whole bool) erro
 		return err
 	}
 	d.withdrawOutweighed()
-	merged, err = d.conclude(ctx, func(p reconcile.Proposal) bool {
-		return p.Sign == reconcile.SignName && p.Source == d.archive.source && (whole || !reconcile.Curated(d.archive, p.Old)[p.Old])
+	merged, err = d.conclude(ctx, func(p plan.Proposal) bool {
+		return p.Sign == plan.SignName && p.Source == d.archive.source && (whole || !plan.Curated(d.archive, p.Old)[p.Old])
 	})
 	if err != nil {
 		return err
@@ -124,23 +125,23 @@ func (d *desk) review(ctx context.Context, filter scope.Filter, whole bool) erro
 	return d.propose(ctx, merged)
 }
 
-func awaitsProof(p reconcile.Proposal) bool {
-	return p.Sign == reconcile.SignID || p.Sign == reconcile.SignName
+func awaitsProof(p plan.Proposal) bool {
+	return p.Sign == plan.SignID || p.Sign == plan.SignName
 }
 
 // withdrawOutweighed drops the proposals that go by a name alone, where another says what either side is.
 func (d *desk) withdrawOutweighed() {
 	olds, news := map[catalog.ID]bool{}, map[catalog.ID]bool{}
 	for _, p := range d.open {
-		if p.Sign != reconcile.SignName {
+		if p.Sign != plan.SignName {
 			olds[p.Old], news[p.New] = true, true
 		}
 	}
-	d.withdraw(func(p reconcile.Proposal) bool { return p.Sign == reconcile.SignName && (olds[p.Old] || news[p.New]) })
+	d.withdraw(func(p plan.Proposal) bool { return p.Sign == plan.SignName && (olds[p.Old] || news[p.New]) })
 }
 
 // conclude carries out the proven proposals whose old asset has gone, unless that would cost a description.
-func (d *desk) conclude(ctx context.Context, proven func(reconcile.Proposal) bool) (merged []reconcile.Turnover, err error) {
+func (d *desk) conclude(ctx context.Context, proven func(plan.Proposal) bool) (merged []plan.Turnover, err error) {
 	// Backward, so that what is inside a container comes before it.
 	for i := len(d.open) - 1; i >= 0; i = min(i, len(d.open)) - 1 {
 		p := d.open[i]
@@ -152,10 +153,10 @@ func (d *desk) conclude(ctx context.Context, proven func(reconcile.Proposal) boo
 			return nil, err
 		}
 		was, is := loaded.Node(p.Old), loaded.Node(p.New)
-		if p.Overtaken(was, is) || !reconcile.Gone(was) || p.Sign == reconcile.SignName && was.SourceName() != is.Name {
+		if p.Overtaken(was, is) || !plan.Gone(was) || p.Sign == plan.SignName && was.SourceName() != is.Name {
 			continue
 		}
-		if reconcile.DescribedTwice(d.archive, p.Old, p.New) {
+		if plan.DescribedTwice(d.archive, p.Old, p.New) {
 			continue
 		}
 		g := &merging{tx: d.tx, archive: d.archive}
@@ -179,7 +180,7 @@ func (d *desk) settle(twins map[catalog.ID]catalog.ID, answered catalog.ID, riva
 	for _, p := range d.open {
 		between[p.New] = between[p.New] || p.Old == twins[answered]
 	}
-	d.withdraw(func(p reconcile.Proposal) bool {
+	d.withdraw(func(p plan.Proposal) bool {
 		return joined[p.Old] || rivalsGo && p.New == answered && !between[p.Old]
 	})
 	for i := range d.open {
@@ -189,13 +190,13 @@ func (d *desk) settle(twins map[catalog.ID]catalog.ID, answered catalog.ID, riva
 }
 
 // propose opens the proposals that fresh turnovers give, and remembers what may give more later.
-func (d *desk) propose(ctx context.Context, fresh []reconcile.Turnover) error {
-	if !slices.ContainsFunc(fresh, func(t reconcile.Turnover) bool { return t.Len() > 0 }) {
+func (d *desk) propose(ctx context.Context, fresh []plan.Turnover) error {
+	if !slices.ContainsFunc(fresh, func(t plan.Turnover) bool { return t.Len() > 0 }) {
 		return d.archive.err
 	}
-	var all []reconcile.Turnover
-	older := slices.DeleteFunc(d.archive.older(), func(shelved catalog.Shelved[reconcile.Turnover]) bool {
-		expired := d.tx.Now.Sub(shelved.Value.At) > reconcile.Remembered
+	var all []plan.Turnover
+	older := slices.DeleteFunc(d.archive.older(), func(shelved engine.Shelved[plan.Turnover]) bool {
+		expired := d.tx.Now.Sub(shelved.Value.At) > plan.Remembered
 		if expired {
 			lately.Remove(d.tx, shelved.Name)
 		} else {
@@ -204,10 +205,10 @@ func (d *desk) propose(ctx context.Context, fresh []reconcile.Turnover) error {
 		return expired
 	})
 	all = append(all, fresh...)
-	if err := d.add(ctx, reconcile.Propose(d.archive, all, d.open)); err != nil {
+	if err := d.add(ctx, plan.Propose(d.archive, all, d.open)); err != nil {
 		return err
 	}
-	d.open = reconcile.Follow(d.archive, d.open)
+	d.open = plan.Follow(d.archive, d.open)
 
 	prefix := d.archive.latelyPrefix()
 	for i, t := range all {
@@ -230,8 +231,8 @@ func (d *desk) propose(ctx context.Context, fresh []reconcile.Turnover) error {
 }
 
 // save stores the proposals, and keeps what they name from being deleted. It returns the new ones.
-func (d *desk) save(ctx context.Context) (opened []reconcile.Proposal, err error) {
-	closed := map[catalog.Serial]reconcile.Proposal{}
+func (d *desk) save(ctx context.Context) (opened []plan.Proposal, err error) {
+	closed := map[catalog.Serial]plan.Proposal{}
 	for _, p := range d.stored {
 		closed[p.ID] = p
 	}
@@ -285,7 +286,7 @@ func (d *desk) hold(ctx context.Context, holds map[catalog.ID]bool) error {
 		return nil
 	})
 	for _, id := range deleted {
-		var found catalog.Found
+		var found engine.Found
 		if found, err = d.tx.Find(ctx, id); err == nil && found.Status == catalog.Deleted {
 			err = d.tx.Restore(ctx, found, catalog.HoldProposal)
 		}

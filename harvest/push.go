@@ -12,7 +12,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -41,7 +43,7 @@ type PushPreview struct {
 }
 
 // pushedTags holds what pushes have set, under the source's code, its server and the record's id.
-const pushedTags = catalog.Shelf[ours]("pushed-tags/")
+const pushedTags = engine.Shelf[ours]("pushed-tags/")
 
 // ours gives, for each asset of one record and each tag, the values that a push may have
 // left there. There are two only while one is being written, or if the push died then.
@@ -98,7 +100,7 @@ func (h *Harvester) openPusher(ctx context.Context, source storedSource, options
 	// What was set in one account says nothing of another that the source is later pointed at.
 	p.shelf = source.Code + "/" + strconv.FormatUint(xxh3.HashString(p.conn.Origin().Server), 36) + "/"
 	if p.tagger, err = p.conn.Tagger(); err == nil {
-		err = h.catalog.View(ctx, func(v *catalog.View) error { return p.gather(ctx, v, source.Source) })
+		err = h.core.View(ctx, func(v *engine.View) error { return p.gather(ctx, v, source.Source) })
 	}
 	if err != nil {
 		return nil, errors.Join(err, p.conn.Close())
@@ -106,7 +108,7 @@ func (h *Harvester) openPusher(ctx context.Context, source storedSource, options
 	return p, nil
 }
 
-func (p *pusher) gather(ctx context.Context, v *catalog.View, source Source) error {
+func (p *pusher) gather(ctx context.Context, v *engine.View, source Source) error {
 	rules, _, err := tagMaps.Get(ctx, v, source.Code)
 	if err != nil {
 		return err
@@ -137,7 +139,7 @@ func (p *pusher) gather(ctx context.Context, v *catalog.View, source Source) err
 	err = v.Each(ctx, ids[1:], func(rec *catalog.Record, key catalog.Key) error {
 		item := pushItem{id: rec.ID, ours: ours{}}
 		maps.Copy(item.ours, earlier[p.shelf+rec.ID.String()])
-		consider := func(n *catalog.Node, column string) {
+		consider := func(n *store.Node, column string) {
 			wanted, claim := rules.tagsFor(n), n.Claim(source.Code)
 			if len(wanted)+len(item.ours[n.ID]) == 0 || n.Status != catalog.Present || claim == nil || claim.Absence != nil {
 				return
@@ -254,7 +256,7 @@ func (h *Harvester) PreviewPush(ctx context.Context, code string, options PushOp
 // refused. It is stopped, and finds its source busy, as a sync does.
 func (h *Harvester) Push(ctx context.Context, code string, options PushOptions) (Run, error) {
 	r := &runner{ledger: &ledger{h: h, notify: options.Notify}}
-	err := r.start(ctx, func(tx *catalog.Tx) error {
+	err := r.start(ctx, func(tx *engine.Tx) error {
 		if err := r.begin(ctx, tx, code, KindPush); err != nil {
 			return err
 		}
@@ -268,7 +270,7 @@ func (h *Harvester) Push(ctx context.Context, code string, options PushOptions) 
 	defer leave()
 	err = r.push(ctx, options)
 	// The lease goes back to the last sync, so that the next can still carry on from it.
-	if returnErr := r.commit(context.WithoutCancel(ctx), func(tx *catalog.Tx) error {
+	if returnErr := r.commit(context.WithoutCancel(ctx), func(tx *engine.Tx) error {
 		if leases.Remove(tx, code); r.previous.ID == 0 {
 			return nil
 		}
@@ -299,12 +301,12 @@ func (r *runner) push(ctx context.Context, options PushOptions) error {
 
 func (r *runner) pushItem(ctx context.Context, p *pusher, item pushItem) error {
 	var notes PushPreview
-	started, before := r.h.catalog.Now(), fmt.Sprint(item.ours)
+	started, before := r.h.core.Now(), fmt.Sprint(item.ours)
 	changes := p.plan(ctx, item, &notes)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	remember := func(tx *catalog.Tx) error {
+	remember := func(tx *engine.Tx) error {
 		if pushedTags.Remove(tx, p.shelf+item.id.String()); len(item.ours) == 0 {
 			return nil
 		}
@@ -328,7 +330,7 @@ func (r *runner) pushItem(ctx context.Context, p *pusher, item pushItem) error {
 	if len(changes) == 0 && fmt.Sprint(item.ours) == before {
 		return nil
 	}
-	return r.commit(ctx, func(tx *catalog.Tx) error {
+	return r.commit(ctx, func(tx *engine.Tx) error {
 		return r.pass(tx, Pass{Kind: passPush, Container: item.Place.String(), Started: started}, func() error {
 			for _, line := range notes.Lines {
 				r.addLine(tx, line)

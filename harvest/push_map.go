@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A Written is one of the things that people write about an asset.
@@ -42,7 +44,7 @@ type TagMap []TagRule
 func (m TagMap) Version() catalog.Version { return catalog.VersionOf(append(TagMap{}, m...)) }
 
 const (
-	tagMaps     = catalog.Shelf[TagMap]("tag-maps/")
+	tagMaps     = engine.Shelf[TagMap]("tag-maps/")
 	maxTagRules = 1000
 )
 
@@ -66,7 +68,7 @@ func (r TagRule) valueFor(written catalog.Curation) string {
 }
 
 // tagsFor returns the values that the map gives an asset, by tag.
-func (m TagMap) tagsFor(n *catalog.Node) map[string]string {
+func (m TagMap) tagsFor(n *store.Node) map[string]string {
 	if len(n.Notes) == 0 {
 		return nil
 	}
@@ -112,7 +114,7 @@ func (h *Harvester) tagTaker(source Source) (connector.TagTaker, error) {
 }
 
 func (h *Harvester) loadTagMap(
-	ctx context.Context, from catalog.State, code string,
+	ctx context.Context, from store.EntryReader, code string,
 ) (source Source, taker connector.TagTaker, rules TagMap, err error) {
 	stored, err := loadSource(ctx, from, code)
 	if err == nil {
@@ -126,7 +128,7 @@ func (h *Harvester) loadTagMap(
 
 // TagMap returns the tag map of a source.
 func (h *Harvester) TagMap(ctx context.Context, code string) (rules TagMap, err error) {
-	err = h.catalog.Read(ctx, catalog.OpenSources, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
 		_, _, rules, err = h.loadTagMap(ctx, v, code)
 		return err
 	})
@@ -165,7 +167,7 @@ func (h *Harvester) RemoveTagRule(ctx context.Context, code string, position int
 func (h *Harvester) editTagMap(
 	ctx context.Context, code string, edit func(TagMap, connector.TagTaker) (TagMap, error), read ...catalog.Version,
 ) (rules TagMap, err error) {
-	err = h.catalog.Write(ctx, catalog.ManageSources, func(tx *catalog.Tx) error {
+	err = h.core.Write(ctx, catalog.ManageSources, func(tx *engine.Tx) error {
 		_, taker, old, err := h.loadTagMap(ctx, tx, code)
 		if err = cmp.Or(err, old.Version().Check("the tag map of "+code, read)); err != nil {
 			return err
@@ -184,7 +186,7 @@ func (h *Harvester) editTagMap(
 
 // PushGrants returns what to ask the administrator of a source for, so that its tags can be pushed.
 func (h *Harvester) PushGrants(ctx context.Context, code string) (script string, err error) {
-	err = h.catalog.Read(ctx, catalog.OpenSources, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
 		source, taker, rules, err := h.loadTagMap(ctx, v, code)
 		if err != nil {
 			return err

@@ -68,7 +68,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	defer ticker.Stop()
 	report := func(err error) {
 		if err != nil && ctx.Err() == nil {
-			w.h.catalog.Logger().ErrorContext(ctx, "the queue could not use the store", "error", err)
+			w.h.core.Logger().ErrorContext(ctx, "the queue could not use the store", "error", err)
 		}
 	}
 	for {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/process"
 	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/scope"
@@ -122,9 +124,9 @@ type storedRun struct {
 }
 
 const (
-	runs = catalog.Shelf[storedRun]("runs/")
+	runs = engine.Shelf[storedRun]("runs/")
 	// runsOf has, under a source's code, the id of each of its runs.
-	runsOf = catalog.Shelf[catalog.Serial]("runs-of/")
+	runsOf = engine.Shelf[catalog.Serial]("runs-of/")
 )
 
 // orderName returns the name of the order that the run may be filling.
@@ -135,7 +137,7 @@ func (r storedRun) orderName() string {
 	return r.Source
 }
 
-func loadRun(ctx context.Context, from catalog.State, id catalog.Serial) (storedRun, error) {
+func loadRun(ctx context.Context, from store.EntryReader, id catalog.Serial) (storedRun, error) {
 	run, found, err := runs.Get(ctx, from, id.Sortable())
 	if err == nil && !found {
 		err = catalog.Errorf(catalog.ErrNotFound, "there is no run %s: list the runs to see their ids", id)
@@ -155,7 +157,7 @@ func (h *Harvester) shown(run storedRun) Run {
 	if ended, ok := h.ended(run); ok {
 		return ended
 	}
-	silence := h.catalog.Now().Sub(run.Heartbeat)
+	silence := h.core.Now().Sub(run.Heartbeat)
 	gone := silence > h.options.StallAfter || run.Owner.Dead()
 	switch {
 	case run.StoppedBy != "" && (gone || silence > stopAfter):
@@ -169,7 +171,7 @@ func (h *Harvester) shown(run storedRun) Run {
 
 // Run returns the run with the given id.
 func (h *Harvester) Run(ctx context.Context, id catalog.Serial) (run Run, err error) {
-	err = h.catalog.Read(ctx, catalog.OpenSources, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
 		stored, err := loadRun(ctx, v, id)
 		run = h.shown(stored)
 		return err
@@ -195,10 +197,10 @@ type RunOptions struct {
 // Runs yields runs, the newest first.
 func (h *Harvester) Runs(ctx context.Context, options RunOptions) iter.Seq2[Run, error] {
 	return stream.Of(options.Limit, func(emit func(Run) error) error {
-		oldest := h.catalog.Now().Add(-runWindow)
+		oldest := h.core.Now().Add(-runWindow)
 		for before := options.Before; ; {
 			var page []storedRun
-			err := h.catalog.Read(ctx, catalog.OpenSources, func(v *catalog.View) (err error) {
+			err := h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) (err error) {
 				page, err = runsBefore(ctx, v, options.Source, before, stream.Page(options.Limit, 100))
 				if err == nil && len(page) == 0 && before == 0 && options.Source != "" {
 					_, err = loadSource(ctx, v, options.Source)
@@ -232,7 +234,7 @@ type LastRun struct {
 // LastRuns returns, by code, the latest sync of each source that has had one.
 func (h *Harvester) LastRuns(ctx context.Context) (map[string]LastRun, error) {
 	last := map[string]LastRun{}
-	return last, h.catalog.View(ctx, func(v *catalog.View) error {
+	return last, h.core.View(ctx, func(v *engine.View) error {
 		if _, err := v.Rights(ctx); err != nil {
 			return err
 		}
@@ -254,7 +256,7 @@ func (h *Harvester) LastRuns(ctx context.Context) (map[string]LastRun, error) {
 }
 
 // runsBefore returns the runs of a source, or of all, from the newest before the one given.
-func runsBefore(ctx context.Context, from catalog.State, source string, before catalog.Serial, limit int) ([]storedRun, error) {
+func runsBefore(ctx context.Context, from store.EntryReader, source string, before catalog.Serial, limit int) ([]storedRun, error) {
 	q := catalog.EntryQuery{Reverse: true, Limit: limit}
 	if source != "" {
 		q.Prefix = source + "/"
@@ -284,7 +286,7 @@ func runsBefore(ctx context.Context, from catalog.State, source string, before c
 // the passes it finished, and draws their links. One that nothing executes counts as stopped once it
 // has been silent for half a minute. One that has ended refuses.
 func (h *Harvester) Stop(ctx context.Context, id catalog.Serial) (run Run, err error) {
-	err = h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err = h.core.Update(ctx, func(tx *engine.Tx) error {
 		if err := tx.Require(ctx, catalog.RunHarvest, catalog.OpenSources); err != nil {
 			return err
 		}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/memstore"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
@@ -301,7 +302,7 @@ func TestPassOverTheBudgetIsRefused(t *testing.T) {
 	r := rig.New(t, nil, harvest.Options{MemoryBudget: 30_000})
 	w := r.Add("s", catalog.Delete, toy.New(manyTables("big.p", 60)...))
 	run, err := r.Harvester.Sync(t.Context(), "s", harvest.SyncOptions{})
-	var large *catalog.TooLargeError
+	var large *snapshot.TooLargeError
 	require.ErrorAs(t, err, &large)
 	assert.Equal(t, 182, large.Assets)
 	assert.Regexp(t, `about \d+ fit.*narrow the source`, run.Error)

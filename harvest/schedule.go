@@ -15,6 +15,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A Schedule has a source synced by itself, wherever a [Queue] is running.
@@ -43,7 +44,7 @@ func (s Schedule) Version() catalog.Version {
 	return catalog.VersionOf(Schedule{When: s.When, TimeZone: s.TimeZone, As: s.As})
 }
 
-const schedules = catalog.Shelf[Schedule]("schedules/")
+const schedules = engine.Shelf[Schedule]("schedules/")
 
 var (
 	everyHours = regexp.MustCompile(`^every (\d+) ?(?:h|hours?)$`)
@@ -127,14 +128,14 @@ func sameFace(t time.Time, zone *time.Location) time.Time {
 // SetSchedule saves the schedule of a source, to run as the actor of ctx. Only its Source, When
 // and TimeZone are used. See [catalog.Version] for read.
 func (h *Harvester) SetSchedule(ctx context.Context, schedule Schedule, read ...catalog.Version) (saved Schedule, err error) {
-	err = h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err = h.core.Update(ctx, func(tx *engine.Tx) error {
 		saved, _, err = h.writeSchedule(ctx, tx, schedule, read...)
 		return err
 	})
 	return saved, err
 }
 
-func (h *Harvester) writeSchedule(ctx context.Context, tx *catalog.Tx, s Schedule, read ...catalog.Version) (_ Schedule, changed bool, err error) {
+func (h *Harvester) writeSchedule(ctx context.Context, tx *engine.Tx, s Schedule, read ...catalog.Version) (_ Schedule, changed bool, err error) {
 	source, err := runnable(ctx, tx.View, s.Source)
 	if err != nil {
 		return Schedule{}, false, err
@@ -142,7 +143,7 @@ func (h *Harvester) writeSchedule(ctx context.Context, tx *catalog.Tx, s Schedul
 	if err := h.checkUnattended(source.Source); err != nil {
 		return Schedule{}, false, err
 	}
-	s.As, s.Refused = h.catalog.Principal(ctx), ""
+	s.As, s.Refused = h.core.Principal(ctx), ""
 	if s.Next, err = s.After(tx.Now); err != nil {
 		return Schedule{}, false, err
 	}
@@ -154,7 +155,7 @@ func (h *Harvester) writeSchedule(ctx context.Context, tx *catalog.Tx, s Schedul
 	return s, true, schedules.Put(tx, s.Source, s)
 }
 
-func scheduleAsRead(ctx context.Context, tx *catalog.Tx, code string, read []catalog.Version) (Schedule, error) {
+func scheduleAsRead(ctx context.Context, tx *engine.Tx, code string, read []catalog.Version) (Schedule, error) {
 	s, _, err := schedules.Get(ctx, tx, code)
 	return s, cmp.Or(err, s.Version().Check("the schedule of "+code, read))
 }
@@ -170,7 +171,7 @@ func (h *Harvester) checkUnattended(source Source) error {
 
 // RemoveSchedule leaves a source to be synced by hand. See [catalog.Version] for read.
 func (h *Harvester) RemoveSchedule(ctx context.Context, code string, read ...catalog.Version) error {
-	return h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	return h.core.Update(ctx, func(tx *engine.Tx) error {
 		if err := tx.Require(ctx, catalog.RunHarvest, catalog.OpenSources); err != nil {
 			return err
 		}
@@ -188,7 +189,7 @@ func (h *Harvester) RemoveSchedule(ctx context.Context, code string, read ...cat
 
 // Schedules returns the schedules, ordered by source.
 func (h *Harvester) Schedules(ctx context.Context) (all []Schedule, err error) {
-	err = h.catalog.Read(ctx, catalog.ViewAssets, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.ViewAssets, func(v *engine.View) error {
 		all, err = schedules.All(ctx, v)
 		return err
 	})
@@ -197,7 +198,7 @@ func (h *Harvester) Schedules(ctx context.Context) (all []Schedule, err error) {
 
 // fire queues the run of a schedule that is due, or logs why it may not start. A source that
 // is busy stays due, and times that were missed come to one run.
-func (h *Harvester) fire(ctx context.Context, tx *catalog.Tx, s Schedule) (err error) {
+func (h *Harvester) fire(ctx context.Context, tx *engine.Tx, s Schedule) (err error) {
 	ctx, tx.Actor = s.As.In(ctx), s.As.Actor
 	source, refusal := runnable(ctx, tx.View, s.Source)
 	if refusal == nil {

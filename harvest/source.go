@@ -11,7 +11,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -52,9 +54,9 @@ type storedSource struct {
 	Sealed map[string][]byte `json:"sealed,omitempty"`
 }
 
-const sources = catalog.Shelf[storedSource]("sources/")
+const sources = engine.Shelf[storedSource]("sources/")
 
-func loadSource(ctx context.Context, from catalog.State, code string) (storedSource, error) {
+func loadSource(ctx context.Context, from store.EntryReader, code string) (storedSource, error) {
 	source, found, err := sources.Get(ctx, from, code)
 	if err != nil || found {
 		return source, err
@@ -84,7 +86,7 @@ func (h *Harvester) Source(ctx context.Context, code string) (Source, error) {
 }
 
 func (h *Harvester) storedSource(ctx context.Context, code string) (source storedSource, err error) {
-	err = h.catalog.Read(ctx, catalog.OpenSources, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
 		source, err = loadSource(ctx, v, code)
 		return err
 	})
@@ -94,7 +96,7 @@ func (h *Harvester) storedSource(ctx context.Context, code string) (source store
 // Sources returns all sources, ordered by code. An actor who may not open them gets only the
 // code, name, system and connector of each.
 func (h *Harvester) Sources(ctx context.Context) (all []Source, err error) {
-	err = h.catalog.View(ctx, func(v *catalog.View) error {
+	err = h.core.View(ctx, func(v *engine.View) error {
 		rights, err := v.Rights(ctx)
 		if err != nil {
 			return err

@@ -10,7 +10,9 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/lineage"
 )
 
@@ -43,7 +45,7 @@ func (h *Harvester) PutSource(ctx context.Context, spec Spec) (Source, error) {
 }
 
 func (h *Harvester) saveSource(ctx context.Context, spec Spec, existence existence, read ...catalog.Version) (source Source, err error) {
-	err = h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err = h.core.Update(ctx, func(tx *engine.Tx) error {
 		source, _, err = h.writeSource(ctx, tx, spec, existence, read...)
 		return err
 	})
@@ -51,7 +53,7 @@ func (h *Harvester) saveSource(ctx context.Context, spec Spec, existence existen
 }
 
 func (h *Harvester) writeSource(
-	ctx context.Context, tx *catalog.Tx, spec Spec, existence existence, read ...catalog.Version,
+	ctx context.Context, tx *engine.Tx, spec Spec, existence existence, read ...catalog.Version,
 ) (_ Source, changed bool, err error) {
 	if err := tx.Require(ctx, catalog.ManageSources); err != nil {
 		return Source{}, false, err
@@ -100,7 +102,7 @@ func (h *Harvester) writeSource(
 }
 
 // joinSibling puts a new source in the system of another connector's that reads the same estate.
-func (h *Harvester) joinSibling(ctx context.Context, from catalog.State, source *Source, spec Spec) error {
+func (h *Harvester) joinSibling(ctx context.Context, from store.EntryReader, source *Source, spec Spec) error {
 	estate := func(s Source) string {
 		c, _ := h.connectors.Named(s.Connector) // one that is not offered shares nothing
 		if sharer, ok := c.(connector.Sharer); ok {
@@ -122,7 +124,7 @@ func (h *Harvester) joinSibling(ctx context.Context, from catalog.State, source 
 }
 
 // audit says which parts of a source changed, and of its secrets only which.
-func audit(tx *catalog.Tx, was, is Source) {
+func audit(tx *engine.Tx, was, is Source) {
 	if was.Code == "" {
 		tx.Audit("source.add", is.Code, is.URL)
 		return
@@ -154,7 +156,7 @@ func audit(tx *catalog.Tx, was, is Source) {
 }
 
 // keepSecrets encrypts the secrets that were given, and carries over those that stay.
-func (h *Harvester) keepSecrets(tx *catalog.Tx, s *storedSource, old storedSource, given map[string]connector.Secret, now Stamp) (err error) {
+func (h *Harvester) keepSecrets(tx *engine.Tx, s *storedSource, old storedSource, given map[string]connector.Secret, now Stamp) (err error) {
 	s.Sealed = maps.Clone(old.Sealed)
 	if s.Sealed == nil {
 		s.Sealed = map[string][]byte{}
@@ -182,7 +184,7 @@ func (h *Harvester) keepSecrets(tx *catalog.Tx, s *storedSource, old storedSourc
 }
 
 // moveSystem renames the system of a source that has it to itself.
-func (h *Harvester) moveSystem(ctx context.Context, tx *catalog.Tx, source Source, to string) error {
+func (h *Harvester) moveSystem(ctx context.Context, tx *engine.Tx, source Source, to string) error {
 	names := []string{catalog.Fold(source.System), catalog.Fold(to)}
 	roots, err := tx.Records(ctx, catalog.RecordQuery{Parents: []catalog.ID{0}, Names: names})
 	if err != nil {
@@ -201,7 +203,7 @@ func (h *Harvester) moveSystem(ctx context.Context, tx *catalog.Tx, source Sourc
 	if err := h.checkIdle(ctx, tx, source.Code); err != nil {
 		return err
 	}
-	root.MoveTo(catalog.Location{Name: to})
+	engine.MoveTo(&root.Node, store.Location{Name: to})
 	tx.Put(root)
 	tx.Log(catalog.Line{
 		Op: catalog.OpRename, Key: catalog.Key{to}, Kind: root.Kind, Asset: root.ID, Breaking: true,

@@ -7,7 +7,10 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/reconcile"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/plan"
 )
 
 // A Removal says what became of the assets of a source that was removed. The counts
@@ -27,7 +30,7 @@ type Removal struct {
 // the source again picks them up.
 func (h *Harvester) RemoveSource(ctx context.Context, code string, policy catalog.Policy) (Removal, error) {
 	removal := Removal{Source: code, Policy: cmp.Or(policy, catalog.Report)}
-	err := h.catalog.Write(ctx, catalog.ManageSources, func(tx *catalog.Tx) error {
+	err := h.core.Write(ctx, catalog.ManageSources, func(tx *engine.Tx) error {
 		source, err := loadSource(ctx, tx, code)
 		if err != nil {
 			return err
@@ -60,17 +63,17 @@ func (h *Harvester) RemoveSource(ctx context.Context, code string, policy catalo
 	return removal, err
 }
 
-func withdrawProposals(ctx context.Context, tx *catalog.Tx, source Source) error {
+func withdrawProposals(ctx context.Context, tx *engine.Tx, source Source) error {
 	d, err := openDesk(ctx, tx, source.System, source.Code)
 	if err != nil {
 		return err
 	}
-	d.withdraw(func(p reconcile.Proposal) bool { return p.Source == source.Code })
+	d.withdraw(func(p plan.Proposal) bool { return p.Source == source.Code })
 	_, err = d.save(ctx)
 	return err
 }
 
-func withdrawClaims(ctx context.Context, tx *catalog.Tx, source Source, removal *Removal) error {
+func withdrawClaims(ctx context.Context, tx *engine.Tx, source Source, removal *Removal) error {
 	system, err := tx.Lookup(ctx, catalog.Key{source.System})
 	if errors.Is(err, catalog.ErrNotFound) {
 		return nil
@@ -87,14 +90,14 @@ func withdrawClaims(ctx context.Context, tx *catalog.Tx, source Source, removal 
 		if rec.Claim(source.Code) == nil {
 			return nil
 		}
-		lines = append(lines, rec.Sweep(key, func(n *catalog.Node) (catalog.Line, bool) {
+		lines = append(lines, engine.Sweep(rec, key, func(n *store.Node) (catalog.Line, bool) {
 			claim := n.Claim(source.Code)
 			if claim == nil || n.Status == catalog.Deleted {
 				return catalog.Line{}, false
 			}
 			claim.Digest = 0
 			if claim.Absence == nil {
-				claim.Absence = &catalog.Absence{Since: tx.Now, Reason: catalog.ReasonRemoved}
+				claim.Absence = &model.Absence{Since: tx.Now, Reason: model.ReasonRemoved}
 			}
 			claim.Absence.Judged = true
 			if _, absent := n.Absence(); !absent {
@@ -115,20 +118,20 @@ func withdrawClaims(ctx context.Context, tx *catalog.Tx, source Source, removal 
 			if n.ID == rec.ID {
 				marked = append(marked, n.ID)
 			}
-			return catalog.Line{Op: catalog.OpMissing, Reason: catalog.ReasonRemoved}, true
+			return catalog.Line{Op: catalog.OpMissing, Reason: model.ReasonRemoved}, true
 		})...)
-		rec.NoteAbsentFields()
+		engine.NoteAbsentFields(rec)
 		tx.Put(rec)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	tx.Log(catalog.ByCause(lines)...)
-	if _, err := tx.Delete(ctx, doomed, catalog.ReasonRemoved); err != nil {
+	tx.Log(engine.ByCause(lines)...)
+	if _, err := tx.Delete(ctx, doomed, model.ReasonRemoved); err != nil {
 		return err
 	}
-	for page := range slices.Chunk(shared, catalog.PageSize) {
+	for page := range slices.Chunk(shared, engine.PageSize) {
 		mentions, err := tx.Mentions(ctx, catalog.MentionQuery{Owners: page})
 		if err == nil {
 			err = tx.Relink(ctx, slices.DeleteFunc(mentions, func(m *catalog.Mention) bool { return m.Claimant != source.Code }), nil)

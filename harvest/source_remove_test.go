@@ -10,12 +10,13 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/openlineage"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 )
 
 func entriesUnder(t *testing.T, r *rig.Rig, prefix string) (keys []string) {
-	require.NoError(t, catalog.Engine{Catalog: r.Catalog}.View(t.Context(), func(v *catalog.View) error {
+	require.NoError(t, (*engine.Core)(r.Catalog).View(t.Context(), func(v *engine.View) error {
 		entries, err := v.Entries(t.Context(), catalog.EntryQuery{Prefix: prefix, KeysOnly: true})
 		for _, entry := range entries {
 			keys = append(keys, entry.Key)

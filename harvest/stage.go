@@ -13,6 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A Batch is a reading of a source that waits to be synced. A source has at most one.
@@ -34,7 +36,7 @@ type storedBatch struct {
 }
 
 const (
-	batches = catalog.Shelf[storedBatch]("batches/")
+	batches = engine.Shelf[storedBatch]("batches/")
 	// batchData holds each batch's compressed snapshot in pieces.
 	batchData      = "batch-data/"
 	batchPiece     = 1 << 20
@@ -72,17 +74,17 @@ func (h *Harvester) Analyze(ctx context.Context, codes ...string) []Result {
 
 // AnalyzeFrom stages a snapshot file that was made elsewhere as the batch of a source. If it is
 // an [fs.File] that was written before the source itself was last read, the sync leaves it out.
-func (h *Harvester) AnalyzeFrom(ctx context.Context, code string, snapshot io.Reader) (Run, error) {
+func (h *Harvester) AnalyzeFrom(ctx context.Context, code string, file io.Reader) (Run, error) {
 	// Whoever supplies the file decides what the source holds.
 	if err := h.catalog.Require(ctx, catalog.ManageSources); err != nil {
 		return Run{}, err
 	}
 	return h.analyze(ctx, code, func(context.Context, storedSource) (*catalog.Snapshot, error) {
-		read, err := catalog.ReadSnapshotWithin(snapshot, h.options.MemoryBudget)
+		read, err := snapshot.ReadWithin(file, h.options.MemoryBudget)
 		if err != nil {
 			return nil, catalog.Errorf(catalog.ErrInvalid, "%w", err)
 		}
-		read.Origin.Saved = h.savedAt(snapshot)
+		read.Origin.Saved = h.savedAt(file)
 		return read, nil
 	})
 }
@@ -91,7 +93,7 @@ func (h *Harvester) analyze(
 	ctx context.Context, code string, read func(context.Context, storedSource) (*catalog.Snapshot, error),
 ) (Run, error) {
 	r := &runner{ledger: &ledger{h: h}}
-	if err := r.start(ctx, func(tx *catalog.Tx) error { return r.begin(ctx, tx, code, KindAnalysis) }); err != nil {
+	if err := r.start(ctx, func(tx *engine.Tx) error { return r.begin(ctx, tx, code, KindAnalysis) }); err != nil {
 		return Run{}, err
 	}
 	ctx, leave := r.attend(ctx)
@@ -117,7 +119,7 @@ func (r *runner) stage(ctx context.Context, snapshot *catalog.Snapshot) error {
 		return err
 	}
 	code := r.source.Code
-	return r.commit(ctx, func(tx *catalog.Tx) error {
+	return r.commit(ctx, func(tx *engine.Tx) error {
 		r.advance(func(p *Progress) { p.Assets = snapshot.Len() })
 		r.run.couldNotRead(gaps...)
 		r.run.warn(snapshot.Warnings()...)
@@ -141,7 +143,7 @@ func (r *runner) stage(ctx context.Context, snapshot *catalog.Snapshot) error {
 
 // Staged returns the batches that wait, ordered by source.
 func (h *Harvester) Staged(ctx context.Context) (waiting []Batch, err error) {
-	err = h.catalog.Read(ctx, catalog.OpenSources, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
 		all, err := batches.All(ctx, v)
 		for _, batch := range all {
 			if batch.Run == 0 {
@@ -166,7 +168,7 @@ func (h *Harvester) SyncStaged(ctx context.Context, options SyncOptions) ([]Resu
 	var job []*stagedRunner
 	var others []catalog.Serial
 	for {
-		err = h.catalog.Write(ctx, catalog.RunHarvest, func(tx *catalog.Tx) (err error) {
+		err = h.core.Write(ctx, catalog.RunHarvest, func(tx *engine.Tx) (err error) {
 			job, others, err = h.beginJob(ctx, tx, asked, options)
 			return err
 		})
@@ -199,7 +201,7 @@ type stagedRunner struct {
 // beginJob starts a run for each batch that waits. It also returns the runs by which other
 // jobs have applied the batches that were asked for.
 func (h *Harvester) beginJob(
-	ctx context.Context, tx *catalog.Tx, asked []Batch, options SyncOptions,
+	ctx context.Context, tx *engine.Tx, asked []Batch, options SyncOptions,
 ) (job []*stagedRunner, others []catalog.Serial, err error) {
 	all, err := sources.All(ctx, tx)
 	if err != nil {
@@ -258,7 +260,7 @@ func (r *stagedRunner) applyBatch(ctx context.Context) error {
 	code := r.source.Code
 	var pieces []io.Reader
 	var reason string
-	err := r.h.catalog.View(ctx, func(v *catalog.View) (err error) {
+	err := r.h.core.View(ctx, func(v *engine.View) (err error) {
 		// A newer one may have been staged since the job began.
 		if r.batch, _, err = batches.Get(ctx, v, batchName(code)); err != nil {
 			return err
@@ -288,7 +290,7 @@ func (r *stagedRunner) applyBatch(ctx context.Context) error {
 			return err
 		}
 	}
-	return r.commit(ctx, func(tx *catalog.Tx) error {
+	return r.commit(ctx, func(tx *engine.Tx) error {
 		latest, _, err := batches.Get(ctx, tx, batchName(code))
 		if err != nil || latest.Analysis != r.batch.Analysis {
 			return err

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/connector"
-	"github.com/stocktake/stocktake/reconcile"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/plan"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -32,7 +34,7 @@ type SyncOptions struct {
 // as [Harvester.Stop] does. If the source has a run going, Sync fails with a [*BusyError].
 func (h *Harvester) Sync(ctx context.Context, code string, options SyncOptions) (Run, error) {
 	r := &runner{ledger: &ledger{h: h, notify: options.Notify}, options: options}
-	err := r.start(ctx, func(tx *catalog.Tx) error { return r.begin(ctx, tx, code, KindSync) })
+	err := r.start(ctx, func(tx *engine.Tx) error { return r.begin(ctx, tx, code, KindSync) })
 	if err != nil {
 		return Run{}, err
 	}
@@ -58,7 +60,7 @@ type runner struct {
 	readThrough scope.Filter
 	sawExcluded bool
 
-	findings []reconcile.Finding
+	findings []plan.Finding
 	// obscured is set once any part of the source was not seen whole.
 	obscured bool
 	// skipped is set if the run passed over some containers, and first if the source has never been synced.
@@ -72,7 +74,7 @@ type reader interface {
 	Read(ctx context.Context, container string, into *catalog.Snapshot) error
 }
 
-func (r *runner) begin(ctx context.Context, tx *catalog.Tx, code string, kind RunKind) (err error) {
+func (r *runner) begin(ctx context.Context, tx *engine.Tx, code string, kind RunKind) (err error) {
 	if err = r.admit(ctx, tx, code); err == nil {
 		r.previous, err = r.open(ctx, tx, code, kind)
 	}
@@ -80,7 +82,7 @@ func (r *runner) begin(ctx context.Context, tx *catalog.Tx, code string, kind Ru
 }
 
 // admit reads the source, if the actor of ctx may run it.
-func (r *runner) admit(ctx context.Context, tx *catalog.Tx, code string) (err error) {
+func (r *runner) admit(ctx context.Context, tx *engine.Tx, code string) (err error) {
 	if r.source, err = runnable(ctx, tx.View, code); err == nil && r.options.AcceptLoss {
 		err = tx.Require(ctx, catalog.DeleteHarvested)
 	}
@@ -145,7 +147,7 @@ func (r *runner) catalogue(ctx context.Context, from reader) error {
 		return err
 	}
 	r.advance(func(p *Progress) { p.Phase, p.Container = phaseJudging, "" })
-	started, closing := r.h.catalog.Now(), r.newSnapshot(from)
+	started, closing := r.h.core.Now(), r.newSnapshot(from)
 	err := from.Containers(ctx, closing)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -156,12 +158,12 @@ func (r *runner) catalogue(ctx context.Context, from reader) error {
 		closing.Failed(nil, err)
 		r.obscured = true
 	}
-	return r.commit(ctx, func(tx *catalog.Tx) error {
+	return r.commit(ctx, func(tx *engine.Tx) error {
 		return r.pass(tx, Pass{Kind: passClosing, Started: started}, func() error {
-			if err := r.apply(ctx, tx, reconcile.Pass{Snapshot: closing, Closing: true}); err != nil {
+			if err := r.apply(ctx, tx, plan.Input{Snapshot: closing, Closing: true}); err != nil {
 				return err
 			}
-			r.obscured = r.obscured || reconcile.Obscured(closing, nil)
+			r.obscured = r.obscured || plan.Obscured(closing, nil)
 			if err := r.checkPatterns(ctx, tx.View, closing); err != nil {
 				return err
 			}
@@ -182,11 +184,11 @@ func (h *Harvester) capture(ctx context.Context, source storedSource, options Sy
 		return nil, nil, err
 	}
 	defer conn.Close()
-	snapshot := catalog.NewSnapshot(conn.Origin(), filter)
-	snapshot.Budget = h.options.MemoryBudget
-	read, err := conn.Fill(ctx, snapshot, limit)
-	if _, large := errors.AsType[*catalog.TooLargeError](err); large {
+	into := catalog.NewSnapshot(conn.Origin(), filter)
+	into.Budget = h.options.MemoryBudget
+	read, err := conn.Fill(ctx, into, limit)
+	if _, large := errors.AsType[*snapshot.TooLargeError](err); large {
 		err = tooLarge(err, Source{})
 	}
-	return snapshot, read, err
+	return into, read, err
 }

@@ -8,12 +8,14 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A parting undoes a merger. The old asset is as it was, and the new one is what the source now
 // shows, with what people have written since.
 type parting struct {
-	tx *catalog.Tx
+	tx *engine.Tx
 	// back maps each merged asset to the new one, and returned each blank one to the old.
 	back, returned map[catalog.ID]catalog.ID
 }
@@ -22,7 +24,7 @@ func cannotUndo(format string, args ...any) error {
 	return catalog.Errorf(catalog.ErrConflict, "the move cannot be undone: "+format, args...)
 }
 
-func unmerge(ctx context.Context, tx *catalog.Tx, m merger) error {
+func unmerge(ctx context.Context, tx *engine.Tx, m merger) error {
 	merged, err := tx.Find(ctx, m.Old)
 	if errors.Is(err, catalog.ErrNotFound) {
 		return cannotUndo("the asset has been purged or moved into another since; undo that move first")
@@ -69,7 +71,7 @@ func (m merger) drawnOnOld(mention *catalog.Mention) bool {
 }
 
 // checkVacant fails unless the old asset of a merger, which is in rec, can go back to where it was.
-func checkVacant(ctx context.Context, tx *catalog.Tx, rec *catalog.Record, m merger) error {
+func checkVacant(ctx context.Context, tx *engine.Tx, rec *catalog.Record, m merger) error {
 	was := m.OldRecord.Find(m.Old)
 	near := slices.Collect(rec.Nodes())
 	if was.ID == rec.ID {
@@ -81,11 +83,11 @@ func checkVacant(ctx context.Context, tx *catalog.Tx, rec *catalog.Record, m mer
 			near = append(near, &sibling.Node)
 		}
 	}
-	near = slices.DeleteFunc(near, func(n *catalog.Node) bool {
+	near = slices.DeleteFunc(near, func(n *store.Node) bool {
 		return n.Parent != was.Parent || n.Name != was.Name || n.Status == catalog.Referenced
 	})
 	switch blank := m.Left[m.Old]; {
-	case slices.ContainsFunc(near, func(n *catalog.Node) bool { return n.ID != blank }):
+	case slices.ContainsFunc(near, func(n *store.Node) bool { return n.ID != blank }):
 		return cannotUndo("another asset has taken the name %q since", was.Name)
 	case blank != 0 && len(near) == 0:
 		return cannotUndo("what stayed at %q has been renamed since", was.Name)
@@ -113,17 +115,17 @@ func (p *parting) part(ctx context.Context, m merger, parent catalog.ID) error {
 	for id, twin := range m.Twins {
 		back[twin] = id
 	}
-	var parted []catalog.Node
+	var parted []store.Node
 	leaving := map[catalog.ID]bool{}
-	p.tx.Touch(rec.Names()...)
-	for _, node := range rec.Subtree(m.Old) {
+	p.tx.Touch(engine.AllNames(&rec.Node)...)
+	for _, node := range engine.Subtree(rec, m.Old) {
 		before, own := m.OldRecord.Find(node.ID), m.NewRecord.Find(back[node.ID])
 		if own == nil && (before != nil || back[node.Parent] == 0) {
 			continue // only the old one ever had it
 		}
 		twin := *node
 		if own == nil {
-			twin.ID = home.NewFieldID()
+			twin.ID = engine.NewFieldID(home)
 		} else {
 			twin.ID, twin.Former, twin.CataloguedBy, twin.Notes = own.ID, own.Former, own.CataloguedBy, own.Notes
 			addWrittenSince(&twin, node.Curation(), before, own)
@@ -131,7 +133,7 @@ func (p *parting) part(ctx context.Context, m merger, parent catalog.ID) error {
 		twin.Parent = cmp.Or(back[node.Parent], parent)
 		if twin.Displaced != "" {
 			twin.Former = slices.Clone(twin.Former)
-			twin.Displace() // its made-up name goes by its id
+			engine.Displace(&twin) // its made-up name goes by its id
 		}
 		back[node.ID], parted = twin.ID, append(parted, twin)
 		if leaving[node.ID] = before == nil; before != nil {
@@ -145,7 +147,7 @@ func (p *parting) part(ctx context.Context, m merger, parent catalog.ID) error {
 		}
 	}
 	p.restoreUnpaired(rec, m, back)
-	rec.Fields = slices.DeleteFunc(rec.Fields, func(n catalog.Node) bool { return leaving[n.ID] || leaving[n.Parent] })
+	rec.Fields = slices.DeleteFunc(rec.Fields, func(n store.Node) bool { return leaving[n.ID] || leaving[n.Parent] })
 	if whole {
 		home.Node, home.Fields = parted[0], parted[1:]
 		forgetDigests(home)
@@ -155,7 +157,7 @@ func (p *parting) part(ctx context.Context, m merger, parent catalog.ID) error {
 	}
 	forgetDigests(rec)
 	p.tx.Put(rec)
-	p.tx.Touch(rec.Names()...)
+	p.tx.Touch(engine.AllNames(&rec.Node)...)
 	maps.Copy(p.back, back)
 	if !whole {
 		return nil
@@ -165,7 +167,7 @@ func (p *parting) part(ctx context.Context, m merger, parent catalog.ID) error {
 
 // restoreUnpaired gives the fields that only the old asset had their names and claims of before.
 func (p *parting) restoreUnpaired(rec *catalog.Record, m merger, paired map[catalog.ID]catalog.ID) {
-	for _, before := range m.OldRecord.Subtree(m.Old) {
+	for _, before := range engine.Subtree(m.OldRecord, m.Old) {
 		if node := rec.Find(before.ID); node != nil && paired[node.ID] == 0 {
 			notes := node.Notes
 			*node = *before
@@ -194,7 +196,7 @@ func (p *parting) partInside(ctx context.Context, m merger) error {
 	}
 	err := p.tx.Each(ctx, m.Displaced, func(rec *catalog.Record, _ catalog.Key) error {
 		if rec.Displaced != "" && rec.Parent == m.Old {
-			rec.MoveTo(catalog.Location{Parent: m.Old, Name: rec.Displaced})
+			engine.MoveTo(&rec.Node, store.Location{Parent: m.Old, Name: rec.Displaced})
 			p.tx.Put(rec)
 		}
 		return nil
@@ -225,7 +227,7 @@ func (p *parting) partInside(ctx context.Context, m merger) error {
 }
 
 // addWrittenSince adds to a node what now has that none of the earlier nodes had. Any of those may be nil.
-func addWrittenSince(n *catalog.Node, now catalog.Curation, earlier ...*catalog.Node) {
+func addWrittenSince(n *store.Node, now catalog.Curation, earlier ...*store.Node) {
 	for _, node := range earlier {
 		if node == nil {
 			continue
@@ -242,11 +244,11 @@ func addWrittenSince(n *catalog.Node, now catalog.Curation, earlier ...*catalog.
 	if n.Notes = slices.Clone(n.Notes); now.Description != "" {
 		n.Undescribe()
 	}
-	n.AddNote(catalog.Note{Curation: now})
+	n.AddNote(store.Note{Curation: now})
 }
 
 // handBack undoes a move of people's work alone.
-func handBack(ctx context.Context, tx *catalog.Tx, m merger, was catalog.Found) error {
+func handBack(ctx context.Context, tx *engine.Tx, m merger, was engine.Found) error {
 	is, err := tx.Find(ctx, m.New)
 	if errors.Is(err, catalog.ErrNotFound) {
 		return cannotUndo("the asset that it went to is no more")
@@ -254,7 +256,7 @@ func handBack(ctx context.Context, tx *catalog.Tx, m merger, was catalog.Found) 
 		return err
 	}
 	back := map[catalog.ID]catalog.ID{}
-	for _, gave := range m.OldRecord.Subtree(m.Old) {
+	for _, gave := range engine.Subtree(m.OldRecord, m.Old) {
 		from, to := was.Record.Find(gave.ID), is.Record.Find(m.Twins[gave.ID])
 		if from == nil || to == nil {
 			continue
@@ -262,7 +264,7 @@ func handBack(ctx context.Context, tx *catalog.Tx, m merger, was catalog.Found) 
 		back[to.ID] = from.ID
 		for _, end := range []struct {
 			rec         *catalog.Record
-			now, before *catalog.Node
+			now, before *store.Node
 		}{{was.Record, from, gave}, {is.Record, to, m.NewRecord.Find(to.ID)}} {
 			had := end.now.Curation()
 			written := end.now.Curation()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/process"
 )
 
@@ -22,9 +23,9 @@ type ending struct {
 
 // start commits the transaction in which fn starts the run. A commit whose answer was lost may
 // have gone through, and would leave a run that nothing executes.
-func (l *ledger) start(ctx context.Context, fn func(*catalog.Tx) error) error {
+func (l *ledger) start(ctx context.Context, fn func(*engine.Tx) error) error {
 	opened := false
-	err := l.h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err := l.h.core.Update(ctx, func(tx *engine.Tx) error {
 		err := fn(tx)
 		opened = err == nil && l.progress.Phase != ""
 		return err
@@ -39,7 +40,7 @@ func (l *ledger) start(ctx context.Context, fn func(*catalog.Tx) error) error {
 }
 
 // insist commits, and tries again for a while unless the caller is waiting to leave.
-func (l *ledger) insist(ctx context.Context, hurried func() bool, fn func(*catalog.Tx) error) error {
+func (l *ledger) insist(ctx context.Context, hurried func() bool, fn func(*engine.Tx) error) error {
 	deadline := time.Now().Add(min(closePatience, l.h.options.StallAfter/4))
 	err := l.commit(ctx, fn)
 	for err != nil && !errors.Is(err, ErrFenced) && l.within == nil && pause(ctx) == nil {
@@ -51,7 +52,7 @@ func (l *ledger) insist(ctx context.Context, hurried func() bool, fn func(*catal
 }
 
 func (l *ledger) leaveUnrecorded(cause error) {
-	l.h.unrecorded.Store(l.run.ID, ending{started: l.run.Started, ended: l.h.catalog.Now(), failure: cause.Error()})
+	l.h.unrecorded.Store(l.run.ID, ending{started: l.run.Started, ended: l.h.core.Now(), failure: cause.Error()})
 }
 
 // ended returns the run with the end that only this harvester knows of, if there is one.
@@ -70,7 +71,7 @@ func (h *Harvester) ended(run storedRun) (Run, bool) {
 func (h *Harvester) recordEnds(ctx context.Context) error {
 	for key, end := range h.unrecorded.Range {
 		id, _ := key.(catalog.Serial)
-		err := h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+		err := h.core.Update(ctx, func(tx *engine.Tx) error {
 			stored, found, err := runs.Get(ctx, tx, id.Sortable())
 			run, ended := h.ended(stored)
 			if err != nil || !found || !ended {

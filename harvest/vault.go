@@ -9,11 +9,13 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // vault holds the encrypted secrets of packages that build on this one.
-const vault = catalog.Shelf[[]byte]("vault/")
+const vault = engine.Shelf[[]byte]("vault/")
 
 var (
 	// ErrNoKeyring reports a secret that must be stored or read by a harvester with no keyring.
@@ -25,7 +27,7 @@ var (
 
 // PutSecret stores a secret under a label,
 // encrypted as those of sources are, so that [Harvester.Reseal] covers it. An empty one is removed.
-func (h Engine) PutSecret(tx *catalog.Tx, label string, secret connector.Secret) error {
+func (h Engine) PutSecret(tx *engine.Tx, label string, secret connector.Secret) error {
 	if secret == "" {
 		vault.Remove(tx, label)
 		return nil
@@ -38,7 +40,7 @@ func (h Engine) PutSecret(tx *catalog.Tx, label string, secret connector.Secret)
 }
 
 // Secret returns what PutSecret stored under a label, or "". It may fail with [ErrLocked].
-func (h Engine) Secret(ctx context.Context, from catalog.State, label string) (connector.Secret, error) {
+func (h Engine) Secret(ctx context.Context, from store.EntryReader, label string) (connector.Secret, error) {
 	sealed, found, err := vault.Get(ctx, from, label)
 	if err != nil || !found {
 		return "", err
@@ -72,10 +74,10 @@ type sealedSecret struct {
 	sealed []byte
 	// boundTo is the label that it was sealed with.
 	boundTo string
-	replace func(tx *catalog.Tx, sealed []byte) error
+	replace func(tx *engine.Tx, sealed []byte) error
 }
 
-func sealedSecrets(ctx context.Context, from catalog.State) (all []sealedSecret, err error) {
+func sealedSecrets(ctx context.Context, from store.EntryReader) (all []sealedSecret, err error) {
 	stored, err := sources.All(ctx, from)
 	if err != nil {
 		return nil, err
@@ -83,7 +85,7 @@ func sealedSecrets(ctx context.Context, from catalog.State) (all []sealedSecret,
 	for _, source := range stored {
 		for name, sealed := range maps.Clone(source.Sealed) {
 			label := secretLabel(source.Code, name)
-			all = append(all, sealedSecret{label, sealed, label, func(tx *catalog.Tx, sealed []byte) error {
+			all = append(all, sealedSecret{label, sealed, label, func(tx *engine.Tx, sealed []byte) error {
 				source.Sealed[name] = sealed
 				return sources.Put(tx, source.Code, source)
 			}})
@@ -91,7 +93,7 @@ func sealedSecrets(ctx context.Context, from catalog.State) (all []sealedSecret,
 	}
 	others, err := vault.List(ctx, from, catalog.EntryQuery{})
 	for _, other := range others {
-		all = append(all, sealedSecret{other.Name, other.Value, string(vault) + other.Name, func(tx *catalog.Tx, sealed []byte) error {
+		all = append(all, sealedSecret{other.Name, other.Value, string(vault) + other.Name, func(tx *engine.Tx, sealed []byte) error {
 			return vault.Put(tx, other.Name, sealed)
 		}})
 	}
@@ -99,7 +101,7 @@ func sealedSecrets(ctx context.Context, from catalog.State) (all []sealedSecret,
 }
 
 // openAll calls fn with each stored secret that opens, and lists the rest.
-func (h *Harvester) openAll(ctx context.Context, from catalog.State, fn func(sealedSecret, string) error) (LockedError, error) {
+func (h *Harvester) openAll(ctx context.Context, from store.EntryReader, fn func(sealedSecret, string) error) (LockedError, error) {
 	var result LockedError
 	all, err := sealedSecrets(ctx, from)
 	for i := 0; i < len(all) && err == nil; i++ {
@@ -128,7 +130,7 @@ func (e *LockedError) outcome(err error) (int, error) {
 // CheckSecrets returns how many stored secrets the keyring opens, with a [*LockedError] if there are others.
 func (h *Harvester) CheckSecrets(ctx context.Context) (secrets int, err error) {
 	var result LockedError
-	err = h.catalog.Read(ctx, catalog.ManageSources, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.ManageSources, func(v *engine.View) error {
 		result, err = h.openAll(ctx, v, func(sealedSecret, string) error { return nil })
 		return err
 	})
@@ -140,7 +142,7 @@ func (h *Harvester) CheckSecrets(ctx context.Context) (secrets int, err error) {
 // put a new one first in the keyring, call Reseal, and drop the old one if there was no error.
 func (h *Harvester) Reseal(ctx context.Context) (secrets int, err error) {
 	var result LockedError
-	err = h.catalog.Write(ctx, catalog.ManageSources, func(tx *catalog.Tx) error {
+	err = h.core.Write(ctx, catalog.ManageSources, func(tx *engine.Tx) error {
 		result, err = h.openAll(ctx, tx, func(s sealedSecret, secret string) error {
 			sealed, err := seal(h.options.Keyring, s.boundTo, secret)
 			if err != nil {

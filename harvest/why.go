@@ -8,6 +8,9 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -20,11 +23,11 @@ type Explanation struct {
 	Reason       string        `json:"reason"`
 	Held         catalog.Holds `json:"held,omitempty"`
 	// LastSeen and LastCovered are the latest among its claims.
-	LastSeen    Sighting           `json:"last_seen,omitzero"`
-	LastCovered Sighting           `json:"last_covered,omitzero"`
-	Claims      []Standing         `json:"claims"`
-	FormerKeys  []catalog.Key      `json:"former_keys,omitempty"`
-	Tombstone   *catalog.Tombstone `json:"tombstone,omitempty"`
+	LastSeen    Sighting         `json:"last_seen,omitzero"`
+	LastCovered Sighting         `json:"last_covered,omitzero"`
+	Claims      []Standing       `json:"claims"`
+	FormerKeys  []catalog.Key    `json:"former_keys,omitempty"`
+	Tombstone   *model.Tombstone `json:"tombstone,omitempty"`
 }
 
 // A Sighting is a run, and when it began.
@@ -39,9 +42,9 @@ type Standing struct {
 	// Policy is empty if the source has been removed.
 	Policy catalog.Policy `json:"policy,omitempty"`
 	// LastSeen is the last run that found the asset, and LastCovered the last that looked.
-	LastSeen    Sighting         `json:"last_seen,omitzero"`
-	LastCovered Sighting         `json:"last_covered,omitzero"`
-	Absence     *catalog.Absence `json:"absence,omitempty"`
+	LastSeen    Sighting       `json:"last_seen,omitzero"`
+	LastCovered Sighting       `json:"last_covered,omitzero"`
+	Absence     *model.Absence `json:"absence,omitempty"`
 	// Unjudged says why the source's latest sync did not judge it, if so.
 	Unjudged string `json:"unjudged,omitempty"`
 }
@@ -49,7 +52,7 @@ type Standing struct {
 // Why explains the status of the asset at key, which may be deleted. Runs do not stamp what
 // they see, so the answer is worked out from where each of them looked.
 func (h *Harvester) Why(ctx context.Context, key catalog.Key) (why Explanation, err error) {
-	err = h.catalog.Read(ctx, catalog.ViewAssets, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.ViewAssets, func(v *engine.View) error {
 		found, err := v.LookupAny(ctx, key)
 		if err != nil {
 			return err
@@ -88,7 +91,7 @@ func later(a, b Sighting) Sighting {
 }
 
 // ancestry returns the records from the system down to that of the asset.
-func ancestry(ctx context.Context, v *catalog.View, found catalog.Found) ([]*catalog.Record, error) {
+func ancestry(ctx context.Context, v *engine.View, found engine.Found) ([]*catalog.Record, error) {
 	records := []*catalog.Record{found.Record}
 	for id := found.Record.Parent; id != 0; id = records[0].Parent {
 		loaded, err := v.Peek(ctx, id)
@@ -101,7 +104,7 @@ func ancestry(ctx context.Context, v *catalog.View, found catalog.Found) ([]*cat
 }
 
 func standingOf(
-	ctx context.Context, v *catalog.View, found catalog.Found, ancestry []*catalog.Record, claim catalog.Claim,
+	ctx context.Context, v *engine.View, found engine.Found, ancestry []*catalog.Record, claim store.Claim,
 ) (Standing, error) {
 	source, _, err := sources.Get(ctx, v, claim.Source)
 	if err != nil {
@@ -142,7 +145,7 @@ func standingOf(
 
 // verdictOf says whether a run looked at the place of an asset.
 func verdictOf(
-	ctx context.Context, v *catalog.View, run storedRun, found catalog.Found, ancestry []*catalog.Record, source string,
+	ctx context.Context, v *engine.View, run storedRun, found engine.Found, ancestry []*catalog.Record, source string,
 ) (scope.Verdict, error) {
 	place := found.Key.Place()
 	// What lay in a container that is gone was covered by the listing that lacks it.
@@ -182,7 +185,7 @@ func verdictOf(
 	return coverage.VerdictUnder(trust, place), nil
 }
 
-func (e *Explanation) explain(n *catalog.Node) {
+func (e *Explanation) explain(n *store.Node) {
 	absence, absent := n.Absence()
 	e.MissingSince = n.MissingSince()
 	since := absence.Since.Format(time.DateOnly)

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 // An Alias is a person's word on which system a connection means.
@@ -48,7 +51,7 @@ func (n NameCount) String() string {
 func (a Alias) call() call { return call{a.Caller, catalog.Fold(a.Alias)} }
 
 // countNames returns how the names that go through an alias have fared.
-func countNames(ctx context.Context, v *catalog.View, set Alias) (count NameCount, err error) {
+func countNames(ctx context.Context, v *engine.View, set Alias) (count NameCount, err error) {
 	seen := map[string]bool{}
 	err = eachCallIn(ctx, v, func(m *matcher, mention *catalog.Mention, name catalog.Name, found match) {
 		if alias, ok := m.aliasFor(mention.Claimant, name); !ok || alias.call() != set.call() {
@@ -65,13 +68,13 @@ func countNames(ctx context.Context, v *catalog.View, set Alias) (count NameCoun
 	return count, err
 }
 
-const aliases = catalog.Shelf[Alias]("aliases/")
+const aliases = engine.Shelf[Alias]("aliases/")
 
 // aliasName returns the form in which the alias list shows text.
 func aliasName(text string) (string, error) {
 	c, err := ParseConnection(text)
-	if err == nil && len(c.String()) > catalog.MaxNameBytes/2 {
-		err = catalog.Errorf(catalog.ErrInvalid, "an alias has at most %d bytes", catalog.MaxNameBytes/2)
+	if err == nil && len(c.String()) > model.MaxNameBytes/2 {
+		err = catalog.Errorf(catalog.ErrInvalid, "an alias has at most %d bytes", model.MaxNameBytes/2)
 	}
 	return c.String(), err
 }
@@ -79,7 +82,7 @@ func aliasName(text string) (string, error) {
 // SetAlias defines an alias, resolves what it touches at once, and says how many names resolved.
 // It refuses a second system for an alias that has one: remove the first.
 func (g *Graph) SetAlias(ctx context.Context, alias Alias) (set Alias, err error) {
-	err = g.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err = g.core.Update(ctx, func(tx *engine.Tx) error {
 		if set, err = SetAlias(ctx, tx, alias); err != nil {
 			return err
 		}
@@ -90,7 +93,7 @@ func (g *Graph) SetAlias(ctx context.Context, alias Alias) (set Alias, err error
 }
 
 // SetAlias is [Graph.SetAlias] within a transaction, and counts no names.
-func SetAlias(ctx context.Context, tx *catalog.Tx, alias Alias) (_ Alias, err error) {
+func SetAlias(ctx context.Context, tx *engine.Tx, alias Alias) (_ Alias, err error) {
 	if err := tx.Require(ctx, catalog.Curate); err != nil {
 		return Alias{}, err
 	}
@@ -116,23 +119,23 @@ func SetAlias(ctx context.Context, tx *catalog.Tx, alias Alias) (_ Alias, err er
 	if err := aliases.Put(tx, name, alias); err != nil {
 		return Alias{}, err
 	}
-	return alias, resolveLabelled(ctx, tx, catalog.LabelCalling)
+	return alias, resolveLabelled(ctx, tx, index.LabelCalling)
 }
 
 // declared holds the system of each source, which may not have been synced yet, by its code.
-const declared = catalog.Shelf[string]("declared/")
+const declared = engine.Shelf[string]("declared/")
 
 // Declare lets aliases name a source and its system before its first sync.
-func Declare(tx *catalog.Tx, source, system string) error { return declared.Put(tx, source, system) }
+func Declare(tx *engine.Tx, source, system string) error { return declared.Put(tx, source, system) }
 
-func checkDeclared(ctx context.Context, tx *catalog.Tx, alias Alias) error {
+func checkDeclared(ctx context.Context, tx *engine.Tx, alias Alias) error {
 	all, err := declared.List(ctx, tx, catalog.EntryQuery{})
 	switch {
 	case err != nil:
 		return err
-	case !slices.ContainsFunc(all, func(s catalog.Shelved[string]) bool { return s.Value == alias.System }):
+	case !slices.ContainsFunc(all, func(s engine.Shelved[string]) bool { return s.Value == alias.System }):
 		return catalog.Errorf(catalog.ErrNotFound, "there is no system %q: add a source for it first", alias.System)
-	case alias.Caller != "" && !slices.ContainsFunc(all, func(s catalog.Shelved[string]) bool { return s.Name == alias.Caller }):
+	case alias.Caller != "" && !slices.ContainsFunc(all, func(s engine.Shelved[string]) bool { return s.Name == alias.Caller }):
 		return catalog.Errorf(catalog.ErrNotFound, "there is no source %q to be the caller: give the code of one", alias.Caller)
 	}
 	return nil
@@ -141,7 +144,7 @@ func checkDeclared(ctx context.Context, tx *catalog.Tx, alias Alias) error {
 // RemoveAlias removes the alias that was set for a caller, or for everyone if caller is
 // empty, and resolves what it touched at once.
 func (g *Graph) RemoveAlias(ctx context.Context, alias, caller string) error {
-	return g.catalog.Write(ctx, catalog.Curate, func(tx *catalog.Tx) error {
+	return g.core.Write(ctx, catalog.Curate, func(tx *engine.Tx) error {
 		alias, err := aliasName(alias)
 		if err != nil {
 			return err
@@ -163,13 +166,13 @@ func (g *Graph) RemoveAlias(ctx context.Context, alias, caller string) error {
 		}
 		tx.Audit("alias.remove", alias, "")
 		aliases.Remove(tx, call{caller, catalog.Fold(alias)}.String())
-		return resolveLabelled(ctx, tx, catalog.LabelCalling)
+		return resolveLabelled(ctx, tx, index.LabelCalling)
 	})
 }
 
 // Aliases returns the aliases that people have set.
 func (g *Graph) Aliases(ctx context.Context) (set []Alias, err error) {
-	err = g.catalog.Read(ctx, catalog.ViewAssets, func(v *catalog.View) error {
+	err = g.core.Read(ctx, catalog.ViewAssets, func(v *engine.View) error {
 		set, err = aliases.All(ctx, v)
 		return err
 	})

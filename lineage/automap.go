@@ -9,12 +9,14 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 // reached keeps, for each call, the systems that its names automap into. Where there is
 // one it may be out of date, which is found out when a second appears. That spares a new
 // mention from looking at all the others.
-const reached = catalog.Shelf[[]string]("automap/")
+const reached = engine.Shelf[[]string]("automap/")
 
 func (c call) String() string { return c.caller + "/" + c.alias }
 
@@ -64,7 +66,7 @@ func (s *Stitcher) survey(ctx context.Context, c call, batch []*catalog.Mention,
 	for _, m := range batch {
 		inBatch[m.ID] = true
 	}
-	err := s.tx.MentionPages(ctx, catalog.MentionQuery{Labels: []string{catalog.AliasLabel(c.alias)}}, func(page []*catalog.Mention) error {
+	err := s.tx.MentionPages(ctx, catalog.MentionQuery{Labels: []string{index.AliasLabel(c.alias)}}, func(page []*catalog.Mention) error {
 		return s.eachCall(ctx, page, func(m *catalog.Mention, name catalog.Name, found match) {
 			if !inBatch[m.ID] && callOf(m.Claimant, name.Connection) == c {
 				systems = union(systems, s.systemsOf(found))
@@ -82,7 +84,7 @@ func (s *Stitcher) reach(ctx context.Context, c call, spelled string, was, now [
 		s.warn(fmt.Sprintf("the tables that %s reads through %s are in several systems (%s), so none is linked until an alias chooses",
 			c.caller, spelled, strings.Join(now, ", ")))
 	}
-	return s.tx.TouchMentions(ctx, catalog.AliasLabel(c.alias))
+	return s.tx.TouchMentions(ctx, index.AliasLabel(c.alias))
 }
 
 func union(a, b []string) []string {

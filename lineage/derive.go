@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -13,7 +15,7 @@ import (
 // derive works the query of each claim into its references. The catalogue serves as the
 // schema, which is why this waits until every pass is stored, and happens only for views
 // that changed, or whose tables did.
-func (s *Stitcher) derive(ctx context.Context, claims []Claim, owners catalog.Loaded, filter scope.Filter) ([]statement, error) {
+func (s *Stitcher) derive(ctx context.Context, claims []Claim, owners engine.Loaded, filter scope.Filter) ([]statement, error) {
 	statements := make([]statement, len(claims))
 	views := make([]*view, len(claims))
 	var keys []catalog.Key
@@ -49,7 +51,7 @@ func (s *Stitcher) derive(ctx context.Context, claims []Claim, owners catalog.Lo
 			}
 			return nil
 		})
-		statements[i].references = catalog.WithoutExcluded(statements[i].references, filter)
+		statements[i].references = snapshot.WithoutExcluded(statements[i].references, filter)
 	}
 	return statements, nil
 }

@@ -7,6 +7,10 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 // WordNames marks a reference that only names its To end. It has no From end, and so no edge.
@@ -39,7 +43,7 @@ func (s *Stitcher) Name(ctx context.Context, claimant string, owner catalog.ID, 
 func (s *Stitcher) mentionsOfNames(ctx context.Context, names []catalog.Name, visit func(*catalog.Mention)) error {
 	labels := make([]string, len(names))
 	for i, name := range names {
-		labels[i] = catalog.NameLabel(name.Last())
+		labels[i] = index.NameLabel(name.Last())
 	}
 	return s.tx.MentionPages(ctx, catalog.MentionQuery{Labels: labels}, func(page []*catalog.Mention) error {
 		for _, m := range page {
@@ -85,7 +89,7 @@ type Description struct {
 // Describe fills in the placeholders of names, in place of any earlier description. A name
 // with no placeholder is passed over: a catalogued table is never changed by a mention.
 func (s *Stitcher) Describe(ctx context.Context, descriptions []Description) error {
-	for page := range slices.Chunk(descriptions, catalog.PageSize) {
+	for page := range slices.Chunk(descriptions, engine.PageSize) {
 		keys := make([]catalog.Key, len(page))
 		for i, d := range page {
 			keys[i] = placeholderKey(d.Name)
@@ -111,30 +115,30 @@ func (s *Stitcher) Describe(ctx context.Context, descriptions []Description) err
 
 func (s *Stitcher) describe(ctx context.Context, rec *catalog.Record, d Description) error {
 	was := *rec
-	say := func(n *catalog.Node, kind catalog.Kind, attributes catalog.Attributes) {
+	say := func(n *store.Node, kind catalog.Kind, attributes catalog.Attributes) {
 		n.Kind, n.Claims = kind, nil
 		if len(attributes) > 0 {
-			n.Claims = []catalog.Claim{{Source: d.Claimant, Issuer: hearsay, Attributes: attributes}}
+			n.Claims = []store.Claim{{Source: d.Claimant, Issuer: hearsay, Attributes: attributes}}
 		}
 	}
 	say(&rec.Node, cmp.Or(d.Kind, catalog.KindTable), d.Attributes)
-	stored := make(map[catalog.Location]catalog.Node, len(was.Fields))
+	stored := make(map[store.Location]store.Node, len(was.Fields))
 	for _, field := range was.Fields {
-		stored[catalog.Location{Parent: field.Parent, Name: field.Name}] = field
+		stored[store.Location{Parent: field.Parent, Name: field.Name}] = field
 	}
 	rec.Fields = nil
-	described := map[catalog.Location]bool{}
+	described := map[store.Location]bool{}
 	var add func(parent catalog.ID, kind catalog.Kind, fields []catalog.Field)
 	add = func(parent catalog.ID, kind catalog.Kind, fields []catalog.Field) {
 		for _, field := range fields {
-			at := catalog.Location{Parent: parent, Name: field.Name}
+			at := store.Location{Parent: parent, Name: field.Name}
 			node, known := stored[at]
-			if described[at] || !known && rec.FieldCount >= catalog.MaxFields/2 {
+			if described[at] || !known && rec.FieldCount >= model.MaxFields/2 {
 				continue
 			}
 			described[at] = true
 			if !known {
-				node = catalog.Node{ID: rec.NewFieldID(), Parent: parent, Name: field.Name, Status: catalog.Referenced}
+				node = store.Node{ID: engine.NewFieldID(rec), Parent: parent, Name: field.Name, Status: catalog.Referenced}
 			}
 			say(&node, kind, field.Attributes)
 			rec.Fields = append(rec.Fields, node)
@@ -142,8 +146,8 @@ func (s *Stitcher) describe(ctx context.Context, rec *catalog.Record, d Descript
 		}
 	}
 	add(rec.ID, catalog.KindColumn, d.Fields)
-	rest := slices.DeleteFunc(slices.Clone(was.Fields), func(n catalog.Node) bool {
-		return described[catalog.Location{Parent: n.Parent, Name: n.Name}]
+	rest := slices.DeleteFunc(slices.Clone(was.Fields), func(n store.Node) bool {
+		return described[store.Location{Parent: n.Parent, Name: n.Name}]
 	})
 	rest, err := s.stillNeeded(ctx, rec.ID, rest)
 	rec.Fields = append(rec.Fields, rest...)
@@ -154,14 +158,14 @@ func (s *Stitcher) describe(ctx context.Context, rec *catalog.Record, d Descript
 }
 
 // stillNeeded drops the fields that stood in an earlier description only.
-func (s *Stitcher) stillNeeded(ctx context.Context, table catalog.ID, fields []catalog.Node) ([]catalog.Node, error) {
-	if !slices.ContainsFunc(fields, func(n catalog.Node) bool { return len(n.Claims) > 0 }) {
+func (s *Stitcher) stillNeeded(ctx context.Context, table catalog.ID, fields []store.Node) ([]store.Node, error) {
+	if !slices.ContainsFunc(fields, func(n store.Node) bool { return len(n.Claims) > 0 }) {
 		return fields, nil
 	}
 	mentions, err := s.tx.MentionsOf(ctx, []catalog.ID{table})
 	needed := map[catalog.ID]bool{}
 	for _, m := range mentions {
-		for edge := range m.Edges() {
+		for edge := range engine.Edges(m) {
 			needed[edge.From], needed[edge.To] = true, true
 		}
 	}
@@ -170,14 +174,14 @@ func (s *Stitcher) stillNeeded(ctx context.Context, table catalog.ID, fields []c
 			needed[field.ID], needed[field.Parent], field.Claims = true, true, nil
 		}
 	}
-	return slices.DeleteFunc(fields, func(n catalog.Node) bool { return !needed[n.ID] }), err
+	return slices.DeleteFunc(fields, func(n store.Node) bool { return !needed[n.ID] }), err
 }
 
 // dropHearsay takes the descriptions off those former placeholders that a source has catalogued.
 func (s *Stitcher) dropHearsay(ctx context.Context, ids []catalog.ID) error {
 	slices.Sort(ids)
 	return s.tx.Each(ctx, slices.Compact(ids), func(rec *catalog.Record, _ catalog.Key) error {
-		isHearsay := func(c catalog.Claim) bool { return c.Issuer == hearsay }
+		isHearsay := func(c store.Claim) bool { return c.Issuer == hearsay }
 		for node := range rec.Nodes() {
 			if rec.Status != catalog.Referenced && slices.ContainsFunc(node.Claims, isHearsay) {
 				node.Claims = slices.DeleteFunc(node.Claims, isHearsay)

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 // A System is what the dictionary knows of a catalogued system.
@@ -182,11 +184,11 @@ func defaultPort(technology string) int {
 }
 
 // systems is the stored dictionary, by the code of the source that gave each entry.
-const systems = catalog.Shelf[System]("systems/")
+const systems = engine.Shelf[System]("systems/")
 
 // Register puts what a source says of its system into the dictionary. If that is news,
 // every name that goes through a connection is resolved again.
-func Register(ctx context.Context, tx *catalog.Tx, source, system string, origin catalog.Origin) error {
+func Register(ctx context.Context, tx *engine.Tx, source, system string, origin catalog.Origin) error {
 	entry := System{Name: system, Technology: normalTechnology(origin.Technology), IgnoreCase: origin.IgnoreCase}
 	entry.Addresses = append(entry.Addresses, origin.Addresses...)
 	known, _, err := systems.Get(ctx, tx, source)
@@ -196,11 +198,11 @@ func Register(ctx context.Context, tx *catalog.Tx, source, system string, origin
 	if err := systems.Put(tx, source, entry); err != nil {
 		return err
 	}
-	return tx.TouchMentions(ctx, catalog.LabelCalling)
+	return tx.TouchMentions(ctx, index.LabelCalling)
 }
 
 // RenameSystem keeps the dictionary and the aliases pointing at a system that was renamed.
-func RenameSystem(ctx context.Context, tx *catalog.Tx, from, to string) error {
+func RenameSystem(ctx context.Context, tx *engine.Tx, from, to string) error {
 	entries, err := systems.List(ctx, tx, catalog.EntryQuery{})
 	for _, entry := range entries {
 		if err == nil && entry.Value.Name == from {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -21,7 +22,7 @@ type Claim struct {
 // Draw stores and resolves the links that a source claims, and retires those that it has
 // withdrawn. The filter is the source's, whose exclusions hold for names in queries too.
 func (s *Stitcher) Draw(ctx context.Context, claimant string, filter scope.Filter, claims []Claim) error {
-	for page := range slices.Chunk(claims, catalog.PageSize/2) {
+	for page := range slices.Chunk(claims, engine.PageSize/2) {
 		// Mentions come and go here, so what was surveyed no longer holds.
 		s.finder = newFinder(s.tx.View)
 		clear(s.surveyed)

@@ -5,36 +5,39 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A finder looks up the heads of records by name, many at a time, and remembers them.
 // It lasts for one batch of mentions.
 type finder struct {
-	*catalog.View
-	heads   map[catalog.ID]*catalog.Node
-	inside  map[catalog.Location][]*catalog.Node // by parent and folded name
-	named   map[string][]*catalog.Node           // anywhere, by folded name
-	formers map[string][]*catalog.Node
+	*engine.View
+	heads   map[catalog.ID]*store.Node
+	inside  map[store.Location][]*store.Node // by parent and folded name
+	named   map[string][]*store.Node         // anywhere, by folded name
+	formers map[string][]*store.Node
 }
 
-func newFinder(v *catalog.View) *finder {
+func newFinder(v *engine.View) *finder {
 	return &finder{
-		View: v, heads: map[catalog.ID]*catalog.Node{}, inside: map[catalog.Location][]*catalog.Node{},
-		named: map[string][]*catalog.Node{}, formers: map[string][]*catalog.Node{},
+		View: v, heads: map[catalog.ID]*store.Node{}, inside: map[store.Location][]*store.Node{},
+		named: map[string][]*store.Node{}, formers: map[string][]*store.Node{},
 	}
 }
 
-func catalogued(n *catalog.Node) bool {
+func catalogued(n *store.Node) bool {
 	return n.Status == catalog.Present || n.Status == catalog.Missing
 }
 
 // fetchKeys prepares for calls of at with these keys, in one query for each level.
 func (f *finder) fetchKeys(ctx context.Context, keys []catalog.Key, ignoreCase func(system string) bool) error {
 	for depth := 0; len(keys) > 0; depth++ {
-		var wanted []catalog.Location
+		var wanted []store.Location
 		for _, key := range keys {
 			for _, parent := range f.parents(key[:depth+1], ignoreCase(key[0])) {
-				wanted = append(wanted, catalog.Location{Parent: parent, Name: key[depth]})
+				wanted = append(wanted, store.Location{Parent: parent, Name: key[depth]})
 			}
 		}
 		if err := f.fetchInside(ctx, wanted); err != nil {
@@ -45,9 +48,9 @@ func (f *finder) fetchKeys(ctx context.Context, keys []catalog.Key, ignoreCase f
 	return nil
 }
 
-func (f *finder) fetchHeads(ctx context.Context, wanted []catalog.Location) error {
+func (f *finder) fetchHeads(ctx context.Context, wanted []store.Location) error {
 	var q catalog.RecordQuery
-	asked := map[catalog.Location]bool{}
+	asked := map[store.Location]bool{}
 	for _, at := range wanted {
 		at.Name = catalog.Fold(at.Name)
 		if _, known := f.inside[at]; !known {
@@ -65,14 +68,14 @@ func (f *finder) fetchHeads(ctx context.Context, wanted []catalog.Location) erro
 		return err
 	}
 	for _, rec := range records {
-		if at := (catalog.Location{Parent: rec.Parent, Name: catalog.Fold(rec.Name)}); asked[at] {
+		if at := (store.Location{Parent: rec.Parent, Name: catalog.Fold(rec.Name)}); asked[at] {
 			f.inside[at], f.heads[rec.ID] = append(f.inside[at], &rec.Node), &rec.Node
 		}
 	}
 	return nil
 }
 
-func (f *finder) fetchInside(ctx context.Context, wanted []catalog.Location) error {
+func (f *finder) fetchInside(ctx context.Context, wanted []store.Location) error {
 	if err := f.fetchHeads(ctx, wanted); err != nil {
 		return err
 	}
@@ -80,7 +83,7 @@ func (f *finder) fetchInside(ctx context.Context, wanted []catalog.Location) err
 	// may yet lack what the old one held.
 	var missed []string
 	for _, at := range wanted {
-		if !slices.ContainsFunc(f.inside[catalog.Location{Parent: at.Parent, Name: catalog.Fold(at.Name)}], func(n *catalog.Node) bool {
+		if !slices.ContainsFunc(f.inside[store.Location{Parent: at.Parent, Name: catalog.Fold(at.Name)}], func(n *store.Node) bool {
 			return n.Name == at.Name && catalogued(n) && !n.Kind.Container()
 		}) {
 			missed = append(missed, at.Name)
@@ -104,7 +107,7 @@ func (f *finder) fetchFormers(ctx context.Context, names []string) error {
 }
 
 // unfetched returns the folded names that are not in index yet, and puts them there.
-func unfetched(index map[string][]*catalog.Node, names []string) (fresh []string) {
+func unfetched(index map[string][]*store.Node, names []string) (fresh []string) {
 	for _, name := range names {
 		name = catalog.Fold(name)
 		if _, known := index[name]; !known {
@@ -126,19 +129,19 @@ func (f *finder) parents(key catalog.Key, ignoreCase bool) []catalog.ID {
 }
 
 // all returns the catalogued records that a fetched key may mean, best first.
-func (f *finder) all(key catalog.Key, ignoreCase bool) (found []*catalog.Node) {
+func (f *finder) all(key catalog.Key, ignoreCase bool) (found []*store.Node) {
 	name := key[len(key)-1]
 	folded := catalog.Fold(name)
 	for _, parent := range f.parents(key, ignoreCase) {
-		near := slices.Concat(f.inside[catalog.Location{Parent: parent, Name: folded}], f.formers[folded])
-		near = slices.DeleteFunc(near, func(n *catalog.Node) bool { return !catalogued(n) })
-		found = append(found, catalog.Candidates(near, catalog.Location{Parent: parent, Name: name}, ignoreCase)...)
+		near := slices.Concat(f.inside[store.Location{Parent: parent, Name: folded}], f.formers[folded])
+		near = slices.DeleteFunc(near, func(n *store.Node) bool { return !catalogued(n) })
+		found = append(found, engine.Candidates(near, store.Location{Parent: parent, Name: name}, ignoreCase)...)
 	}
 	return found
 }
 
 // at returns the catalogued record at a fetched key, or nil.
-func (f *finder) at(key catalog.Key, ignoreCase bool) *catalog.Node {
+func (f *finder) at(key catalog.Key, ignoreCase bool) *store.Node {
 	if found := f.all(key, ignoreCase); len(found) > 0 {
 		return found[0]
 	}
@@ -158,7 +161,7 @@ func (f *finder) fetchNames(ctx context.Context, names []string) error {
 	if err != nil {
 		return err
 	}
-	var nodes []*catalog.Node
+	var nodes []*store.Node
 	for _, rec := range records {
 		name := catalog.Fold(rec.Name)
 		f.named[name], f.heads[rec.ID], nodes = append(f.named[name], &rec.Node), &rec.Node, append(nodes, &rec.Node)
@@ -170,9 +173,9 @@ func (f *finder) fetchNames(ctx context.Context, names []string) error {
 }
 
 // fetchAncestors reads what lies, or once lay, above the nodes.
-func (f *finder) fetchAncestors(ctx context.Context, nodes []*catalog.Node) error {
+func (f *finder) fetchAncestors(ctx context.Context, nodes []*store.Node) error {
 	for seen := map[catalog.ID]bool{0: true}; len(nodes) > 0; {
-		var next []*catalog.Node
+		var next []*store.Node
 		var wanted []catalog.ID
 		for _, node := range nodes {
 			for _, at := range locations(node) {
@@ -199,13 +202,13 @@ func (f *finder) fetchAncestors(ctx context.Context, nodes []*catalog.Node) erro
 }
 
 // locations returns where a node is, and then where it was.
-func locations(n *catalog.Node) []catalog.Location {
-	return append([]catalog.Location{{Parent: n.Parent, Name: n.Name}}, n.Former...)
+func locations(n *store.Node) []store.Location {
+	return append([]store.Location{{Parent: n.Parent, Name: n.Name}}, n.Former...)
 }
 
 // A spelling is one key by which a record is or was known.
 type spelling struct {
-	node   *catalog.Node
+	node   *store.Node
 	key    catalog.Key
 	former bool
 }
@@ -213,13 +216,13 @@ type spelling struct {
 // maxSpellings bounds the keys of a record whose containers were all renamed many times.
 const maxSpellings = 256
 
-func (f *finder) spellings(node *catalog.Node, depth int) (all []spelling) {
+func (f *finder) spellings(node *store.Node, depth int) (all []spelling) {
 	if node.Parent == 0 {
 		return []spelling{{node: node, key: catalog.Key{node.Name}}}
 	}
 	for i, at := range locations(node) {
 		parent := f.heads[at.Parent]
-		if parent == nil || depth > catalog.MaxDepth || len(all) > maxSpellings {
+		if parent == nil || depth > model.MaxDepth || len(all) > maxSpellings {
 			continue
 		}
 		for _, above := range f.spellings(parent, depth+1) {
@@ -230,7 +233,7 @@ func (f *finder) spellings(node *catalog.Node, depth int) (all []spelling) {
 }
 
 // key returns the present key of a record that ending gave.
-func (f *finder) key(node *catalog.Node) catalog.Key {
+func (f *finder) key(node *store.Node) catalog.Key {
 	if node.Parent == 0 {
 		return catalog.Key{node.Name}
 	}

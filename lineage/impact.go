@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // Affected is an asset that lies downstream of another.
@@ -27,7 +29,7 @@ type ImpactOptions struct {
 // side of caution: a column affects what it filters or joins, and every reader of its
 // table whose columns are not known.
 func (g *Graph) Impact(ctx context.Context, key catalog.Key, options ImpactOptions) (affected []Affected, err error) {
-	err = g.catalog.Read(ctx, catalog.ViewAssets, func(v *catalog.View) error {
+	err = g.core.Read(ctx, catalog.ViewAssets, func(v *engine.View) error {
 		start, err := v.Lookup(ctx, key)
 		if err != nil {
 			return err
@@ -40,7 +42,7 @@ func (g *Graph) Impact(ctx context.Context, key catalog.Key, options ImpactOptio
 		if err != nil {
 			return err
 		}
-		for page := range slices.Chunk(stops, catalog.PageSize) {
+		for page := range slices.Chunk(stops, engine.PageSize) {
 			loaded, err := withAncestors(ctx, v, page)
 			if err != nil {
 				return err
@@ -57,7 +59,7 @@ func (g *Graph) Impact(ctx context.Context, key catalog.Key, options ImpactOptio
 
 // AddImpact gives each breaking change the keys of the nearest assets, at most limit, that it
 // could break.
-func AddImpact(ctx context.Context, v *catalog.View, changes []catalog.Change, limit int) error {
+func AddImpact(ctx context.Context, v *engine.View, changes []catalog.Change, limit int) error {
 	r, err := newRoutes(ctx, v)
 	if err != nil {
 		return err
@@ -76,7 +78,7 @@ func AddImpact(ctx context.Context, v *catalog.View, changes []catalog.Change, l
 		if node == nil {
 			continue
 		}
-		start := catalog.Found{Node: node, Record: loaded[node.ID.Record()], Key: v.Key(loaded, node.ID)}
+		start := engine.Found{Node: node, Record: loaded[node.ID.Record()], Key: v.Key(loaded, node.ID)}
 		// Stops within the start, and the tables of columns, do not count, so the walk needs room for them.
 		var stops []Stop
 		for most, more := 2*limit+1, true; more && len(stops) < limit; most *= 8 {
@@ -91,7 +93,7 @@ func AddImpact(ctx context.Context, v *catalog.View, changes []catalog.Change, l
 	return nil
 }
 
-func (r *routes) downstream(ctx context.Context, start catalog.Found, depth, most int) (_ []Stop, truncated bool, _ error) {
+func (r *routes) downstream(ctx context.Context, start engine.Found, depth, most int) (_ []Stop, truncated bool, _ error) {
 	trace, err := r.walk(ctx, start, WalkOptions{Direction: Down, Depth: max(depth, 0), MaxAssets: most, Indirect: true, cautious: true})
 	if err != nil {
 		return nil, false, err
@@ -103,12 +105,12 @@ func (r *routes) downstream(ctx context.Context, start catalog.Found, depth, mos
 	return slices.DeleteFunc(trace.Stops, func(s Stop) bool { return !reached[s.ID] || start.Key.Contains(s.Key) }), trace.Truncated, nil
 }
 
-func withAncestors(ctx context.Context, v *catalog.View, stops []Stop) (catalog.Loaded, error) {
+func withAncestors(ctx context.Context, v *engine.View, stops []Stop) (engine.Loaded, error) {
 	ids := make([]catalog.ID, len(stops))
 	for i, stop := range stops {
 		ids[i] = stop.ID
 	}
-	all := catalog.Loaded{}
+	all := engine.Loaded{}
 	for len(ids) > 0 {
 		loaded, err := v.Peek(ctx, ids...)
 		if err != nil {
@@ -125,7 +127,7 @@ func withAncestors(ctx context.Context, v *catalog.View, stops []Stop) (catalog.
 	return all, nil
 }
 
-func contacts(loaded catalog.Loaded, asset *catalog.Node) []string {
+func contacts(loaded engine.Loaded, asset *store.Node) []string {
 	atSource := []string{}
 	for node := asset; node != nil; node = loaded.Node(node.Parent) {
 		if owners := node.Curation().Owners; len(owners) > 0 {

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 // A matcher says which catalogued tables a name that goes through a connection may mean.
@@ -23,7 +26,7 @@ func callOf(claimant string, c catalog.Connection) call {
 	return call{caller: claimant, alias: catalog.Fold(c.String())}
 }
 
-func newMatcher(ctx context.Context, v *catalog.View) (*matcher, error) {
+func newMatcher(ctx context.Context, v *engine.View) (*matcher, error) {
 	dictionary, err := systems.All(ctx, v)
 	if err != nil {
 		return nil, err
@@ -41,7 +44,7 @@ func (m *matcher) ignoresCase(system string) bool { return m.dictionary.system(s
 // A match is the means by which a name is to be resolved, and the tables that fit.
 type match struct {
 	how        catalog.How
-	candidates []*catalog.Node
+	candidates []*store.Node
 	// systems are those that an alias or the dictionary leads to.
 	systems []string
 	// vague is set for an automapping of a name with no schema, which is never enough.
@@ -50,7 +53,7 @@ type match struct {
 	elsewhere []spelling
 }
 
-func (m match) only() *catalog.Node {
+func (m match) only() *store.Node {
 	if len(m.candidates) != 1 || m.vague {
 		return nil
 	}
@@ -89,14 +92,14 @@ func (m *matcher) match(claimant string, owner catalog.ID, name catalog.Name) ma
 		}
 	}
 	// A better spelling in one system says nothing against another system.
-	var candidates []*catalog.Node
+	var candidates []*store.Node
 	for _, spellings := range bySystem {
 		candidates = append(candidates, best(spellings, name, "")...)
 	}
-	slices.SortFunc(candidates, func(a, b *catalog.Node) int { return slices.Compare(m.key(a), m.key(b)) })
+	slices.SortFunc(candidates, func(a, b *store.Node) int { return slices.Compare(m.key(a), m.key(b)) })
 	if vague && c.Database != "" && len(candidates) > 0 {
 		// Where databases hold tables directly, as in MySQL, the database is the schema.
-		vague = slices.ContainsFunc(candidates, func(n *catalog.Node) bool { return len(m.key(n)) != 3 })
+		vague = slices.ContainsFunc(candidates, func(n *store.Node) bool { return len(m.key(n)) != 3 })
 	}
 	return match{how: catalog.Automap, candidates: candidates, vague: vague}
 }
@@ -140,7 +143,7 @@ func (m *matcher) aliasFor(claimant string, name catalog.Name) (Alias, bool) {
 // best returns the records that fit a name most closely: by a present key rather than
 // an old one, and in the same letter case rather than another. A database that is not
 // empty replaces the one that was written.
-func best(spellings []spelling, name catalog.Name, database string) (nodes []*catalog.Node) {
+func best(spellings []spelling, name catalog.Name, database string) (nodes []*store.Node) {
 	closest := -1
 	for _, s := range spellings {
 		distance, ok := fit(s.key[1:], name, database)
@@ -153,7 +156,7 @@ func best(spellings []spelling, name catalog.Name, database string) (nodes []*ca
 		case distance == closest:
 			nodes = append(nodes, s.node)
 		default:
-			closest, nodes = distance, []*catalog.Node{s.node}
+			closest, nodes = distance, []*store.Node{s.node}
 		}
 	}
 	return nodes
@@ -236,12 +239,12 @@ func (m *matcher) eachCall(ctx context.Context, mentions []*catalog.Mention, vis
 }
 
 // eachCallIn matches every name that is called anywhere in the catalogue.
-func eachCallIn(ctx context.Context, v *catalog.View, visit func(*matcher, *catalog.Mention, catalog.Name, match)) error {
+func eachCallIn(ctx context.Context, v *engine.View, visit func(*matcher, *catalog.Mention, catalog.Name, match)) error {
 	m, err := newMatcher(ctx, v)
 	if err != nil {
 		return err
 	}
-	return v.MentionPages(ctx, catalog.MentionQuery{Labels: []string{catalog.LabelCalling}}, func(page []*catalog.Mention) error {
+	return v.MentionPages(ctx, catalog.MentionQuery{Labels: []string{index.LabelCalling}}, func(page []*catalog.Mention) error {
 		m.finder = newFinder(v)
 		return m.eachCall(ctx, page, func(mention *catalog.Mention, name catalog.Name, found match) { visit(m, mention, name, found) })
 	})

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // placeholderKey puts an unresolved name under a system named by its alias.
@@ -26,10 +28,10 @@ func (s *Stitcher) findPlaceholders(ctx context.Context, keys []catalog.Key) ([]
 	ids := make([]catalog.ID, len(keys))
 	for depth := 0; ; depth++ {
 		var open []int
-		var wanted []catalog.Location
+		var wanted []store.Location
 		for i, key := range keys {
 			if depth < len(key) && (depth == 0 || ids[i] != 0) {
-				open, wanted = append(open, i), append(wanted, catalog.Location{Parent: ids[i], Name: key[depth]})
+				open, wanted = append(open, i), append(wanted, store.Location{Parent: ids[i], Name: key[depth]})
 			}
 		}
 		if err := s.fetchHeads(ctx, wanted); err != nil || len(open) == 0 {
@@ -43,11 +45,11 @@ func (s *Stitcher) findPlaceholders(ctx context.Context, keys []catalog.Key) ([]
 
 // step returns the fetched record that stands for one name in the key of a placeholder, or zero.
 func (s *Stitcher) step(parent catalog.ID, name string, last bool) catalog.ID {
-	namesakes := s.inside[catalog.Location{Parent: parent, Name: catalog.Fold(name)}]
-	usable := slices.DeleteFunc(slices.Clone(namesakes), func(n *catalog.Node) bool {
+	namesakes := s.inside[store.Location{Parent: parent, Name: catalog.Fold(name)}]
+	usable := slices.DeleteFunc(slices.Clone(namesakes), func(n *store.Node) bool {
 		return n.Name != name || n.Status != catalog.Referenced && (last || !catalogued(n))
 	})
-	if found := catalog.Candidates(usable, catalog.Location{Parent: parent, Name: name}, false); len(found) > 0 {
+	if found := engine.Candidates(usable, store.Location{Parent: parent, Name: name}, false); len(found) > 0 {
 		return found[0].ID
 	}
 	return 0
@@ -62,8 +64,8 @@ func (s *Stitcher) placeholder(key catalog.Key) catalog.ID {
 			id = found
 			continue
 		}
-		folded := catalog.Location{Parent: id, Name: catalog.Fold(name)}
-		rec := &catalog.Record{Node: catalog.Node{
+		folded := store.Location{Parent: id, Name: catalog.Fold(name)}
+		rec := &catalog.Record{Node: store.Node{
 			ID: s.tx.NewID(), Parent: id, Kind: placeholderKind(depth, len(key)), Name: name, Status: catalog.Referenced,
 		}}
 		s.tx.Put(rec)
@@ -84,12 +86,12 @@ func placeholderKind(depth, length int) catalog.Kind {
 	return catalog.KindDatabase
 }
 
-func (s *Stitcher) placeholderField(rec *catalog.Record, parent catalog.ID, name string) *catalog.Node {
-	i := slices.IndexFunc(rec.Fields, func(n catalog.Node) bool { return n.Parent == parent && n.Name == name })
+func (s *Stitcher) placeholderField(rec *catalog.Record, parent catalog.ID, name string) *store.Node {
+	i := slices.IndexFunc(rec.Fields, func(n store.Node) bool { return n.Parent == parent && n.Name == name })
 	if i < 0 {
 		i = len(rec.Fields)
-		rec.Fields = append(rec.Fields, catalog.Node{
-			ID: rec.NewFieldID(), Parent: parent, Kind: catalog.KindColumn, Name: name, Status: catalog.Referenced,
+		rec.Fields = append(rec.Fields, store.Node{
+			ID: engine.NewFieldID(rec), Parent: parent, Kind: catalog.KindColumn, Name: name, Status: catalog.Referenced,
 		})
 		s.tx.Put(rec)
 	}
@@ -99,7 +101,7 @@ func (s *Stitcher) placeholderField(rec *catalog.Record, parent catalog.ID, name
 // A shift is a name that has come to mean another table.
 type shift struct {
 	name     catalog.Name
-	was, now catalog.End
+	was, now store.End
 }
 
 // follow moves what people wrote on a placeholder to wherever its name now resolves.
@@ -133,8 +135,8 @@ func (s *Stitcher) follow(ctx context.Context, moved shift) error {
 	}
 	twins := map[catalog.ID]catalog.ID{}
 	for node := range from.Nodes() {
-		written := slices.ContainsFunc(node.Notes, func(n catalog.Note) bool { return n.Via == noteOn(from) })
-		twin := to.Resolve(&to.Node, from.KeyOf(node, nil), true, func(n *catalog.Node) bool { return n.Status != catalog.Deleted })
+		written := slices.ContainsFunc(node.Notes, func(n store.Note) bool { return n.Via == noteOn(from) })
+		twin := engine.FieldAt(to, &to.Node, from.KeyOf(node, nil), true, func(n *store.Node) bool { return n.Status != catalog.Deleted })
 		if twin == nil && written && to.Status == catalog.Referenced {
 			twin = s.placeholderField(to, to.ID, node.Name)
 		}
@@ -143,10 +145,10 @@ func (s *Stitcher) follow(ctx context.Context, moved shift) error {
 		}
 		twins[node.ID] = twin.ID
 		if written {
-			note := catalog.Note{Curation: node.TakeNote(noteOn(from)), Via: noteOn(to)}
+			note := store.Note{Curation: node.TakeNote(noteOn(from)), Via: noteOn(to)}
 			if has := twin.Curation().Description; has != "" && has != note.Description {
 				// Two descriptions are never joined, so this one stays where it can be read.
-				node.AddNote(catalog.Note{Curation: catalog.Curation{Description: note.Description}, Via: noteOn(from)})
+				node.AddNote(store.Note{Curation: catalog.Curation{Description: note.Description}, Via: noteOn(from)})
 				note.Description = ""
 			}
 			twin.AddNote(note)
@@ -166,7 +168,7 @@ func (s *Stitcher) sweepPlaceholders(ctx context.Context, before []*catalog.Ment
 	slices.Sort(kept)
 	var left []catalog.ID
 	for _, m := range before {
-		for _, end := range []catalog.End{m.From, m.To} {
+		for _, end := range []store.End{m.From, m.To} {
 			if _, stays := slices.BinarySearch(kept, end.Asset); end.How == catalog.Unresolved && end.Asset != 0 && !stays {
 				left = append(left, end.Asset)
 			}
@@ -181,7 +183,7 @@ func (s *Stitcher) sweepPlaceholders(ctx context.Context, before []*catalog.Ment
 		}
 		var parents []catalog.ID
 		err = s.tx.Each(ctx, left, func(rec *catalog.Record, _ catalog.Key) error {
-			written := len(rec.Notes) > 0 || slices.ContainsFunc(rec.Fields, func(n catalog.Node) bool { return len(n.Notes) > 0 })
+			written := len(rec.Notes) > 0 || slices.ContainsFunc(rec.Fields, func(n store.Node) bool { return len(n.Notes) > 0 })
 			if rec.Status == catalog.Referenced && !written && !needed[rec.ID] {
 				s.tx.Remove(rec.ID)
 				parents = append(parents, rec.Parent)

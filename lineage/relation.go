@@ -12,10 +12,12 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 // mappings holds, by the id of each [Held], the relation that a person chose.
-const mappings = catalog.Shelf[map[string]catalog.Relation]("mappings/")
+const mappings = engine.Shelf[map[string]catalog.Relation]("mappings/")
 
 // Held is a sort of link that a source states, and for which the model gives no single
 // relation type. Such links wait until a person chooses.
@@ -77,7 +79,7 @@ func (s *Stitcher) relation(m *catalog.Mention, from, to catalog.Kind) catalog.R
 }
 
 // HeldLinks returns the sorts of link that wait for a person to choose their relation.
-func HeldLinks(ctx context.Context, v *catalog.View) ([]Held, error) {
+func HeldLinks(ctx context.Context, v *engine.View) ([]Held, error) {
 	model, err := v.Model(ctx)
 	if err != nil {
 		return nil, err
@@ -87,7 +89,7 @@ func HeldLinks(ctx context.Context, v *catalog.View) ([]Held, error) {
 		return nil, err
 	}
 	sorts := map[string]Held{}
-	err = v.MentionPages(ctx, catalog.MentionQuery{Labels: []string{catalog.LabelWaiting}}, func(page []*catalog.Mention) error {
+	err = v.MentionPages(ctx, catalog.MentionQuery{Labels: []string{index.LabelWaiting}}, func(page []*catalog.Mention) error {
 		var ends []catalog.ID
 		for _, m := range page {
 			ends = append(ends, m.From.Asset, m.To.Asset)
@@ -111,7 +113,7 @@ func HeldLinks(ctx context.Context, v *catalog.View) ([]Held, error) {
 
 // Decide maps a sort of held link to one of its choices, for the links that wait and those to
 // come. With no relation it leaves them undrawn, and takes them out of the inbox.
-func Decide(ctx context.Context, tx *catalog.Tx, id string, relation *catalog.Relation) error {
+func Decide(ctx context.Context, tx *engine.Tx, id string, relation *catalog.Relation) error {
 	all, err := HeldLinks(ctx, tx.View)
 	if err != nil {
 		return err
@@ -135,10 +137,10 @@ func Decide(ctx context.Context, tx *catalog.Tx, id string, relation *catalog.Re
 	if err := mappings.Put(tx, "all", decided); err != nil {
 		return err
 	}
-	return resolveLabelled(ctx, tx, catalog.LabelWaiting)
+	return resolveLabelled(ctx, tx, index.LabelWaiting)
 }
 
-func resolveLabelled(ctx context.Context, tx *catalog.Tx, label string) error {
+func resolveLabelled(ctx context.Context, tx *engine.Tx, label string) error {
 	if err := tx.TouchMentions(ctx, label); err != nil {
 		return err
 	}

@@ -5,17 +5,18 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // routes reads the mentions by which data moves, for any number of walks in one view.
 type routes struct {
-	*catalog.View
+	*engine.View
 	model catalog.Model
 	// down, unless nil, remembers those that leave each record downstream.
 	down map[catalog.ID][]*catalog.Mention
 }
 
-func newRoutes(ctx context.Context, v *catalog.View) (*routes, error) {
+func newRoutes(ctx context.Context, v *engine.View) (*routes, error) {
 	model, err := v.Model(ctx)
 	return &routes{View: v, model: model}, err
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 // Resolver is the [catalog.Resolver] to give a catalogue, so that deleting and restoring
@@ -14,7 +17,7 @@ type Resolver struct{}
 var _ catalog.Resolver = Resolver{}
 
 // Resolve resolves again the mentions of tables with these names.
-func (Resolver) Resolve(ctx context.Context, tx *catalog.Tx, names []string) error {
+func (Resolver) Resolve(ctx context.Context, tx *engine.Tx, names []string) error {
 	s, err := NewStitcher(ctx, tx)
 	if err != nil {
 		return err
@@ -32,7 +35,7 @@ type Stitcher struct {
 	Explain bool
 
 	*matcher
-	tx       *catalog.Tx
+	tx       *engine.Tx
 	automap  bool
 	model    catalog.Model
 	mappings map[string]catalog.Relation
@@ -46,7 +49,7 @@ type Stitcher struct {
 
 // NewStitcher reads the dictionary, the aliases and the model, which must not change
 // while it is in use.
-func NewStitcher(ctx context.Context, tx *catalog.Tx) (*Stitcher, error) {
+func NewStitcher(ctx context.Context, tx *engine.Tx) (*Stitcher, error) {
 	s := &Stitcher{tx: tx, split: map[call]bool{}, surveyed: map[call]bool{}, warned: map[string]bool{}}
 	s.reaches, s.misses = map[call][]string{}, map[miss]map[string]bool{}
 	settings, err := tx.Settings(ctx)
@@ -73,10 +76,10 @@ func (s *Stitcher) warn(message string) {
 // Settle resolves again the mentions of every name that the transaction has touched.
 func (s *Stitcher) Settle(ctx context.Context) error {
 	for names := s.tx.TakeTouched(); len(names) > 0; names = s.tx.TakeTouched() {
-		for page := range slices.Chunk(names, 2*catalog.PageSize) {
+		for page := range slices.Chunk(names, 2*engine.PageSize) {
 			labels := make([]string, len(page))
 			for i, name := range page {
-				labels[i] = catalog.NameLabel(name)
+				labels[i] = index.NameLabel(name)
 			}
 			err := s.tx.MentionPages(ctx, catalog.MentionQuery{Labels: labels}, func(stored []*catalog.Mention) error {
 				s.finder = newFinder(s.tx.View)
@@ -98,8 +101,8 @@ func (s *Stitcher) Settle(ctx context.Context) error {
 type side struct {
 	m    *catalog.Mention
 	name catalog.Name
-	was  catalog.End
-	end  *catalog.End
+	was  store.End
+	end  *store.End
 }
 
 func (s side) needsPlaceholder() bool { return s.end.How == catalog.Unresolved && !s.m.Retired }
@@ -190,25 +193,25 @@ func (s *Stitcher) written(m *catalog.Mention, name catalog.Name) catalog.Key {
 }
 
 // end resolves a name. If it is unresolved, it has no asset yet.
-func (s *Stitcher) end(m *catalog.Mention, name catalog.Name) catalog.End {
+func (s *Stitcher) end(m *catalog.Mention, name catalog.Name) store.End {
 	if name.IsZero() && m.Reference.Word == WordNames {
-		return catalog.End{How: catalog.Native}
+		return store.End{How: catalog.Native}
 	} else if name.IsZero() {
-		return catalog.End{Asset: m.Owner, How: catalog.Native}
+		return store.End{Asset: m.Owner, How: catalog.Native}
 	}
 	if name.Connection.IsZero() {
 		key := s.written(m, name)
 		if node := s.at(key, s.ignoresCase(key[0])); node != nil {
-			return catalog.End{Asset: node.ID, How: catalog.Native}
+			return store.End{Asset: node.ID, How: catalog.Native}
 		}
 	} else {
 		found := s.match(m.Claimant, m.Owner, name)
 		allowed := found.how != catalog.Automap || s.automap && !s.split[callOf(m.Claimant, name.Connection)]
 		if node := found.only(); node != nil && allowed {
-			return catalog.End{Asset: node.ID, How: found.how}
+			return store.End{Asset: node.ID, How: found.how}
 		}
 	}
-	return catalog.End{How: catalog.Unresolved}
+	return store.End{How: catalog.Unresolved}
 }
 
 // refine gives resolved mentions their relations and their pairs of columns.
@@ -225,7 +228,7 @@ func (s *Stitcher) refine(ctx context.Context, mentions []*catalog.Mention, ends
 		}
 		m.Relation = s.relation(m, from.Kind, to.Kind)
 		for _, columns := range m.Reference.Columns {
-			pair := catalog.Pair{From: s.column(m, from, columns.From)}
+			pair := store.Pair{From: s.column(m, from, columns.From)}
 			if columns.To != "" {
 				pair.To = s.column(m, to, columns.To)
 			}
@@ -244,7 +247,7 @@ func (s *Stitcher) column(m *catalog.Mention, rec *catalog.Record, name string) 
 		return s.placeholderField(rec, rec.ID, name).ID
 	}
 	_, gone := rec.Absence()
-	current := func(n *catalog.Node) bool {
+	current := func(n *store.Node) bool {
 		_, absent := n.Absence()
 		// A link may outlive a query that cannot be read, but not the owner's column.
 		return n.Status != catalog.Deleted && (!absent || rec.ID != m.Owner || gone)
@@ -254,7 +257,7 @@ func (s *Stitcher) column(m *catalog.Mention, rec *catalog.Record, name string) 
 			return field.ID
 		}
 	}
-	if field := rec.Resolve(&rec.Node, []string{name}, true, current); field != nil {
+	if field := engine.FieldAt(rec, &rec.Node, []string{name}, true, current); field != nil {
 		return field.ID
 	}
 	return 0

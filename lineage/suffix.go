@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 // A suffix is how the key of a table that a name could mean has to end. Looking from its first
@@ -43,13 +44,13 @@ func (f *finder) fetchSuffixes(ctx context.Context, suffixes []suffix) error {
 		return err
 	}
 	for depth := 1; ; depth++ {
-		var wanted []catalog.Location
+		var wanted []store.Location
 		var names []string
 		for _, s := range suffixes {
 			if depth < len(s.names) {
 				names = append(names, s.names[depth])
 				for _, parent := range f.reach(suffix{s.names[:depth], s.top}) {
-					wanted = append(wanted, catalog.Location{Parent: parent.ID, Name: s.names[depth]})
+					wanted = append(wanted, store.Location{Parent: parent.ID, Name: s.names[depth]})
 				}
 			}
 		}
@@ -62,7 +63,7 @@ func (f *finder) fetchSuffixes(ctx context.Context, suffixes []suffix) error {
 		if err := f.fetchFormers(ctx, names); err != nil {
 			return err
 		}
-		var found []*catalog.Node
+		var found []*store.Node
 		for _, name := range names {
 			found = append(found, f.formers[catalog.Fold(name)]...)
 		}
@@ -73,9 +74,9 @@ func (f *finder) fetchSuffixes(ctx context.Context, suffixes []suffix) error {
 }
 
 // reach returns the records whose key may end, or once have ended, in a fetched suffix.
-func (f *finder) reach(s suffix) []*catalog.Node {
+func (f *finder) reach(s suffix) []*store.Node {
 	first := catalog.Fold(s.names[0])
-	nodes := slices.DeleteFunc(slices.Concat(f.named[first], f.formers[first]), func(n *catalog.Node) bool {
+	nodes := slices.DeleteFunc(slices.Concat(f.named[first], f.formers[first]), func(n *store.Node) bool {
 		return s.top && (n.Parent == 0 || f.heads[n.Parent].Parent != 0)
 	})
 	for _, name := range s.names[1:] {
@@ -83,7 +84,7 @@ func (f *finder) reach(s suffix) []*catalog.Node {
 		name = catalog.Fold(name)
 		nodes = slices.Clone(f.formers[name])
 		for _, parent := range parents {
-			nodes = append(nodes, f.inside[catalog.Location{Parent: parent.ID, Name: name}]...)
+			nodes = append(nodes, f.inside[store.Location{Parent: parent.ID, Name: name}]...)
 		}
 	}
 	return nodes

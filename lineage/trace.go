@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // An end is an asset at the end of a link, with its place in the order of keys.
@@ -23,7 +24,7 @@ type step struct {
 }
 
 // steps orders the links: upstream and then downstream, nearest first, and then by key.
-func (w *walker) steps(links []catalog.Link, loaded catalog.Loaded) []step {
+func (w *walker) steps(links []catalog.Link, loaded engine.Loaded) []step {
 	ends := make(map[catalog.ID]*end, len(loaded))
 	endAt := func(id catalog.ID, key catalog.Key) *end {
 		e := ends[id]
@@ -69,7 +70,7 @@ func (w *walker) steps(links []catalog.Link, loaded catalog.Loaded) []step {
 	return steps
 }
 
-func (w *walker) trace(start catalog.Found, links []catalog.Link, loaded catalog.Loaded) *Trace {
+func (w *walker) trace(start engine.Found, links []catalog.Link, loaded engine.Loaded) *Trace {
 	steps := w.steps(links, loaded)
 	trace := &Trace{Start: start.Key, Stops: make([]Stop, 0, 1+len(loaded)), Links: make([]catalog.Link, 0, len(steps)), Truncated: w.cut}
 	trace.Stops = append(trace.Stops, stopAt(start.Node, start.Key))

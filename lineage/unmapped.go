@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // An AliasStatus says how automapping fared with an alias.
@@ -43,7 +44,7 @@ const maxCandidates = 100
 
 // Unmapped lists the connections that neither an alias nor the dictionary explains in full, the most used first.
 func (g *Graph) Unmapped(ctx context.Context) (list []Unmapped, err error) {
-	err = g.catalog.Read(ctx, catalog.ViewAssets, func(v *catalog.View) error {
+	err = g.core.Read(ctx, catalog.ViewAssets, func(v *engine.View) error {
 		settings, err := v.Settings(ctx)
 		if err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -60,7 +61,7 @@ func (s *Stitcher) inOwnSystem(m *catalog.Mention, name catalog.Name) bool {
 		return false
 	}
 	first := cmp.Or(name.Connection.Database, name.Connection.Schema, name.Path[0])
-	return slices.ContainsFunc(s.named[catalog.Fold(first)], func(n *catalog.Node) bool {
+	return slices.ContainsFunc(s.named[catalog.Fold(first)], func(n *store.Node) bool {
 		return catalogued(n) && n.Kind.Container() && s.key(n)[0] == own
 	})
 }

@@ -6,14 +6,16 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A Graph reads the lineage of a catalogue and manages its aliases. It is safe for
 // concurrent use.
-type Graph struct{ catalog catalog.Engine }
+type Graph struct{ core *engine.Core }
 
 // New returns the lineage of a catalogue.
-func New(c *catalog.Catalog) *Graph { return &Graph{catalog: catalog.Engine{Catalog: c}} }
+func New(c *catalog.Catalog) *Graph { return &Graph{core: (*engine.Core)(c)} }
 
 // A Direction is a way to walk.
 type Direction string
@@ -64,7 +66,7 @@ type Stop struct {
 	Depth int `json:"depth"`
 }
 
-func stopAt(n *catalog.Node, key catalog.Key) Stop {
+func stopAt(n *store.Node, key catalog.Key) Stop {
 	return Stop{ID: n.ID, Key: key, Kind: n.Kind, Status: n.Status, MissingSince: n.MissingSince()}
 }
 
@@ -82,7 +84,7 @@ func (g *Graph) Walk(ctx context.Context, key catalog.Key, options WalkOptions) 
 	if options.Depth < 0 || options.MaxAssets < 0 || !slices.Contains([]Direction{Both, Up, Down}, options.Direction) {
 		return nil, catalog.Errorf(catalog.ErrInvalid, "a walk goes up or down, and its depth is not negative")
 	}
-	err = g.catalog.Read(ctx, catalog.ViewAssets, func(v *catalog.View) error {
+	err = g.core.Read(ctx, catalog.ViewAssets, func(v *engine.View) error {
 		start, err := v.Lookup(ctx, key)
 		if err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/lineage"
@@ -152,7 +153,7 @@ func TestLinksWithinAnAssetDoNotCrowdOutItsImpact(t *testing.T) {
 		require.NoError(t, err)
 	}
 	changes := []catalog.Change{{Line: catalog.Line{Asset: r.Get("s.d.p.t").ID, Breaking: true}}}
-	require.NoError(t, catalog.Engine{Catalog: r.Catalog}.View(t.Context(), func(v *catalog.View) error {
+	require.NoError(t, (*engine.Core)(r.Catalog).View(t.Context(), func(v *engine.View) error {
 		return lineage.AddImpact(t.Context(), v, changes, 1)
 	}))
 	assert.Equal(t, []catalog.Key{rig.Key("s.d.p.reader")}, changes[0].Impact)

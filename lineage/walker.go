@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A walker follows mentions by their ids alone, a query for each level, and reads the assets that
@@ -14,7 +15,7 @@ type walker struct {
 	options WalkOptions
 	gone    map[catalog.ID]bool
 
-	links catalog.LinkSet
+	links engine.LinkSet
 	hops  []hop // one for each link
 	// cut is set if there was more to follow past the most assets.
 	cut bool
@@ -24,7 +25,7 @@ type walker struct {
 // another reason than that its far end reads a column's table and says nothing about columns.
 type hop struct{ first, firm int }
 
-func (r *routes) walk(ctx context.Context, start catalog.Found, options WalkOptions) (_ *Trace, err error) {
+func (r *routes) walk(ctx context.Context, start engine.Found, options WalkOptions) (_ *Trace, err error) {
 	first := []catalog.ID{start.ID}
 	if start.ID == start.Record.ID && !start.Kind.Tabular() {
 		if first, err = r.RecordsIn(ctx, start); err != nil {
@@ -81,7 +82,7 @@ func (w *walker) spread(ctx context.Context, frontier []catalog.ID, direction Di
 		}
 		frontier = nil
 		at := func(id catalog.ID) bool { return leftAt[id] == depth }
-		w.follow(mentions, at, direction, func(m *catalog.Mention, edge catalog.Edge, onward catalog.ID, coarse bool) {
+		w.follow(mentions, at, direction, func(m *catalog.Mention, edge engine.Edge, onward catalog.ID, coarse bool) {
 			// A table whose columns feed each other, as measures do, is not its own neighbour.
 			if edge.From == edge.To || w.gone[edge.From] || w.gone[edge.To] {
 				return
@@ -105,19 +106,19 @@ func (w *walker) spread(ctx context.Context, frontier []catalog.ID, direction Di
 // goes on from, if anywhere.
 func (w *walker) follow(
 	mentions []*catalog.Mention, at func(catalog.ID) bool, direction Direction,
-	take func(m *catalog.Mention, edge catalog.Edge, onward catalog.ID, coarse bool),
+	take func(m *catalog.Mention, edge engine.Edge, onward catalog.ID, coarse bool),
 ) {
 	// Between tables, a link drawn between columns counts too, with all who claim it.
-	drawn := map[catalog.Edge]bool{}
+	drawn := map[engine.Edge]bool{}
 	for _, m := range mentions {
 		if m.From.Asset != m.From.Asset.Record() {
-			drawn[catalog.Edge{From: m.From.Asset, To: m.To.Asset, Relation: m.Relation}] = true
+			drawn[engine.Edge{From: m.From.Asset, To: m.To.Asset, Relation: m.Relation}] = true
 		}
 	}
 	var silent []*catalog.Mention
 	for _, m := range mentions {
 		own := true
-		for edge := range m.Edges() {
+		for edge := range engine.Edges(m) {
 			near, far := edge.From, edge.To
 			if direction == Up {
 				near, far = far, near
@@ -145,7 +146,7 @@ func (w *walker) follow(
 		}
 	}
 	for _, m := range silent {
-		edge := catalog.Edge{From: m.From.Asset, To: m.To.Asset, Relation: m.Relation}
+		edge := engine.Edge{From: m.From.Asset, To: m.To.Asset, Relation: m.Relation}
 		switch known := precise[[2]catalog.ID{edge.From, edge.To}]; {
 		case known && edge.To != m.Owner:
 		case known || !w.options.cautious:

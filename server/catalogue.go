@@ -111,7 +111,7 @@ func (s *Server) export(ctx context.Context, _ *rest.None) (rest.File, error) {
 	}}, nil
 }
 
-func (s *Server) importAll(ctx context.Context, in *rest.Upload) (catalog.Moved, error) {
+func (s *Server) importAll(ctx context.Context, in *rest.Upload) (catalog.ExportCounts, error) {
 	return s.catalog.Import(ctx, in)
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/server/internal/rest"
 )
 
@@ -40,7 +40,7 @@ func (s *Server) addPublic(api *rest.API) error {
 func (s *Server) serveHealth(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), healthTimeout)
 	defer cancel()
-	err := s.catalog.View(ctx, func(v *catalog.View) error {
+	err := s.core.View(ctx, func(v *engine.View) error {
 		_, err := v.Cursor(ctx)
 		return err
 	})

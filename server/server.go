@@ -19,6 +19,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/lineage"
 	"github.com/stocktake/stocktake/lineage/openlineage"
 	"github.com/stocktake/stocktake/server/internal/rest"
@@ -65,7 +66,8 @@ type Options struct {
 // A Server is the HTTP face of a catalogue. It is safe for concurrent use.
 type Server struct {
 	options   Options
-	catalog   catalog.Engine
+	catalog   *catalog.Catalog
+	core      *engine.Core
 	harvester *harvest.Harvester
 	graph     *lineage.Graph
 	control   *access.Control
@@ -105,8 +107,8 @@ func New(ctx context.Context, h *harvest.Harvester, options Options) (*Server, e
 		return nil, err
 	}
 	s := &Server{
-		options: options, catalog: catalog.Engine{Catalog: c}, harvester: h, graph: lineage.New(c), control: access.New(c),
-		hooks: webhook.New(h, options.Webhooks), intake: h.Intake(openlineage.Options{}), logger: catalog.Engine{Catalog: c}.Logger(),
+		options: options, catalog: c, core: (*engine.Core)(c), harvester: h, graph: lineage.New(c), control: access.New(c),
+		hooks: webhook.New(h, options.Webhooks), intake: h.Intake(openlineage.Options{}), logger: (*engine.Core)(c).Logger(),
 		mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(), metrics: newMetrics(), readings: rest.NewReadings(c),
 	}
 	s.running, s.stop = context.WithCancel(context.Background())

@@ -6,14 +6,15 @@ import (
 	"unicode/utf8"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A Control manages access to one catalogue. It is safe for concurrent use.
-type Control struct{ catalog catalog.Engine }
+type Control struct{ core *engine.Core }
 
 // New returns the access control of a catalogue, which must have been given an [Authorizer]
 // for anything to be enforced.
-func New(c *catalog.Catalog) *Control { return &Control{catalog: catalog.Engine{Catalog: c}} }
+func New(c *catalog.Catalog) *Control { return &Control{core: (*engine.Core)(c)} }
 
 // Authorizer is the [catalog.Authorizer] that goes by the stored users and roles.
 type Authorizer struct{}
@@ -21,11 +22,12 @@ type Authorizer struct{}
 var _ catalog.Authorizer = Authorizer{}
 
 // enforced is set for good by the first user, so that removing the last opens nothing.
-const enforced = catalog.Shelf[bool]("access/enforced/")
+const enforced = engine.Shelf[bool]("access/enforced/")
 
 // Rights returns what a user's roles allow. It fails with [catalog.ErrDenied] for one who is
 // unknown or switched off.
-func (Authorizer) Rights(ctx context.Context, v *catalog.View, actor catalog.Actor) (catalog.Rights, error) {
+func (Authorizer) Rights(ctx context.Context, in catalog.Reader, actor catalog.Actor) (catalog.Rights, error) {
+	v := engine.ViewOf(in)
 	user, found, err := users.Get(ctx, v, catalog.Fold(string(actor)))
 	if err != nil {
 		return nil, err
@@ -68,8 +70,8 @@ func checkName(what, name string) error {
 }
 
 // change runs an edit of users or roles, and refuses one that leaves nobody to manage access.
-func (c *Control) change(ctx context.Context, edit func(*catalog.Tx) error) error {
-	return c.catalog.Write(ctx, catalog.ManageAccess, func(tx *catalog.Tx) error {
+func (c *Control) change(ctx context.Context, edit func(*engine.Tx) error) error {
+	return c.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) error {
 		before, err := hasAdministrator(ctx, tx)
 		if err == nil {
 			err = edit(tx)
@@ -86,7 +88,7 @@ func (c *Control) change(ctx context.Context, edit func(*catalog.Tx) error) erro
 	})
 }
 
-func hasAdministrator(ctx context.Context, tx *catalog.Tx) (bool, error) {
+func hasAdministrator(ctx context.Context, tx *engine.Tx) (bool, error) {
 	all, err := users.All(ctx, tx)
 	for _, user := range all {
 		if user.Disabled {
@@ -103,7 +105,7 @@ func hasAdministrator(ctx context.Context, tx *catalog.Tx) (bool, error) {
 // Bootstrap makes the user "admin", with the role sysadmin and a token, if nobody can manage
 // access yet. It returns the token, which is never shown again, or "" if it had nothing to do.
 func (c *Control) Bootstrap(ctx context.Context) (secret string, err error) {
-	err = c.catalog.Write(ctx, catalog.ManageAccess, func(tx *catalog.Tx) error {
+	err = c.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) error {
 		if exists, err := hasAdministrator(ctx, tx); err != nil || exists {
 			return err
 		}

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // The starter roles, which can be changed like any other.
@@ -36,9 +38,9 @@ func (r Role) inOrder() []catalog.Permission {
 
 type roleSet map[string][]catalog.Permission
 
-const storedRoles = catalog.Shelf[roleSet]("access/roles/")
+const storedRoles = engine.Shelf[roleSet]("access/roles/")
 
-func loadRoles(ctx context.Context, from catalog.State) (roleSet, error) {
+func loadRoles(ctx context.Context, from store.EntryReader) (roleSet, error) {
 	roles, found, err := storedRoles.Get(ctx, from, "all")
 	if found || err != nil {
 		return roles, err
@@ -74,7 +76,7 @@ func (r roleSet) checkUnchanged(name string, read []catalog.Version) error {
 
 // Roles returns the roles, ordered by name.
 func (c *Control) Roles(ctx context.Context) (all []Role, err error) {
-	err = c.catalog.Read(ctx, catalog.ViewAssets, func(v *catalog.View) error {
+	err = c.core.Read(ctx, catalog.ViewAssets, func(v *engine.View) error {
 		roles, err := loadRoles(ctx, v)
 		for _, name := range slices.Sorted(maps.Keys(roles)) {
 			all = append(all, Role{Name: name, Permissions: roles[name]})
@@ -87,7 +89,7 @@ func (c *Control) Roles(ctx context.Context) (all []Role, err error) {
 // PutRole adds a role, or replaces its permissions for all who hold it. See [catalog.Version] for
 // read; with [catalog.NoVersion] it only adds.
 func (c *Control) PutRole(ctx context.Context, role Role, read ...catalog.Version) error {
-	return c.change(ctx, func(tx *catalog.Tx) error {
+	return c.change(ctx, func(tx *engine.Tx) error {
 		if err := checkName("role", role.Name); err != nil {
 			return err
 		}
@@ -114,7 +116,7 @@ func (c *Control) PutRole(ctx context.Context, role Role, read ...catalog.Versio
 
 // RemoveRole removes a role that nobody holds. See [catalog.Version] for read.
 func (c *Control) RemoveRole(ctx context.Context, name string, read ...catalog.Version) error {
-	return c.change(ctx, func(tx *catalog.Tx) error {
+	return c.change(ctx, func(tx *engine.Tx) error {
 		roles, err := loadRoles(ctx, tx)
 		if err != nil {
 			return err

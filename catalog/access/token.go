@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A Token signs a user in, with all of that user's rights.
@@ -36,7 +37,7 @@ type storedToken struct {
 }
 
 const (
-	tokens      = catalog.Shelf[storedToken]("access/tokens/")
+	tokens      = engine.Shelf[storedToken]("access/tokens/")
 	tokenPrefix = "stk_"
 	maxLabel    = 200
 )
@@ -46,7 +47,7 @@ var ErrBadToken = errors.New("the token is not valid: it is unknown, revoked or 
 
 // CreateToken makes a token for a user, whose secret is never shown again.
 func (c *Control) CreateToken(ctx context.Context, user string, options TokenOptions) (token Token, err error) {
-	err = c.catalog.Write(ctx, catalog.ManageAccess, func(tx *catalog.Tx) error {
+	err = c.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) error {
 		token, err = createToken(ctx, tx, user, options)
 		return err
 	})
@@ -56,7 +57,7 @@ func (c *Control) CreateToken(ctx context.Context, user string, options TokenOpt
 	return token, nil
 }
 
-func createToken(ctx context.Context, tx *catalog.Tx, name string, options TokenOptions) (Token, error) {
+func createToken(ctx context.Context, tx *engine.Tx, name string, options TokenOptions) (Token, error) {
 	user, err := loadUser(ctx, tx.View, name)
 	if err != nil {
 		return Token{}, err
@@ -78,7 +79,7 @@ func createToken(ctx context.Context, tx *catalog.Tx, name string, options Token
 
 // Tokens returns the tokens of all users, without their secrets.
 func (c *Control) Tokens(ctx context.Context) (all []Token, err error) {
-	err = c.catalog.Read(ctx, catalog.ManageAccess, func(v *catalog.View) error {
+	err = c.core.Read(ctx, catalog.ManageAccess, func(v *engine.View) error {
 		stored, err := tokens.All(ctx, v)
 		for _, token := range stored {
 			all = append(all, token.Token)
@@ -90,7 +91,7 @@ func (c *Control) Tokens(ctx context.Context) (all []Token, err error) {
 
 // RevokeToken ends a token at once, in every process. It takes the id, or the whole secret.
 func (c *Control) RevokeToken(ctx context.Context, id string) error {
-	return c.catalog.Write(ctx, catalog.ManageAccess, func(tx *catalog.Tx) error {
+	return c.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) error {
 		token, found, err := tokens.Get(ctx, tx, tokenID(id))
 		if err != nil {
 			return err
@@ -111,13 +112,13 @@ func tokenID(secret string) string {
 
 // Authenticate returns the user whom a secret signs in, or [ErrBadToken].
 func (c *Control) Authenticate(ctx context.Context, secret string) (actor catalog.Actor, err error) {
-	err = c.catalog.View(ctx, func(v *catalog.View) error {
+	err = c.core.View(ctx, func(v *engine.View) error {
 		token, found, err := tokens.Get(ctx, v, tokenID(secret))
 		if err != nil {
 			return err
 		}
 		hash := sha256.Sum256([]byte(secret))
-		expired := !token.Expires.IsZero() && c.catalog.Now().After(token.Expires)
+		expired := !token.Expires.IsZero() && c.core.Now().After(token.Expires)
 		if !found || subtle.ConstantTimeCompare(hash[:], token.Hash) != 1 || expired {
 			return ErrBadToken
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A User is a person or a program that may sign in. Names ignore letter case.
@@ -33,10 +34,10 @@ func (g Grant) String() string {
 	return g.Role + " over " + g.Over.String()
 }
 
-const users = catalog.Shelf[User]("access/users/")
+const users = engine.Shelf[User]("access/users/")
 
 // locate brings the keys of the user's branches up to date.
-func (u *User) locate(ctx context.Context, v *catalog.View) error {
+func (u *User) locate(ctx context.Context, v *engine.View) error {
 	for i, grant := range u.Grants {
 		if grant.Branch != 0 {
 			loaded, err := v.Peek(ctx, grant.Branch)
@@ -49,7 +50,7 @@ func (u *User) locate(ctx context.Context, v *catalog.View) error {
 	return nil
 }
 
-func loadUser(ctx context.Context, v *catalog.View, name string) (User, error) {
+func loadUser(ctx context.Context, v *engine.View, name string) (User, error) {
 	user, found, err := users.Get(ctx, v, catalog.Fold(name))
 	if err == nil && !found {
 		err = catalog.Errorf(catalog.ErrNotFound, "there is no user %q: add one first", name)
@@ -62,7 +63,7 @@ func loadUser(ctx context.Context, v *catalog.View, name string) (User, error) {
 
 // Users returns the users, ordered by name.
 func (c *Control) Users(ctx context.Context) (all []User, err error) {
-	err = c.catalog.Read(ctx, catalog.ManageAccess, func(v *catalog.View) error {
+	err = c.core.Read(ctx, catalog.ManageAccess, func(v *engine.View) error {
 		all, err = users.All(ctx, v)
 		for i := 0; i < len(all) && err == nil; i++ {
 			err = all[i].locate(ctx, v)
@@ -74,14 +75,14 @@ func (c *Control) Users(ctx context.Context) (all []User, err error) {
 
 // AddUser adds a user with some roles. From the first one on, an actor must be a user.
 func (c *Control) AddUser(ctx context.Context, name string, grants ...Grant) (user User, err error) {
-	err = c.change(ctx, func(tx *catalog.Tx) error {
+	err = c.change(ctx, func(tx *engine.Tx) error {
 		user, err = addUser(ctx, tx, name, grants)
 		return err
 	})
 	return user, err
 }
 
-func addUser(ctx context.Context, tx *catalog.Tx, name string, grants []Grant) (User, error) {
+func addUser(ctx context.Context, tx *engine.Tx, name string, grants []Grant) (User, error) {
 	if err := checkName("user", name); err != nil {
 		return User{}, err
 	}
@@ -107,7 +108,7 @@ type UserEdit struct {
 
 // SetUser changes a user.
 func (c *Control) SetUser(ctx context.Context, name string, edit UserEdit) (user User, err error) {
-	err = c.change(ctx, func(tx *catalog.Tx) error {
+	err = c.change(ctx, func(tx *engine.Tx) error {
 		if user, err = loadUser(ctx, tx.View, name); err == nil {
 			user, err = saveUser(ctx, tx, "user.change", user, edit)
 		}
@@ -116,7 +117,7 @@ func (c *Control) SetUser(ctx context.Context, name string, edit UserEdit) (user
 	return user, err
 }
 
-func saveUser(ctx context.Context, tx *catalog.Tx, action string, user User, edit UserEdit) (User, error) {
+func saveUser(ctx context.Context, tx *engine.Tx, action string, user User, edit UserEdit) (User, error) {
 	roles, err := loadRoles(ctx, tx)
 	if err != nil {
 		return User{}, err
@@ -161,7 +162,7 @@ func saveUser(ctx context.Context, tx *catalog.Tx, action string, user User, edi
 
 // RemoveUser removes a user and their tokens. What they did stays in the history.
 func (c *Control) RemoveUser(ctx context.Context, name string) error {
-	return c.change(ctx, func(tx *catalog.Tx) error {
+	return c.change(ctx, func(tx *engine.Tx) error {
 		user, err := loadUser(ctx, tx.View, name)
 		if err != nil {
 			return err

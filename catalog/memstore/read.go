@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 // Each read takes its candidates from the narrowest index that the query allows,
@@ -17,11 +18,11 @@ import (
 
 func (s *state) Records(ctx context.Context, q catalog.RecordQuery) ([]*catalog.Record, error) {
 	ids, parents, names := setOf(q.IDs), setOf(q.Parents), setOf(q.Names)
-	place := func(n *catalog.Node) key { return key{id: int64(n.ID)} }
+	place := func(n *store.Node) key { return key{id: int64(n.ID)} }
 	if len(parents) == 1 {
-		place = func(n *catalog.Node) key { return key{int64(q.Parents[0]), n.Name, int64(n.ID)} }
+		place = func(n *store.Node) key { return key{int64(q.Parents[0]), n.Name, int64(n.ID)} }
 	}
-	start := place(new(catalog.Node))
+	start := place(new(store.Node))
 	if q.After != nil {
 		start = place(q.After)
 		start.id++
@@ -184,7 +185,7 @@ func (s *state) record(id int64, withFields bool) *catalog.Record {
 	if !withFields {
 		packed.fields = nil
 	}
-	return unpacked(catalog.UnpackRecord(packed.head, packed.fields))
+	return unpacked(store.UnpackRecord(packed.head, packed.fields))
 }
 
 // mention returns nil if there is none.
@@ -193,12 +194,12 @@ func (s *state) mention(id int64) *catalog.Mention {
 	if !ok {
 		return nil
 	}
-	return unpacked(catalog.UnpackMention(packed))
+	return unpacked(store.UnpackMention(packed))
 }
 
 func (s *state) change(cursor int64) catalog.Change {
 	packed, _ := s.changes.get(key{id: cursor})
-	return unpacked(catalog.UnpackChanges(packed))[0]
+	return unpacked(store.UnpackChanges(packed))[0]
 }
 
 // unpacked drops an error that only a bug can cause: the bytes never left memory.

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 type writer struct{ *state }
@@ -32,7 +33,7 @@ func (w writer) Write(ctx context.Context, b *catalog.Batch) error {
 		}
 	}
 	for i, c := range b.Changes {
-		w.changes.set(w.version, key{id: int64(c.Cursor)}, catalog.PackChanges(b.Changes[i:i+1]))
+		w.changes.set(w.version, key{id: int64(c.Cursor)}, store.PackChanges(b.Changes[i:i+1]))
 		for _, k := range historyKeys(c) {
 			w.history.set(w.version, k, struct{}{})
 		}

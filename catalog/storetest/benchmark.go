@@ -9,6 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 // Benchmark times a store on warehouses of 5,500 and 55,000 tables, which make
@@ -52,35 +55,35 @@ func load(b *testing.B, s catalog.Store, e *estate) {
 
 func benchmarkReads(b *testing.B, s catalog.Store, e *estate) {
 	ctx, c := b.Context(), catalog.New(s, catalog.Options{})
-	run := func(name string, fn func(v *catalog.View, table int) error) {
+	run := func(name string, fn func(v *engine.View, table int) error) {
 		b.Run(name, func(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
-				require.NoError(b, catalog.Engine{Catalog: c}.View(ctx, func(v *catalog.View) error { return fn(v, i*7919%e.tables) }))
+				require.NoError(b, (*engine.Core)(c).View(ctx, func(v *engine.View) error { return fn(v, i*7919%e.tables) }))
 			}
 		})
 	}
-	run("AllHeads", func(v *catalog.View, _ int) error {
+	run("AllHeads", func(v *engine.View, _ int) error {
 		q := catalog.RecordQuery{Limit: batchSize}
 		for n := range e.schemas {
 			q.Parents = append(q.Parents, e.schemaID(n))
 		}
 		return v.Pages(ctx, q, func([]*catalog.Record) error { return nil })
 	})
-	run("Lookup", func(v *catalog.View, table int) error {
+	run("Lookup", func(v *engine.View, table int) error {
 		_, err := v.Lookup(ctx, catalog.Key{"estate", schemaName(table / tablesPerSchema), tableName(table)})
 		return err
 	})
-	run("History", func(v *catalog.View, table int) error {
+	run("History", func(v *engine.View, table int) error {
 		_, err := v.Changes(ctx, catalog.ChangeQuery{Record: e.tableID(table)})
 		return err
 	})
-	run("MentionsByLabel", func(v *catalog.View, table int) error {
+	run("MentionsByLabel", func(v *engine.View, table int) error {
 		_, err := v.Mentions(ctx, catalog.MentionQuery{
-			Labels: []string{catalog.NameLabel(tableName(table)), catalog.LabelWaiting}, Limit: batchSize,
+			Labels: []string{index.NameLabel(tableName(table)), index.LabelWaiting}, Limit: batchSize,
 		})
 		return err
 	})
-	run("TenStepsOf140", func(v *catalog.View, table int) (err error) {
+	run("TenStepsOf140", func(v *engine.View, table int) (err error) {
 		for step := 0; step < 10 && err == nil; step++ {
 			ids := make([]catalog.ID, 140)
 			for i := range ids {
@@ -101,7 +104,7 @@ func benchmarkWrites(b *testing.B, s catalog.Store, e *estate) {
 	b.Run("Annotate", func(b *testing.B) {
 		r := read(b, s, catalog.Reader.Records, catalog.RecordQuery{IDs: []catalog.ID{e.tableID(0)}, Fields: true})[0]
 		for i := 0; b.Loop(); i++ {
-			r.Notes = []catalog.Note{{Curation: catalog.Curation{Description: fmt.Sprint("Checked ", i)}}}
+			r.Notes = []store.Note{{Curation: catalog.Curation{Description: fmt.Sprint("Checked ", i)}}}
 			write(b, s, &catalog.Batch{Records: []*catalog.Record{r}})
 		}
 	})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 const (
@@ -67,7 +68,7 @@ func (e *estate) addTable(b *catalog.Batch, n int) {
 			{Name: catalog.AttrPosition, Value: position}, {Name: catalog.AttrType, Value: "type " + node.Name[:1]},
 		})
 		node.CataloguedBy = "estate"
-		node.Claims = []catalog.Claim{{Source: "estate", Attributes: attributes, NativeID: position, Witness: "reader", Run: 1}}
+		node.Claims = []store.Claim{{Source: "estate", Attributes: attributes, NativeID: position, Witness: "reader", Run: 1}}
 		e.cursor++
 		b.Changes = append(b.Changes, catalog.Change{Cursor: e.cursor, At: noon(), Actor: "system", Source: "estate", Run: 1,
 			Line: catalog.Line{Op: catalog.OpAdd, Key: r.KeyOf(node, key), Kind: node.Kind, Asset: node.ID}})
@@ -79,8 +80,8 @@ func (e *estate) addTable(b *catalog.Batch, n int) {
 		b.Mentions = append(b.Mentions, &catalog.Mention{
 			ID: e.mentionID, Owner: r.ID, Claimant: "estate", Relation: catalog.Flows,
 			Reference: catalog.Reference{From: catalog.Name{Path: []string{schemaName(schema), tableName(n - 5)}}},
-			From:      catalog.End{Asset: from, How: catalog.Native}, To: catalog.End{Asset: r.ID, How: catalog.Native},
-			Pairs: []catalog.Pair{{From: from + 1, To: r.ID + 2}},
+			From:      store.End{Asset: from, How: catalog.Native}, To: store.End{Asset: r.ID, How: catalog.Native},
+			Pairs: []store.Pair{{From: from + 1, To: r.ID + 2}},
 		})
 	}
 }

@@ -10,12 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 // testModel writes random batches, abandons some updates, and asks random questions
 // both within updates and after them.
 func testModel(t *testing.T, s catalog.Store) {
-	g, committed := &generator{Rand: rand.New(rand.NewPCG(1, 2))}, newModel()
+	g, committed := &generator{Rand: rand.New(rand.NewPCG(1, 2))}, newOracle()
 	for range 60 {
 		pending := committed.clone()
 		err := s.Update(t.Context(), func(w catalog.Writer) error {
@@ -44,13 +46,13 @@ func testModel(t *testing.T, s catalog.Store) {
 }
 
 // compare asks one random question of each kind.
-func compare(t *testing.T, g *generator, m *model, r catalog.Reader) {
+func compare(t *testing.T, g *generator, m *oracle, r catalog.Reader) {
 	ctx := t.Context()
 	rq := catalog.RecordQuery{
 		IDs: list(g, g.record), Parents: list(g, g.parent), Names: list(g, g.folded), Limit: g.IntN(4), Fields: g.oneIn(2),
 	}
 	if g.oneIn(2) {
-		rq.After = &catalog.Node{ID: g.record(), Name: g.name()}
+		rq.After = &store.Node{ID: g.record(), Name: g.name()}
 	}
 	records, err := r.Records(ctx, rq)
 	require.NoError(t, err)
@@ -128,7 +130,7 @@ func (g *generator) name() string {
 }
 
 func (g *generator) label() string {
-	return pick(g, catalog.NameLabel(g.name()), catalog.AliasLabel(g.name()), catalog.LabelCalling, catalog.LabelWaiting)
+	return pick(g, index.NameLabel(g.name()), index.AliasLabel(g.name()), index.LabelCalling, index.LabelWaiting)
 }
 
 func (g *generator) term() string {
@@ -150,7 +152,7 @@ func (g *generator) newRecord(id catalog.ID) *catalog.Record {
 	for node := range r.Nodes() {
 		node.Status = pick(g, catalog.Present, catalog.Present, catalog.Missing, catalog.Deleted)
 		if g.oneIn(3) {
-			node.Notes = []catalog.Note{{Curation: catalog.Curation{Description: g.name()}}}
+			node.Notes = []store.Note{{Curation: catalog.Curation{Description: g.name()}}}
 		}
 	}
 	return r
@@ -158,7 +160,7 @@ func (g *generator) newRecord(id catalog.ID) *catalog.Record {
 
 func (g *generator) newMention(id catalog.Serial) *catalog.Mention {
 	return &catalog.Mention{
-		ID: id, Owner: g.parent(), From: catalog.End{Asset: g.asset()}, To: catalog.End{Asset: g.asset()}, Relation: pick(g, catalog.Flows, ""),
+		ID: id, Owner: g.parent(), From: store.End{Asset: g.asset()}, To: store.End{Asset: g.asset()}, Relation: pick(g, catalog.Flows, ""),
 		Reference: catalog.Reference{From: catalog.Name{Path: []string{g.name()}, Connection: catalog.Connection{Alias: pick(g, "", g.name())}}},
 	}
 }

@@ -7,10 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
-func says(n *catalog.Node, attribute, value string) {
-	n.Claims = []catalog.Claim{{Source: "pg", Attributes: catalog.Attributes{{Name: attribute, Value: value}}}}
+func says(n *store.Node, attribute, value string) {
+	n.Claims = []store.Claim{{Source: "pg", Attributes: catalog.Attributes{{Name: attribute, Value: value}}}}
 }
 
 func searchable() []*catalog.Record {
@@ -25,7 +26,7 @@ func searchable() []*catalog.Record {
 	orders.Fields[3].Status = catalog.Missing
 
 	people := newRecord(8, 3, table, "Employés", "Größe", "顧客番号", "Имя", "%")
-	people.Notes = []catalog.Note{{Curation: catalog.Curation{
+	people.Notes = []store.Note{{Curation: catalog.Curation{
 		Description: "Everyone on the payroll", Tags: []string{"pii"}, Owners: []string{"people-team"}, Terms: []string{"Headcount"},
 	}}}
 

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A Factory returns a new, empty store, and arranges for it to be closed when t ends.
@@ -68,12 +70,12 @@ func postings(r catalog.Reader, ctx context.Context, q catalog.TermQuery) (all [
 }
 
 func newRecord(n, parent int64, kind catalog.Kind, name string, columns ...string) *catalog.Record {
-	r := &catalog.Record{Node: catalog.Node{
+	r := &catalog.Record{Node: store.Node{
 		ID: catalog.RecordID(n), Parent: catalog.RecordID(parent), Kind: kind, Name: name, Status: catalog.Present,
 	}}
 	for _, column := range columns {
-		r.Fields = append(r.Fields, catalog.Node{
-			ID: r.NewFieldID(), Parent: r.ID, Kind: catalog.KindColumn, Name: column, Status: catalog.Present,
+		r.Fields = append(r.Fields, store.Node{
+			ID: engine.NewFieldID(r), Parent: r.ID, Kind: catalog.KindColumn, Name: column, Status: catalog.Present,
 		})
 	}
 	return r

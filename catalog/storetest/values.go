@@ -13,6 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 func noon() time.Time { return time.Date(2024, 5, 6, 12, 0, 0, 123456000, time.UTC) }
@@ -21,16 +24,16 @@ func noon() time.Time { return time.Date(2024, 5, 6, 12, 0, 0, 123456000, time.U
 func sample() *catalog.Batch {
 	r := newRecord(2, 1, catalog.KindTable, "Orders", "id", "Größe")
 	r.Status, r.CataloguedBy = catalog.Deleted, "shop"
-	r.Claims = []catalog.Claim{{
+	r.Claims = []store.Claim{{
 		Source: "shop", Attributes: catalog.Attributes{{Name: "description", Value: "tab\t, line\n, \\N, 'quotes' and \x00"}},
 		NativeID: "16384", Issuer: "db", Roams: true, Witness: "reader@db", Run: 3, Digest: 1<<64 - 1, AbsentFields: true,
-		Absence: &catalog.Absence{Since: noon(), Run: 4, Reason: catalog.ReasonGone, Holds: 1, Judged: true},
+		Absence: &model.Absence{Since: noon(), Run: 4, Reason: model.ReasonGone, Holds: 1, Judged: true},
 	}}
-	r.Notes = []catalog.Note{{Via: "x.y", Curation: catalog.Curation{
+	r.Notes = []store.Note{{Via: "x.y", Curation: catalog.Curation{
 		Description: "Sales", Tags: []string{"gold"}, Owners: []string{"finance"}, Terms: []string{"Order"},
 	}}}
-	r.Former = []catalog.Location{{Parent: catalog.RecordID(9), Name: "old"}}
-	r.Tombstone = &catalog.Tombstone{At: noon(), By: "steward", Deletion: 7, Reason: "cleared"}
+	r.Former = []store.Location{{Parent: catalog.RecordID(9), Name: "old"}}
+	r.Tombstone = &model.Tombstone{At: noon(), By: "steward", Deletion: 7, Reason: "cleared"}
 	return &catalog.Batch{
 		Records: []*catalog.Record{r},
 		Mentions: []*catalog.Mention{{
@@ -40,8 +43,8 @@ func sample() *catalog.Batch {
 				From: catalog.Name{Path: []string{"a", "b"}, Connection: catalog.Connection{Technology: "postgres", Host: "db", Port: 1}},
 				Word: "feeds", Columns: []catalog.ColumnPair{{From: "id", To: "id"}},
 			},
-			From: catalog.End{Asset: catalog.RecordID(5), How: catalog.Automap}, To: catalog.End{Asset: r.ID, How: catalog.Native},
-			Pairs: []catalog.Pair{{From: catalog.RecordID(5) + 1, To: r.ID + 1}},
+			From: store.End{Asset: catalog.RecordID(5), How: catalog.Automap}, To: store.End{Asset: r.ID, How: catalog.Native},
+			Pairs: []store.Pair{{From: catalog.RecordID(5) + 1, To: r.ID + 1}},
 		}},
 		Changes: []catalog.Change{{Cursor: 1, At: noon(), Actor: "steward", Source: "shop", Run: 4, Line: catalog.Line{
 			Op: catalog.OpChange, Key: catalog.Key{"shop", "Orders"}, Kind: catalog.KindTable, Field: "type", Old: "a", New: "b",
@@ -141,7 +144,7 @@ func testLongTexts(t *testing.T, s catalog.Store) {
 	b := new(catalog.Batch)
 	for i, text := range []string{stem + "a", stem + "b"} {
 		r := newRecord(int64(i+1), 0, catalog.KindSystem, text)
-		r.Claims = []catalog.Claim{{Source: "s", NativeID: text, Roams: true}}
+		r.Claims = []store.Claim{{Source: "s", NativeID: text, Roams: true}}
 		b.Records = append(b.Records, r)
 		b.Mentions = append(b.Mentions, &catalog.Mention{ID: catalog.Serial(i + 1), Reference: catalog.Reference{To: catalog.Name{Path: []string{text}}}})
 		b.Entries = append(b.Entries, catalog.Entry{Key: text, Value: []byte{1}})
@@ -151,10 +154,10 @@ func testLongTexts(t *testing.T, s catalog.Store) {
 
 	text := stem + "b"
 	assert.Equal(t, b.Records[1:], read(t, s, catalog.Reader.Records, catalog.RecordQuery{Names: []string{text}}))
-	assert.Equal(t, b.Mentions[1:], read(t, s, catalog.Reader.Mentions, catalog.MentionQuery{Labels: []string{catalog.NameLabel(text)}}))
+	assert.Equal(t, b.Mentions[1:], read(t, s, catalog.Reader.Mentions, catalog.MentionQuery{Labels: []string{index.NameLabel(text)}}))
 	assert.Equal(t, b.Entries[1:], read(t, s, catalog.Reader.Entries, catalog.EntryQuery{Keys: []string{text}}))
 	assert.Equal(t, b.Entries[1:], read(t, s, catalog.Reader.Entries, catalog.EntryQuery{Prefix: text}))
-	assert.Len(t, read(t, s, postings, catalog.TermQuery{Terms: []string{catalog.NativeLabel("", text)}}), 1)
+	assert.Len(t, read(t, s, postings, catalog.TermQuery{Terms: []string{index.NativeLabel("", text)}}), 1)
 }
 
 // testLongLists goes past the number of parameters that a statement can have.
@@ -172,14 +175,14 @@ func testLongLists(t *testing.T, s catalog.Store) {
 			r := newRecord(n+1, n, catalog.KindFolder, text)
 			r.Status = catalog.Missing
 			b.Records = append(b.Records, r)
-			b.Mentions = append(b.Mentions, &catalog.Mention{ID: catalog.Serial(n + 1), Owner: id, To: catalog.End{Asset: id}})
+			b.Mentions = append(b.Mentions, &catalog.Mention{ID: catalog.Serial(n + 1), Owner: id, To: store.End{Asset: id}})
 			b.Changes = append(b.Changes, catalog.Change{Cursor: catalog.Serial(n + 1), At: noon(), Line: catalog.Line{Asset: id}})
 			b.Entries = append(b.Entries, catalog.Entry{Key: text, Value: []byte(text)})
 		}
 	}
 	write(t, s, b)
 
-	missing := catalog.TermQuery{Terms: append(texts[:listed:listed], catalog.StatusLabel(catalog.Missing))}
+	missing := catalog.TermQuery{Terms: append(texts[:listed:listed], index.StatusLabel(catalog.Missing))}
 	assert.Len(t, read(t, s, catalog.Reader.Records, catalog.RecordQuery{IDs: ids}), stored)
 	assert.Len(t, read(t, s, catalog.Reader.Records, catalog.RecordQuery{Parents: ids, Names: texts}), stored-1)
 	assert.Len(t, read(t, s, catalog.Reader.Mentions, catalog.MentionQuery{Owners: ids, To: ids}), stored)

@@ -12,7 +12,7 @@ import (
 	"github.com/stocktake/stocktake/cmd/internal/wiring"
 )
 
-func movedText(moved catalog.Moved) string {
+func movedText(moved catalog.ExportCounts) string {
 	return fmt.Sprintf("%s, %s and %s",
 		display.Count(moved.Assets, "asset"), display.Count(moved.Links, "link")+" between tables", display.Count(moved.Changes, "change"))
 }
@@ -29,7 +29,7 @@ func (a *app) exportCommand() *cobra.Command {
 			return err
 		},
 		RunE: a.withStore(func(ctx context.Context, s *session, _ []string) error {
-			var moved catalog.Moved
+			var moved catalog.ExportCounts
 			err := a.writeFile(path, func(w io.Writer) (err error) {
 				moved, err = s.catalog.Export(ctx, w)
 				return err
@@ -66,7 +66,7 @@ func (a *app) importCommand() *cobra.Command {
 				return err
 			}
 			defer file.Close()
-			var moved catalog.Moved
+			var moved catalog.ExportCounts
 			stop := a.working("importing")
 			err = location.Fill(ctx, func(store catalog.Store) (err error) {
 				moved, err = a.sessionOver(store).catalog.Import(ctx, file)

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/cmd/internal/display"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/scope"
@@ -177,7 +178,7 @@ func (a *app) runLinesCommand() *cobra.Command {
 		}),
 	}
 	choiceFlag(cmd, &format, "format", "how to print them", "text", "csv", "jsonl")
-	choiceFlag(cmd, &options.Op, "op", "only such lines", catalog.Ops()...)
+	choiceFlag(cmd, &options.Op, "op", "only such lines", model.Ops()...)
 	countFlag(cmd, &options.Pass, "pass", "only the lines of the pass with this number")
 	countFlag(cmd, &options.Offset, "offset", "skip so many first")
 	limitFlag(cmd, &options.Limit)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/harvest"
 )
 
@@ -189,13 +190,13 @@ func (a *app) analyzeCommand() *cobra.Command {
 				stop()
 				return a.printResults(ctx, results...).err()
 			}
-			snapshot, err := a.openFile(ctx, from)
+			file, err := a.openFile(ctx, from)
 			if err != nil {
 				return err
 			}
-			defer snapshot.Close()
-			run, err := s.harvester.AnalyzeFrom(ctx, codes[0], snapshot)
-			if _, inFile := errors.AsType[*catalog.LineError](err); inFile {
+			defer file.Close()
+			run, err := s.harvester.AnalyzeFrom(ctx, codes[0], file)
+			if _, inFile := errors.AsType[*snapshot.LineError](err); inFile {
 				err = fmt.Errorf("%s: %w", fileName(from), err)
 			}
 			return a.printResults(ctx, harvest.Result{Source: codes[0], Run: run, Err: err}).err()

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -65,7 +67,7 @@ func differences(want, got *catalog.Snapshot, place scope.Place) (found findings
 
 // steadyText is an item without the attributes that may move between two reads.
 func steadyText(item catalog.Item) string {
-	item.Attributes = slices.DeleteFunc(item.Attributes, func(a catalog.Attribute) bool { return catalog.Volatile(a.Name) })
+	item.Attributes = slices.DeleteFunc(item.Attributes, func(a catalog.Attribute) bool { return model.Volatile(a.Name) })
 	text, _ := json.Marshal(item) // an item always encodes
 	return string(text)
 }
@@ -84,7 +86,7 @@ func falseMissing(healthy, faulty *catalog.Snapshot, limit scope.Trust) findings
 	return j.found
 }
 
-func (j *judge) children(healthy, faulty *catalog.Outline, at scope.Place) {
+func (j *judge) children(healthy, faulty *snapshot.Outline, at scope.Place) {
 	for _, want := range healthy.Children() {
 		place, got := at.Child(want.Name), faulty.Child(want.Name)
 		if got == nil {
@@ -97,7 +99,7 @@ func (j *judge) children(healthy, faulty *catalog.Outline, at scope.Place) {
 }
 
 // absent judges a thing, and what lay in it, by the listing that lacks it.
-func (j *judge) absent(want *catalog.Outline, place scope.Place, trust scope.Trust) {
+func (j *judge) absent(want *snapshot.Outline, place scope.Place, trust scope.Trust) {
 	if _, failed := j.faulty.Coverage().Gap(place); failed || j.missing(place, trust) {
 		return
 	}

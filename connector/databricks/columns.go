@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/connector/internal/warehouse"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -32,9 +33,9 @@ type sparkType struct {
 }
 
 // maxTypeNesting counts objects and arrays, of which a struct takes three.
-const maxTypeNesting = 3*catalog.MaxDepth + 1
+const maxTypeNesting = 3*model.MaxDepth + 1
 
-var errTypeTooDeep = fmt.Errorf("its type is nested more than %d deep", catalog.MaxDepth)
+var errTypeTooDeep = fmt.Errorf("its type is nested more than %d deep", model.MaxDepth)
 
 func (t *sparkType) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	if d.StackDepth() > maxTypeNesting {

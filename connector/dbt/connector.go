@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/folder"
 )
@@ -74,7 +75,7 @@ func (Connector) Open(ctx context.Context, config connector.Config) (connector.S
 	return session{snapshot.Replay()}, nil
 }
 
-type session struct{ *catalog.Replay }
+type session struct{ *snapshot.Replay }
 
 func (session) Close() error { return nil }
 

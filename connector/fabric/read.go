@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/connector/internal/cloud"
 	"github.com/stocktake/stocktake/connector/internal/lists"
 	"github.com/stocktake/stocktake/connector/internal/tenant"
@@ -88,7 +89,7 @@ func (r *reading) readFolders(ctx context.Context, items []entity) {
 	r.folders = map[string]string{}
 	for id, folder := range byID {
 		var names []string
-		for ; folder != nil && len(names) < catalog.MaxDepth; folder = byID[folder.ParentFolderID] {
+		for ; folder != nil && len(names) < model.MaxDepth; folder = byID[folder.ParentFolderID] {
 			names = append(names, folder.name())
 		}
 		slices.Reverse(names)

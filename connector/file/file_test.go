@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/connector/connectortest"
 	"github.com/stocktake/stocktake/connector/file"
 	"github.com/stocktake/stocktake/connector/internal/try"
@@ -173,7 +174,7 @@ func TestBadFilesAreRefusedWithTheirLine(t *testing.T) {
 	} {
 		_, err := captureText(t, text, "")
 		assert.ErrorContains(t, err, want)
-		assert.ErrorAs(t, err, new(*catalog.LineError))
+		assert.ErrorAs(t, err, new(*snapshot.LineError))
 	}
 	_, err := capture(t, "file:testdata")
 	assert.ErrorContains(t, err, "is not a file")
@@ -227,7 +228,7 @@ func FuzzColumns(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		s, err := captureText(t, text, "")
 		if err != nil {
-			require.ErrorAs(t, err, new(*catalog.LineError))
+			require.ErrorAs(t, err, new(*snapshot.LineError))
 			return
 		}
 		_, err = s.WriteTo(new(strings.Builder))

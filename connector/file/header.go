@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/internal/csvtext"
 )
 
@@ -72,7 +72,7 @@ func (h *header) has(r role) bool { return h.index[r] >= 0 }
 // before it is a title.
 func findHeader(start string) (*header, error) {
 	if strings.TrimSpace(start) == "" {
-		return nil, &catalog.LineError{Line: 1, Err: errors.New("the file is empty")}
+		return nil, &snapshot.LineError{Line: 1, Err: errors.New("the file is empty")}
 	}
 	for line := range csvtext.Lines(start) {
 		for _, separator := range csvtext.Separators {
@@ -82,9 +82,9 @@ func findHeader(start string) (*header, error) {
 		}
 	}
 	if strings.ContainsRune(start, 0) {
-		return nil, &catalog.LineError{Line: 1, Err: errNotText}
+		return nil, &snapshot.LineError{Line: 1, Err: errNotText}
 	}
-	return nil, &catalog.LineError{Line: 1, Err: errors.New(
+	return nil, &snapshot.LineError{Line: 1, Err: errors.New(
 		"this is neither a snapshot nor a list of columns, which has a header with table_name and column_name " +
 			"in its first 64 KB, separated by commas, semicolons, tabs or bars")}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -73,8 +74,8 @@ func (l *list) key() (tableKey, error) {
 			return tableKey{}, fmt.Errorf("%s is empty: fill it in on every row", l.names[l.index[of]])
 		case !used && l.value(of) != "" && (of != roleCatalog || name != "def"):
 			return tableKey{}, fmt.Errorf("%s is given here and not on the first row: fill it in on every row", l.names[l.index[of]])
-		case len(name) > catalog.MaxNameBytes:
-			return tableKey{}, fmt.Errorf("%s is longer than the limit of %d bytes", l.names[l.index[of]], catalog.MaxNameBytes)
+		case len(name) > model.MaxNameBytes:
+			return tableKey{}, fmt.Errorf("%s is longer than the limit of %d bytes", l.names[l.index[of]], model.MaxNameBytes)
 		}
 	}
 	key := tableKey{database: l.database, name: l.text(roleTable)}

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/internal/csvtext"
 )
 
@@ -104,7 +104,7 @@ func (r *rows) fault(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &catalog.LineError{Line: r.at, Err: err}
+	return &snapshot.LineError{Line: r.at, Err: err}
 }
 
 func (r *rows) explain(err error) error {

@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 )
 
 type session struct {
-	*catalog.Replay
+	*snapshot.Replay
 	origin catalog.Origin
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/postgres"
 	"github.com/stocktake/stocktake/harvest"
@@ -188,7 +189,7 @@ func TestADailyRollOfPartitionsChangesOnlyTheCount(t *testing.T) {
 	assert.Equal(t, "366", after[2].Attributes.Get(catalog.AttrPartitions))
 	assert.Equal(t, "3", after[2].Attributes.Get(catalog.AttrRowCount))
 	for _, item := range []*catalog.Item{&before[2], &after[2]} {
-		item.Attributes = slices.DeleteFunc(item.Attributes, func(a catalog.Attribute) bool { return catalog.Volatile(a.Name) })
+		item.Attributes = slices.DeleteFunc(item.Attributes, func(a catalog.Attribute) bool { return model.Volatile(a.Name) })
 	}
 	assert.Equal(t, before, after)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/connector/internal/garbled"
 	"github.com/stocktake/stocktake/connector/internal/live"
 	"github.com/stocktake/stocktake/scope"
@@ -170,7 +171,7 @@ func (r *reader) addRoutines(ctx context.Context, t *transaction, routines []rou
 // signature names a routine apart from its overloads. A hundred arguments can outgrow
 // a name, and then a digest stands for the last of them.
 func signature(name, types string) string {
-	if room := catalog.MaxNameBytes - len(name) - len("()"); len(types) > room {
+	if room := model.MaxNameBytes - len(name) - len("()"); len(types) > room {
 		digest := sha256.Sum256([]byte(types))
 		tail := fmt.Sprintf("... %x", digest[:8])
 		types = strings.ToValidUTF8(types[:room-len(tail)], "") + tail

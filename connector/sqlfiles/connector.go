@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/folder"
 	"github.com/stocktake/stocktake/connector/internal/querylog"
@@ -99,7 +100,7 @@ func (Connector) Open(ctx context.Context, config connector.Config) (connector.S
 	return session{w.snapshot().Replay()}, nil
 }
 
-type session struct{ *catalog.Replay }
+type session struct{ *snapshot.Replay }
 
 func (session) Close() error { return nil }
 

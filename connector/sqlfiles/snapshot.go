@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/connector/internal/flows"
 	"github.com/stocktake/stocktake/connector/internal/keys"
 	"github.com/stocktake/stocktake/connector/internal/querylog"
@@ -160,7 +161,7 @@ func (w *writer) fields(o *replay.Object, sure bool) []catalog.Field {
 	seen := make(map[string]bool, len(o.Columns))
 	for i, column := range o.Columns {
 		name := w.dialect.Fold(column.Name)
-		if replay.IsStar(column) || name == "" || len(name) > catalog.MaxNameBytes || seen[name] {
+		if replay.IsStar(column) || name == "" || len(name) > model.MaxNameBytes || seen[name] {
 			continue
 		}
 		attributes := catalog.Attributes{

@@ -109,7 +109,7 @@ func (d directory) signedIn(r *http.Request) (person catalog.Actor, err error) {
 
 // Rights makes it a [catalog.Authorizer]. To keep users and roles in the catalogue instead, use
 // that of package access.
-func (d directory) Rights(ctx context.Context, _ *catalog.View, person catalog.Actor) (catalog.Rights, error) {
+func (d directory) Rights(ctx context.Context, _ catalog.Reader, person catalog.Actor) (catalog.Rights, error) {
 	var admin sql.NullBool
 	err := d.db.QueryRowContext(ctx, "SELECT bool_or(admin) FROM sessions WHERE person = $1", person).Scan(&admin)
 	switch everywhere := []catalog.Key{nil}; {

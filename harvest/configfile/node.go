@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/harvest"
 )
 
@@ -37,7 +37,7 @@ type value struct {
 
 func (r *reader) fail(at *yaml.Node, format string, args ...any) {
 	if r.err == nil {
-		r.err = &catalog.LineError{Line: at.Line, Err: fmt.Errorf(format, args...)}
+		r.err = &snapshot.LineError{Line: at.Line, Err: fmt.Errorf(format, args...)}
 	}
 }
 

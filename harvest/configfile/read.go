@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/harvest"
 )
 
@@ -69,7 +70,7 @@ func parse(data []byte) (root *yaml.Node, _ error) {
 		case isNull(document.Content[0]):
 		case root != nil:
 			err := errors.New("a second document starts here: make one of them, or apply each from its own file")
-			return nil, &catalog.LineError{Line: document.Line, Err: err}
+			return nil, &snapshot.LineError{Line: document.Line, Err: err}
 		default:
 			root = document.Content[0]
 		}

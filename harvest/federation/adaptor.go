@@ -9,7 +9,9 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 
@@ -44,8 +46,8 @@ type progress struct {
 }
 
 const (
-	adaptors   = catalog.Shelf[setup]("federation/adaptors/")
-	progresses = catalog.Shelf[progress]("federation/progress/")
+	adaptors   = engine.Shelf[setup]("federation/adaptors/")
+	progresses = engine.Shelf[progress]("federation/progress/")
 )
 
 // An adaptor is a setup with its progress, and the fields that it holds in the order of its domain.
@@ -80,7 +82,7 @@ func (a *adaptor) checkRunning() error {
 	return nil
 }
 
-func (a *adaptor) shown(ctx context.Context, v *catalog.View) (record.Adaptor, error) {
+func (a *adaptor) shown(ctx context.Context, v *engine.View) (record.Adaptor, error) {
 	shown := a.Adaptor
 	shown.Status = a.now.Status
 	id := a.AssetID
@@ -94,7 +96,7 @@ func (a *adaptor) shown(ctx context.Context, v *catalog.View) (record.Adaptor, e
 	return shown, err
 }
 
-func showAdaptor(ctx context.Context, v *catalog.View, s setup) (record.Adaptor, error) {
+func showAdaptor(ctx context.Context, v *engine.View, s setup) (record.Adaptor, error) {
 	now, _, err := progresses.Get(ctx, v, s.Name)
 	if err != nil {
 		return record.Adaptor{}, err
@@ -104,7 +106,7 @@ func showAdaptor(ctx context.Context, v *catalog.View, s setup) (record.Adaptor,
 
 // Adaptor returns the adaptor with the given name.
 func (h *Hub) Adaptor(ctx context.Context, name string) (a record.Adaptor, err error) {
-	err = h.readSetup(ctx, func(v *catalog.View) error {
+	err = h.readSetup(ctx, func(v *engine.View) error {
 		s, err := load(ctx, v, adaptors, "adaptor", name)
 		if err == nil {
 			a, err = showAdaptor(ctx, v, s)
@@ -116,7 +118,7 @@ func (h *Hub) Adaptor(ctx context.Context, name string) (a record.Adaptor, err e
 
 // Adaptors returns all adaptors, ordered by name.
 func (h *Hub) Adaptors(ctx context.Context) (all []record.Adaptor, err error) {
-	err = h.readSetup(ctx, func(v *catalog.View) error {
+	err = h.readSetup(ctx, func(v *engine.View) error {
 		stored, err := adaptors.All(ctx, v)
 		all = make([]record.Adaptor, len(stored))
 		for i := 0; i < len(stored) && err == nil; i++ {
@@ -147,7 +149,7 @@ type opener struct {
 	table  Table
 }
 
-func (h *Hub) opener(ctx context.Context, from catalog.State, a *adaptor) (o opener, err error) {
+func (h *Hub) opener(ctx context.Context, from store.EntryReader, a *adaptor) (o opener, err error) {
 	if o.driver, err = h.driver(a.Driver); err != nil {
 		return o, err
 	}
@@ -191,7 +193,7 @@ func (h *Hub) findAsset(ctx context.Context, s setup) (id catalog.ID, err error)
 	if err != nil {
 		return 0, err
 	}
-	err = h.catalog.View(ctx, func(v *catalog.View) error {
+	err = h.core.View(ctx, func(v *engine.View) error {
 		for _, source := range sources {
 			if source.Connector != s.Driver || description.Redirects(source.Settings, s.Settings) {
 				continue

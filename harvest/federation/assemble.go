@@ -8,6 +8,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A part is one adaptor's share in a record.
@@ -28,7 +29,7 @@ func (h *Hub) Assemble(ctx context.Context, id record.ID) (record.Assembly, erro
 	var parts []*part
 	var fields []record.Field
 	assembly := record.Assembly{Fields: []record.Taken{}, Gaps: map[string]string{}}
-	err := h.catalog.Read(ctx, catalog.ViewRecords, func(v *catalog.View) (err error) {
+	err := h.core.Read(ctx, catalog.ViewRecords, func(v *engine.View) (err error) {
 		if assembly.ID, assembly.Domain, err = resolve(ctx, v, id); err != nil {
 			return err
 		}

@@ -8,13 +8,15 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 
 // books are one domain, as one transaction sees it. Links and entities are loaded in bulk before
 // they are used, and kept; nil stands for one that does not exist.
 type books struct {
-	view     *catalog.View
+	view     *engine.View
 	cipher   *cipher
 	domain   string
 	versions versions
@@ -31,7 +33,7 @@ type books struct {
 	entities map[record.ID]*entity
 }
 
-func (h *Hub) openBooks(ctx context.Context, v *catalog.View, domain string) (books, error) {
+func (h *Hub) openBooks(ctx context.Context, v *engine.View, domain string) (books, error) {
 	b, err := h.openLocked(ctx, v, domain)
 	if err != nil || b.locked == nil {
 		return b, err
@@ -45,7 +47,7 @@ func (h *Hub) openBooks(ctx context.Context, v *catalog.View, domain string) (bo
 }
 
 // openLocked is openBooks for what can be done without the key.
-func (h *Hub) openLocked(ctx context.Context, v *catalog.View, domain string) (b books, err error) {
+func (h *Hub) openLocked(ctx context.Context, v *engine.View, domain string) (b books, err error) {
 	b = books{
 		view: v, domain: domain, adaptors: map[string]*adaptor{},
 		links: map[record.LinkID]*link{}, entities: map[record.ID]*entity{},
@@ -68,7 +70,7 @@ func (h *Hub) openLocked(ctx context.Context, v *catalog.View, domain string) (b
 	if b.rules, err = rules.All(ctx, v); err != nil {
 		return b, err
 	}
-	for _, shelf := range []catalog.Shelf[setup]{adaptors, leavers} {
+	for _, shelf := range []engine.Shelf[setup]{adaptors, leavers} {
 		all, err := shelf.All(ctx, v)
 		if err != nil {
 			return b, err
@@ -88,7 +90,7 @@ func (h *Hub) openLocked(ctx context.Context, v *catalog.View, domain string) (b
 }
 
 // booksOf opens the books of an adaptor's domain.
-func (h *Hub) booksOf(ctx context.Context, v *catalog.View, name string) (books, *adaptor, error) {
+func (h *Hub) booksOf(ctx context.Context, v *engine.View, name string) (books, *adaptor, error) {
 	s, err := load(ctx, v, adaptors, "adaptor", name)
 	if err != nil {
 		return books{}, nil, err
@@ -114,7 +116,7 @@ func (b *books) judge(from, to *adaptor, op record.Op, fields []string) record.V
 }
 
 // fill loads into a map those of the ids that it lacks.
-func fill[K ~string, V any](ctx context.Context, from catalog.State, into map[K]*V, prefix string, ids []K, open func(catalog.Entry) (*V, error)) error {
+func fill[K ~string, V any](ctx context.Context, from store.EntryReader, into map[K]*V, prefix string, ids []K, open func(catalog.Entry) (*V, error)) error {
 	var keys []string
 	for _, id := range ids {
 		if _, known := into[id]; !known && id != "" {

@@ -14,8 +14,10 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/wire"
 )
 
@@ -34,7 +36,7 @@ const dataKeyBytes = 64
 func isLocked(err error) bool { return errors.Is(err, harvest.ErrLocked) }
 
 // ensureDataKey stores a data key, unless there is one that opens or that adaptors have used.
-func (h *Hub) ensureDataKey(ctx context.Context, tx *catalog.Tx) error {
+func (h *Hub) ensureDataKey(ctx context.Context, tx *engine.Tx) error {
 	if _, err := h.loadCipher(ctx, tx); !isLocked(err) {
 		return err
 	}
@@ -44,7 +46,7 @@ func (h *Hub) ensureDataKey(ctx context.Context, tx *catalog.Tx) error {
 	return h.newDataKey(tx)
 }
 
-func (h *Hub) newDataKey(tx *catalog.Tx) error {
+func (h *Hub) newDataKey(tx *engine.Tx) error {
 	key := make([]byte, dataKeyBytes)
 	rand.Read(key)
 	if err := h.harvester.PutSecret(tx, dataKeyLabel, connector.Secret(hex.EncodeToString(key))); err != nil {
@@ -54,7 +56,7 @@ func (h *Hub) newDataKey(tx *catalog.Tx) error {
 }
 
 // loadCipher reads the key for each transaction, since another process may have reset the records.
-func (h *Hub) loadCipher(ctx context.Context, from catalog.State) (*cipher, error) {
+func (h *Hub) loadCipher(ctx context.Context, from store.EntryReader) (*cipher, error) {
 	secret, err := h.harvester.Secret(ctx, from, dataKeyLabel)
 	key, _ := hex.DecodeString(string(secret)) // its length tells
 	if err == nil && len(key) != dataKeyBytes {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 const (
@@ -45,14 +46,14 @@ type Delivered struct {
 // own record, and is tried again later. It leaves alone an adaptor that is paused or in discovery.
 func (h *Hub) Deliver(ctx context.Context, options DeliverOptions) ([]Delivered, error) {
 	var couriers []*courier
-	err := h.catalog.Read(ctx, catalog.ManageRecords, func(v *catalog.View) error {
+	err := h.core.Read(ctx, catalog.ManageRecords, func(v *engine.View) error {
 		if options.Adaptor != "" {
 			if _, err := load(ctx, v, adaptors, "adaptor", options.Adaptor); err != nil {
 				return err
 			}
 		}
 		all, err := progresses.List(ctx, v, catalog.EntryQuery{})
-		now := h.catalog.Now()
+		now := h.core.Now()
 		for _, p := range all {
 			due := options.Retry || !now.Before(p.Value.IdleUntil) && !now.Before(p.Value.DownUntil)
 			if p.Value.Waiting == 0 || !due || cmp.Or(options.Adaptor, p.Name) != p.Name {

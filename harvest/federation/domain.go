@@ -8,6 +8,8 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 
@@ -16,7 +18,7 @@ type versions []record.Domain
 
 func (v versions) latest() record.Domain { return v[len(v)-1] }
 
-const domains = catalog.Shelf[versions]("federation/domains/")
+const domains = engine.Shelf[versions]("federation/domains/")
 
 // A DomainInfo is the latest version of a domain, with the earlier ones and its size.
 type DomainInfo struct {
@@ -106,7 +108,7 @@ func (w *work) rekey(ctx context.Context) error {
 
 // Domains returns all domains, ordered by name.
 func (h *Hub) Domains(ctx context.Context) (all []DomainInfo, err error) {
-	err = h.readSetup(ctx, func(v *catalog.View) error {
+	err = h.readSetup(ctx, func(v *engine.View) error {
 		stored, err := domains.All(ctx, v)
 		for i := 0; i < len(stored) && err == nil; i++ {
 			all = append(all, DomainInfo{})
@@ -119,7 +121,7 @@ func (h *Hub) Domains(ctx context.Context) (all []DomainInfo, err error) {
 
 // Domain returns the domain with the given name.
 func (h *Hub) Domain(ctx context.Context, name string) (info DomainInfo, err error) {
-	err = h.readSetup(ctx, func(v *catalog.View) error {
+	err = h.readSetup(ctx, func(v *engine.View) error {
 		all, err := load(ctx, v, domains, "domain", name)
 		if err == nil {
 			info, err = describeDomain(ctx, v, all)
@@ -129,7 +131,7 @@ func (h *Hub) Domain(ctx context.Context, name string) (info DomainInfo, err err
 	return info, err
 }
 
-func describeDomain(ctx context.Context, from catalog.State, all versions) (DomainInfo, error) {
+func describeDomain(ctx context.Context, from store.EntryReader, all versions) (DomainInfo, error) {
 	now, _, err := heads.Get(ctx, from, all.latest().Name)
 	return DomainInfo{Domain: all.latest(), Earlier: all[:len(all)-1], Records: now.Records, Links: now.Links, Reviews: now.Reviews}, err
 }

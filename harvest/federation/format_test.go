@@ -16,6 +16,7 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
@@ -24,7 +25,7 @@ var keep = flag.String("keep", "", "write the entries of this version as testdat
 // fixtureBank returns an empty bank whose data key is all zeros.
 func fixtureBank(t *testing.T, entries map[string][]byte) *bank {
 	b := join(t, nil, federation.Options{})
-	require.NoError(t, catalog.Engine{Catalog: b.Catalog}.Update(b.ctx, func(tx *catalog.Tx) error {
+	require.NoError(t, (*engine.Core)(b.Catalog).Update(b.ctx, func(tx *engine.Tx) error {
 		for key, value := range entries {
 			tx.Set(key, value)
 		}
@@ -49,7 +50,7 @@ func fixtureEntries(t *testing.T) map[string][]byte {
 	b.allowAll(record.Update)
 	b.put("a:1", "city=York")
 	entries := map[string][]byte{}
-	require.NoError(t, catalog.Engine{Catalog: b.Catalog}.View(b.ctx, func(v *catalog.View) error {
+	require.NoError(t, (*engine.Core)(b.Catalog).View(b.ctx, func(v *engine.View) error {
 		for _, entry := range must(v.Entries(b.ctx, catalog.EntryQuery{Prefix: "federation/"})) {
 			entries[entry.Key] = entry.Value
 		}

@@ -9,7 +9,9 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // Options configures a [Hub].
@@ -27,7 +29,8 @@ type Options struct {
 // goroutine of its own outlives a call.
 type Hub struct {
 	harvester harvest.Engine
-	catalog   catalog.Engine
+	catalog   *catalog.Catalog
+	core      *engine.Core
 	options   Options
 
 	// turn is held while linkers, which are by domain, is in use.
@@ -39,7 +42,7 @@ type Hub struct {
 func New(h *harvest.Harvester, options Options) *Hub {
 	options.PageSize = cmp.Or(options.PageSize, 10_000)
 	options.Lease = cmp.Or(options.Lease, 30*time.Second)
-	return &Hub{harvester: harvest.Engine{Harvester: h}, catalog: catalog.Engine{Catalog: h.Catalog()}, options: options, turn: make(chan struct{}, 1), linkers: map[string]*cache{}}
+	return &Hub{harvester: harvest.Engine{Harvester: h}, catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), options: options, turn: make(chan struct{}, 1), linkers: map[string]*cache{}}
 }
 
 // Drivers describes the drivers that the hub was given.
@@ -52,14 +55,14 @@ func (h *Hub) Drivers() []Description {
 }
 
 // manages reports whether the actor of ctx may manage records.
-func manages(ctx context.Context, v *catalog.View) (bool, error) {
+func manages(ctx context.Context, v *engine.View) (bool, error) {
 	rights, err := v.Rights(ctx)
 	return rights.Allows(catalog.ManageRecords, nil), err
 }
 
 // readSetup is View for an actor who may see or manage records.
-func (h *Hub) readSetup(ctx context.Context, fn func(*catalog.View) error) error {
-	return h.catalog.View(ctx, func(v *catalog.View) error {
+func (h *Hub) readSetup(ctx context.Context, fn func(*engine.View) error) error {
+	return h.core.View(ctx, func(v *engine.View) error {
 		manager, err := manages(ctx, v)
 		if err == nil && !manager {
 			err = v.Require(ctx, catalog.ViewRecords)
@@ -72,7 +75,7 @@ func (h *Hub) readSetup(ctx context.Context, fn func(*catalog.View) error) error
 }
 
 // load returns the named thing, or an error that lists those there are.
-func load[T any](ctx context.Context, from catalog.State, shelf catalog.Shelf[T], what, name string) (T, error) {
+func load[T any](ctx context.Context, from store.EntryReader, shelf engine.Shelf[T], what, name string) (T, error) {
 	value, found, err := shelf.Get(ctx, from, name)
 	if err != nil || found {
 		return value, err
@@ -97,7 +100,7 @@ func load[T any](ctx context.Context, from catalog.State, shelf catalog.Shelf[T]
 const readPage = 2000
 
 // walk calls fn with each page of the entries under a prefix.
-func walk(ctx context.Context, from catalog.State, prefix string, fn func([]catalog.Entry) error) error {
+func walk(ctx context.Context, from store.EntryReader, prefix string, fn func([]catalog.Entry) error) error {
 	q := catalog.EntryQuery{Prefix: prefix, Limit: readPage}
 	for {
 		page, err := from.Entries(ctx, q)

@@ -11,13 +11,14 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 
 const (
-	models = catalog.Shelf[match.Model]("federation/models/")
+	models = engine.Shelf[match.Model]("federation/models/")
 	// journal is a ring, for each domain, of the last steps of its linker.
-	journal = catalog.Shelf[step]("federation/journal/")
+	journal = engine.Shelf[step]("federation/journal/")
 
 	journalLength = 512
 	// maxJournalled is the size of step past which other processes build a new linker instead.

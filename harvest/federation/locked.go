@@ -8,11 +8,12 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // leavers are adaptors that were removed while the records were locked. Their links share records
 // with those of others, so they go with the first change to their domain once the key is back.
-const leavers = catalog.Shelf[setup]("federation/leavers/")
+const leavers = engine.Shelf[setup]("federation/leavers/")
 
 // removeLocked removes an adaptor whose links cannot be read, and harms no other's.
 func (w *work) removeLocked(ctx context.Context, a *adaptor) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 
@@ -175,7 +176,7 @@ func (in *intake) dropCreates(ctx context.Context, changes []*change) error {
 }
 
 // departures holds, for a deleted row that a person had merged, the marks of its key fields.
-const departures = catalog.Shelf[[]mark]("federation/departures/")
+const departures = engine.Shelf[[]mark]("federation/departures/")
 
 // merges returns the verdicts of "same" about a link. The linker is loaded.
 func (w *work) merges(id record.LinkID) []match.Decision {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/internal/wire"
 )
@@ -15,7 +16,7 @@ import (
 const outboxPrefix = "federation/outbox/" // and adaptor/serial; encrypted
 
 // creations holds, while a row waits to be made, its create and then the deliveries that follow it.
-const creations = catalog.Shelf[[]catalog.Serial]("federation/creations/")
+const creations = engine.Shelf[[]catalog.Serial]("federation/creations/")
 
 func creationName(from record.LinkID, adaptor string) string { return string(from) + "/" + adaptor }
 
@@ -191,7 +192,7 @@ func (h *Hub) Outbox(ctx context.Context, name string, after catalog.Serial, lim
 	return stream.Of(limit, func(emit func(record.Delivery) error) error {
 		for size, after := stream.Page(limit, readPage), after; ; {
 			var page []*delivery
-			err := h.readSetup(ctx, func(v *catalog.View) error {
+			err := h.readSetup(ctx, func(v *engine.View) error {
 				b, _, err := h.booksOf(ctx, v, name)
 				if err == nil {
 					page, err = b.deliveriesAfter(ctx, name, after, size)

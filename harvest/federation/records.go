@@ -11,11 +11,13 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/stream"
 )
 
 // resolve follows a redirect, and finds the domain of a record.
-func resolve(ctx context.Context, from catalog.State, given record.ID) (id record.ID, domain string, err error) {
+func resolve(ctx context.Context, from store.EntryReader, given record.ID) (id record.ID, domain string, err error) {
 	parsed, err := uuid.Parse(string(given))
 	if err != nil {
 		return "", "", catalog.Errorf(catalog.ErrNotFound, "there is no such record: its id is a UUID")
@@ -100,7 +102,7 @@ func (b books) record(ctx context.Context, id record.ID) (record.Record, error) 
 // Record returns a record with its links. An id that was merged away gives the record that took
 // it in.
 func (h *Hub) Record(ctx context.Context, id record.ID) (r record.Record, err error) {
-	err = h.catalog.Read(ctx, catalog.ViewRecords, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.ViewRecords, func(v *engine.View) error {
 		id, domain, err := resolve(ctx, v, id)
 		if err != nil {
 			return err
@@ -116,7 +118,7 @@ func (h *Hub) Record(ctx context.Context, id record.ID) (r record.Record, err er
 
 // Locate returns the link of an adaptor's row, and its record.
 func (h *Hub) Locate(ctx context.Context, adaptor, row string) (l record.Link, r record.Record, err error) {
-	err = h.catalog.Read(ctx, catalog.ViewRecords, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.ViewRecords, func(v *engine.View) error {
 		b, _, err := h.booksOf(ctx, v, adaptor)
 		if err != nil {
 			return err
@@ -155,7 +157,7 @@ type Query struct {
 }
 
 // onlyDomain returns the given name or, if that is empty, the name of the one domain there is.
-func onlyDomain(ctx context.Context, from catalog.State, name string) (string, error) {
+func onlyDomain(ctx context.Context, from store.EntryReader, name string) (string, error) {
 	if name != "" {
 		return name, nil
 	}
@@ -172,7 +174,7 @@ func onlyDomain(ctx context.Context, from catalog.State, name string) (string, e
 }
 
 func (h *Hub) readDomain(ctx context.Context, domain string, fn func(books) error) error {
-	return h.catalog.Read(ctx, catalog.ViewRecords, func(v *catalog.View) error {
+	return h.core.Read(ctx, catalog.ViewRecords, func(v *engine.View) error {
 		domain, err := onlyDomain(ctx, v, domain)
 		if err != nil {
 			return err

@@ -14,13 +14,14 @@ import (
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
 // entries returns the keys and values of all the store's entries.
 func (b *bank) entries() string {
 	var text strings.Builder
-	require.NoError(b.t, catalog.Engine{Catalog: b.Catalog}.View(b.ctx, func(v *catalog.View) error {
+	require.NoError(b.t, (*engine.Core)(b.Catalog).View(b.ctx, func(v *engine.View) error {
 		for _, entry := range must(v.Entries(b.ctx, catalog.EntryQuery{})) {
 			fmt.Fprintf(&text, "%s %s\n", entry.Key, entry.Value)
 		}

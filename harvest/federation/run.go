@@ -54,7 +54,7 @@ func (h *Hub) repeat(ctx context.Context, every time.Duration, what string, fn f
 			last = ""
 		} else if ctx.Err() == nil && err.Error() != last {
 			last = err.Error()
-			h.catalog.Logger().WarnContext(ctx, what+" failed", "error", err)
+			h.core.Logger().WarnContext(ctx, what+" failed", "error", err)
 		}
 		select {
 		case <-ctx.Done():
@@ -69,7 +69,7 @@ func (h *Hub) scanDue(ctx context.Context, every time.Duration, refused map[stri
 	all, err := h.Adaptors(ctx)
 	for _, listed := range all {
 		due := func(a record.Adaptor) bool {
-			now, wait := h.catalog.Now(), every
+			now, wait := h.core.Now(), every
 			switch {
 			case a.LastScan.State == record.ScanRunning: // elsewhere, unless its process has died
 				wait = 2*h.options.Lease + heartbeat
@@ -87,7 +87,7 @@ func (h *Hub) scanDue(ctx context.Context, every time.Duration, refused map[stri
 		}
 		scanned, failure := h.Scan(ctx, listed.Name, ScanOptions{})
 		if scanned.State == "" {
-			refused[listed.Name] = h.catalog.Now()
+			refused[listed.Name] = h.core.Now()
 		}
 		if failure != nil && !errors.Is(failure, ErrStopped) {
 			err = errors.Join(err, errors.New(listed.Name+": "+failure.Error()))

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/wire"
 )
 
@@ -88,7 +89,7 @@ func cursorLabel(adaptor string) string { return string(progresses) + adaptor }
 func (s *scan) begin(ctx context.Context) error {
 	h, name := s.hub, s.result.Adaptor
 	var stored setup
-	err := h.catalog.View(ctx, func(v *catalog.View) (err error) {
+	err := h.core.View(ctx, func(v *engine.View) (err error) {
 		stored, err = admit(ctx, v, "", name, managers)
 		return err
 	})
@@ -159,7 +160,7 @@ func (s *scan) take(ctx context.Context, page Page) error {
 		}
 	}
 	s.rows = append(s.rows, rows...)
-	if !s.options.DryRun && (len(s.rows) > 0 || s.hub.catalog.Now().Sub(s.result.Updated) > heartbeat) {
+	if !s.options.DryRun && (len(s.rows) > 0 || s.hub.core.Now().Sub(s.result.Updated) > heartbeat) {
 		err := s.commit(ctx, func(in *intake) error {
 			if next = in.head.Clock; page.Next != "" {
 				in.from.now.Cursor = in.cipher.seal(cursorLabel(in.from.Name), func(w *wire.Writer) { w.String(page.Next) })
@@ -198,7 +199,7 @@ func idsOf(rows []sighting) []record.LinkID {
 
 // changed returns the rows that differ from their links, and the domain's clock.
 func (s *scan) changed(ctx context.Context, rows []sighting) (changed []sighting, clock uint64, err error) {
-	err = s.hub.catalog.View(ctx, func(v *catalog.View) error {
+	err = s.hub.core.View(ctx, func(v *engine.View) error {
 		b, a, err := s.hub.booksOf(ctx, v, s.result.Adaptor)
 		if err == nil {
 			err = cmp.Or(s.checkFence(a), b.loadLinks(ctx, idsOf(rows)...))
@@ -267,7 +268,7 @@ func (s *scan) absent(ctx context.Context) (ids []record.LinkID, err error) {
 	if s.result.Resumed {
 		return nil, nil
 	}
-	err = s.hub.catalog.View(ctx, func(v *catalog.View) error {
+	err = s.hub.core.View(ctx, func(v *engine.View) error {
 		for q := (catalog.EntryQuery{Prefix: linkPrefix + s.result.Adaptor + ".", KeysOnly: true, Limit: 10 * readPage}); ; {
 			page, err := v.Entries(ctx, q)
 			for _, entry := range page {
@@ -338,6 +339,6 @@ func (s *scan) fail(ctx context.Context, cause error) {
 		return nil
 	})
 	if err != nil {
-		s.hub.catalog.Logger().WarnContext(ctx, "the end of a scan was not stored", "adaptor", s.result.Adaptor, "error", err)
+		s.hub.core.Logger().WarnContext(ctx, "the end of a scan was not stored", "adaptor", s.result.Adaptor, "error", err)
 	}
 }

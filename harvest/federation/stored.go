@@ -10,6 +10,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/wire"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
@@ -22,11 +23,11 @@ const (
 
 // The rest hold ids that reveal nothing, and never a value.
 const (
-	heads     = catalog.Shelf[head]("federation/heads/")
-	redirects = catalog.Shelf[record.ID]("federation/redirects/")
+	heads     = engine.Shelf[head]("federation/heads/")
+	redirects = engine.Shelf[record.ID]("federation/redirects/")
 	// These two are by domain/pair.
-	verdicts = catalog.Shelf[match.Verdict]("federation/decisions/")
-	reviews  = catalog.Shelf[record.Reason]("federation/reviews/")
+	verdicts = engine.Shelf[match.Verdict]("federation/decisions/")
+	reviews  = engine.Shelf[record.Reason]("federation/reviews/")
 )
 
 // A head is where a domain stands.

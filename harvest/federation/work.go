@@ -9,6 +9,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A work is a transaction that changes one domain. Links, entities, the head and progress are
@@ -16,7 +17,7 @@ import (
 type work struct {
 	books
 	hub *Hub
-	tx  *catalog.Tx
+	tx  *engine.Tx
 
 	storedHead     head
 	storedProgress map[string]progress
@@ -40,11 +41,11 @@ func (h *Hub) update(ctx context.Context, dryRun bool, fn func(*work) error) (er
 	}
 	defer func() { <-h.turn }()
 	w := &work{hub: h, changedLinks: map[record.LinkID][]mark{}, changedRecords: map[record.ID]bool{}}
-	transact := h.catalog.Update
+	transact := h.core.Update
 	if dryRun {
-		transact = h.catalog.Try
+		transact = h.core.Try
 	}
-	err = transact(ctx, func(tx *catalog.Tx) error {
+	err = transact(ctx, func(tx *engine.Tx) error {
 		w.tx = tx
 		if err := fn(w); err != nil {
 			return err
@@ -100,7 +101,7 @@ const (
 )
 
 // admit returns the adaptor if the actor of ctx is of the audience. One who is not learns nothing.
-func admit(ctx context.Context, v *catalog.View, actor catalog.Actor, name string, who audience) (setup, error) {
+func admit(ctx context.Context, v *engine.View, actor catalog.Actor, name string, who audience) (setup, error) {
 	manager, err := manages(ctx, v)
 	if err != nil {
 		return setup{}, err

@@ -8,17 +8,19 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 const (
-	zones = catalog.Shelf[record.Zone]("federation/zones/")
-	rules = catalog.Shelf[record.Rule]("federation/rules/")
+	zones = engine.Shelf[record.Zone]("federation/zones/")
+	rules = engine.Shelf[record.Rule]("federation/rules/")
 )
 
 // PutZone adds a zone, or replaces its stewards. A nil list leaves them as they are. See
 // [catalog.Version] for read; with [catalog.NoVersion] it only adds.
 func (h *Hub) PutZone(ctx context.Context, zone record.Zone, read ...catalog.Version) (record.Zone, error) {
-	err := h.catalog.Write(ctx, catalog.ManageRecords, func(tx *catalog.Tx) error {
+	err := h.core.Write(ctx, catalog.ManageRecords, func(tx *engine.Tx) error {
 		if err := record.CheckName("zone", zone.Name); err != nil {
 			return err
 		}
@@ -43,7 +45,7 @@ func asJSON[T []catalog.Actor | record.Rule](value T) string {
 
 // Zones returns all zones, ordered by name.
 func (h *Hub) Zones(ctx context.Context) (all []record.Zone, err error) {
-	err = h.readSetup(ctx, func(v *catalog.View) error {
+	err = h.readSetup(ctx, func(v *engine.View) error {
 		all, err = zones.All(ctx, v)
 		return err
 	})
@@ -52,7 +54,7 @@ func (h *Hub) Zones(ctx context.Context) (all []record.Zone, err error) {
 
 // RemoveZone removes a zone that has no adaptor, and the rules that name it.
 func (h *Hub) RemoveZone(ctx context.Context, name string) error {
-	return h.catalog.Write(ctx, catalog.ManageRecords, func(tx *catalog.Tx) error {
+	return h.core.Write(ctx, catalog.ManageRecords, func(tx *engine.Tx) error {
 		if _, err := load(ctx, tx, zones, "zone", name); err != nil {
 			return err
 		}
@@ -71,7 +73,7 @@ func (h *Hub) RemoveZone(ctx context.Context, name string) error {
 
 // requireSteward fails unless the actor of ctx manages records, or reviews them as a steward of
 // the zone. With unowned, any reviewer will do for a zone that has no stewards.
-func requireSteward(ctx context.Context, tx *catalog.Tx, name string, unowned bool) error {
+func requireSteward(ctx context.Context, tx *engine.Tx, name string, unowned bool) error {
 	manager, err := manages(ctx, tx.View)
 	if err == nil && !manager {
 		err = tx.Require(ctx, catalog.ReviewRecords)
@@ -90,7 +92,7 @@ func requireSteward(ctx context.Context, tx *catalog.Tx, name string, unowned bo
 // allow. Every name in it must exist, since a misspelt denial would protect nothing.
 func (h *Hub) AddRule(ctx context.Context, rule record.Rule) (record.Rule, error) {
 	rule.Effect, rule.Fields, rule.Ops = cmp.Or(rule.Effect, record.Allow), unique(rule.Fields), unique(rule.Ops)
-	err := h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err := h.core.Update(ctx, func(tx *engine.Tx) error {
 		if err := cmp.Or(requireSteward(ctx, tx, rule.Zone, false), rule.Check()); err != nil {
 			return err
 		}
@@ -113,7 +115,7 @@ func (h *Hub) AddRule(ctx context.Context, rule record.Rule) (record.Rule, error
 	return rule, err
 }
 
-func checkRuleNames(ctx context.Context, from catalog.State, rule record.Rule) error {
+func checkRuleNames(ctx context.Context, from store.EntryReader, rule record.Rule) error {
 	if _, err := load(ctx, from, zones, "zone", cmp.Or(rule.PeerZone, rule.Zone)); err != nil {
 		return err
 	}
@@ -147,7 +149,7 @@ func checkRuleNames(ctx context.Context, from catalog.State, rule record.Rule) e
 
 // RemoveRule removes a rule. What waits in an outbox is judged again before it is delivered.
 func (h *Hub) RemoveRule(ctx context.Context, id catalog.Serial) error {
-	return h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	return h.core.Update(ctx, func(tx *engine.Tx) error {
 		rule, found, err := rules.Get(ctx, tx, id.Sortable())
 		if err == nil {
 			err = requireSteward(ctx, tx, rule.Zone, false)
@@ -161,7 +163,7 @@ func (h *Hub) RemoveRule(ctx context.Context, id catalog.Serial) error {
 	})
 }
 
-func removeRules(ctx context.Context, tx *catalog.Tx, unwanted func(record.Rule) bool) error {
+func removeRules(ctx context.Context, tx *engine.Tx, unwanted func(record.Rule) bool) error {
 	all, err := rules.All(ctx, tx)
 	for _, rule := range all {
 		if unwanted(rule) {
@@ -174,7 +176,7 @@ func removeRules(ctx context.Context, tx *catalog.Tx, unwanted func(record.Rule)
 
 // Rules returns the rules of a zone, or with "" those of all, the oldest first.
 func (h *Hub) Rules(ctx context.Context, zone string) (all record.Rules, err error) {
-	err = h.readSetup(ctx, func(v *catalog.View) error {
+	err = h.readSetup(ctx, func(v *engine.View) error {
 		if all, err = rules.All(ctx, v); err == nil && zone != "" {
 			all = slices.DeleteFunc(all, func(r record.Rule) bool { return r.Zone != zone })
 			_, err = load(ctx, v, zones, "zone", zone)
@@ -186,7 +188,7 @@ func (h *Hub) Rules(ctx context.Context, zone string) (all record.Rules, err err
 
 // Flows says what the rules let each adaptor of a domain do to each other one, whatever their modes.
 func (h *Hub) Flows(ctx context.Context, domain string) (flows []record.Flow, err error) {
-	err = h.readSetup(ctx, func(v *catalog.View) error {
+	err = h.readSetup(ctx, func(v *engine.View) error {
 		b, err := h.openBooks(ctx, v, domain)
 		if err != nil {
 			return err

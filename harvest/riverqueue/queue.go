@@ -14,6 +14,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // Options configures a [Queue]. The zero value works.
@@ -41,7 +42,7 @@ func New(ctx context.Context, db *sql.DB, h *harvest.Harvester, options Options)
 		_, err := harvest.Engine{Harvester: h}.Work(ctx, job.Args.Run)
 		return err
 	}))
-	driver, logger := riverdatabasesql.New(db), catalog.Engine{Catalog: h.Catalog()}.Logger()
+	driver, logger := riverdatabasesql.New(db), (*engine.Core)(h.Catalog()).Logger()
 	client, err := river.NewClient(driver, &river.Config{
 		Schema: schema, Workers: workers, Logger: logger,
 		Queues:     map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: worker.Runs}},
@@ -118,7 +119,7 @@ func (q *Queue) offer(ctx context.Context, runs ...catalog.Serial) error {
 
 func (q *Queue) report(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
-		catalog.Engine{Catalog: q.harvester.Catalog()}.Logger().ErrorContext(ctx, "the queue could not use the database", "error", err)
+		(*engine.Core)(q.harvester.Catalog()).Logger().ErrorContext(ctx, "the queue could not use the database", "error", err)
 	}
 }
 

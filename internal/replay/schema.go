@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -171,7 +171,7 @@ func (s *Schema) Gone(name sqlparse.Table) bool {
 
 // Whole returns the table that o is a partition of, or else o, which may be nil.
 func (s *Schema) Whole(o *Object) *Object {
-	for range catalog.MaxDepth {
+	for range model.MaxDepth {
 		if o == nil || o.Kind != sqlparse.ObjectTable || o.Parent.IsZero() || s.Find(o.Parent) == nil {
 			break
 		}

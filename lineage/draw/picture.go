@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/lineage"
 )
 
@@ -167,11 +168,11 @@ func (c *cutter) join(trace *lineage.Trace) (joins []join) {
 			standIn[table] = stop.ID
 		}
 	}
-	seen := make(map[catalog.Edge]bool, len(trace.Links))
+	seen := make(map[engine.Edge]bool, len(trace.Links))
 	for i := range trace.Links {
 		link := &trace.Links[i]
 		from, to := cmp.Or(standIn[link.FromID], link.FromID), cmp.Or(standIn[link.ToID], link.ToID)
-		if edge := (catalog.Edge{From: from, To: to, Relation: link.Relation}); !seen[edge] {
+		if edge := (engine.Edge{From: from, To: to, Relation: link.Relation}); !seen[edge] {
 			seen[edge], joins = true, append(joins, join{from, to, link})
 			up, down := place{to, lineage.Up}, place{from, lineage.Down}
 			c.beside[up], c.beside[down] = append(c.beside[up], from), append(c.beside[down], to)

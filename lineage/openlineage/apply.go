@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A batch applies the events of one transaction. It first merges them into the ledger, and then
 // changes the catalogue for those jobs and datasets only that now say something else.
 type batch struct {
 	*ledger
-	tx      *catalog.Tx
+	tx      *engine.Tx
 	journal *journal
 	census  *census
 
@@ -39,7 +39,7 @@ type jobUpdate struct {
 	restate, redraw bool
 }
 
-func newBatch(tx *catalog.Tx, j *journal, c *census) *batch {
+func newBatch(tx *engine.Tx, j *journal, c *census) *batch {
 	c.open(tx)
 	l := newLedger(journaled{tx, j})
 	l.unpacked = j.unpacked

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 func (s Source) key(job Name) catalog.Key { return catalog.Key{s.System, job.Namespace, job.Name} }
@@ -33,14 +35,14 @@ type claimed struct {
 	source string
 }
 
-func (c *census) open(tx *catalog.Tx) {
+func (c *census) open(tx *engine.Tx) {
 	was := c.asOf
 	if c.close(tx); c.inPlace == nil || c.asOf != was {
 		c.inPlace, c.sources = map[claimed]bool{}, map[string]Source{}
 	}
 }
 
-func (c *census) close(tx *catalog.Tx) {
+func (c *census) close(tx *engine.Tx) {
 	c.asOf = [2]catalog.Serial{tx.Last("changes"), tx.Last("activity")}
 }
 
@@ -53,7 +55,7 @@ func (b *batch) placeJobs(ctx context.Context) error {
 			ids = append(ids, j.asset)
 		}
 	}
-	heads := catalog.Loaded{}
+	heads := engine.Loaded{}
 	if len(ids) > 0 {
 		records, err := b.tx.Records(ctx, catalog.RecordQuery{IDs: ids})
 		if err != nil {
@@ -105,19 +107,19 @@ func (b *batch) place(ctx context.Context, wanted []placement) error {
 		if err != nil {
 			return err
 		}
-		found := map[catalog.Location]*catalog.Record{}
+		found := map[store.Location]*catalog.Record{}
 		for _, rec := range records {
 			// The placeholder of a dataset may have the name of a job, and is not that job.
-			at, usable := catalog.Location{Parent: rec.Parent, Name: rec.Name}, rec.Kind == kind || rec.Kind.Container() && kind.Container()
+			at, usable := store.Location{Parent: rec.Parent, Name: rec.Name}, rec.Kind == kind || rec.Kind.Container() && kind.Container()
 			if usable && (found[at] == nil || found[at].Status != catalog.Present) {
 				found[at] = rec
 			}
 		}
 		for i := range wanted {
 			p := &wanted[i]
-			at := catalog.Location{Parent: p.id, Name: p.key[depth]}
+			at := store.Location{Parent: p.id, Name: p.key[depth]}
 			if found[at] == nil {
-				found[at] = &catalog.Record{Node: catalog.Node{ID: b.tx.NewID(), Parent: at.Parent, Name: at.Name, Status: catalog.Referenced}}
+				found[at] = &catalog.Record{Node: store.Node{ID: b.tx.NewID(), Parent: at.Parent, Name: at.Name, Status: catalog.Referenced}}
 			}
 			if p.id = found[at].ID; kind == catalog.KindJob {
 				b.claim(p.source, found[at], kind, p.key, p.attributes)
@@ -147,8 +149,8 @@ func (b *batch) claim(source Source, rec *catalog.Record, kind catalog.Kind, key
 		b.tx.Log(line)
 	}
 	before := rec.Attributes()
-	rec.Claims = slices.Insert(slices.DeleteFunc(rec.Claims, func(c catalog.Claim) bool { return c.Source == source.Code }), 0,
-		catalog.Claim{Source: source.Code, Attributes: attributes})
+	rec.Claims = slices.Insert(slices.DeleteFunc(rec.Claims, func(c store.Claim) bool { return c.Source == source.Code }), 0,
+		store.Claim{Source: source.Code, Attributes: attributes})
 	switch rec.Status {
 	case catalog.Referenced:
 		rec.Kind, rec.CataloguedBy = kind, source.Code

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 )
 
 // parentJobFacet keeps, among the facets of a job, the job of its latest parent run.
@@ -143,7 +144,7 @@ func schemaOf(f facets) []schemaField {
 
 func fieldsOf(schema []schemaField, tags map[string][]string, depth int) (fields []catalog.Field) {
 	for i, field := range schema {
-		if depth < catalog.MaxDepth/2 && validName(field.Name) {
+		if depth < model.MaxDepth/2 && validName(field.Name) {
 			var a attributes
 			a.set(catalog.AttrPosition, strconv.Itoa(i+1))
 			a.set(catalog.AttrType, field.Type)

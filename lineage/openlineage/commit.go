@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A commit waits for the disk and updates take turns, so one worker commits whatever has gathered
@@ -140,7 +142,7 @@ func (in *Intake) take() []*delivery {
 func (in *Intake) commitNext(ctx context.Context) {
 	var group []*delivery
 	var admitted map[sender]Source
-	err := in.update(ctx, func(tx *catalog.Tx) (err error) {
+	err := in.update(ctx, func(tx *engine.Tx) (err error) {
 		in.gather()
 		group = in.take() // only now, since it may have been a long wait for the store
 		admitted, err = in.apply(ctx, tx, group)
@@ -151,7 +153,7 @@ func (in *Intake) commitNext(ctx context.Context) {
 	} else if err != nil && len(group) > 1 && ctx.Err() == nil {
 		// One delivery must not fail the others.
 		for _, d := range group {
-			d.answer(in.update(ctx, func(tx *catalog.Tx) error {
+			d.answer(in.update(ctx, func(tx *engine.Tx) error {
 				_, err := in.apply(ctx, tx, []*delivery{d})
 				return err
 			}))
@@ -168,7 +170,7 @@ func (in *Intake) commitNext(ctx context.Context) {
 }
 
 // update turns a panic into an error, since no caller's recovery covers the worker.
-func (in *Intake) update(ctx context.Context, fn func(*catalog.Tx) error) (err error) {
+func (in *Intake) update(ctx context.Context, fn func(*engine.Tx) error) (err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("storing events: %v", fault)
@@ -177,7 +179,7 @@ func (in *Intake) update(ctx context.Context, fn func(*catalog.Tx) error) (err e
 			in.journal, in.census = nil, census{} // they may hold what was rolled back
 		}
 	}()
-	if err = in.catalog.Update(ctx, fn); err != nil && ctx.Err() != nil {
+	if err = in.core.Update(ctx, fn); err != nil && ctx.Err() != nil {
 		return ErrClosed
 	}
 	return err
@@ -191,7 +193,7 @@ func (d *delivery) answer(err error) {
 }
 
 // apply writes the deliveries whose senders are admitted.
-func (in *Intake) apply(ctx context.Context, tx *catalog.Tx, group []*delivery) (_ map[sender]Source, err error) {
+func (in *Intake) apply(ctx context.Context, tx *engine.Tx, group []*delivery) (_ map[sender]Source, err error) {
 	ctx = context.WithoutCancel(ctx) // drivers start a goroutine for each query that can be cancelled
 	if in.journal, err = in.journal.resume(ctx, tx); err != nil {
 		return nil, err
@@ -221,7 +223,7 @@ func (in *Intake) apply(ctx context.Context, tx *catalog.Tx, group []*delivery) 
 	return admitted, b.finish(ctx)
 }
 
-func (in *Intake) admit(ctx context.Context, state catalog.State, s sender) (_ Source, err error) {
+func (in *Intake) admit(ctx context.Context, state store.EntryReader, s sender) (_ Source, err error) {
 	source, known := in.census.sources[s.code]
 	if !known {
 		if source, err = in.sources.Source(ctx, state, s.code); err == nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/jsonlines"
 	"github.com/stocktake/stocktake/internal/secrets"
 )
@@ -169,8 +170,8 @@ func checkName(field, name string) error {
 	switch {
 	case strings.TrimSpace(name) == "":
 		return &FieldError{field, "is missing"}
-	case len(name) > catalog.MaxNameBytes:
-		return &FieldError{field, fmt.Sprintf("is longer than %d bytes", catalog.MaxNameBytes)}
+	case len(name) > model.MaxNameBytes:
+		return &FieldError{field, fmt.Sprintf("is longer than %d bytes", model.MaxNameBytes)}
 	case strings.ContainsRune(name, 0):
 		return &FieldError{field, "holds a NUL character"}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/stream"
 )
 
@@ -88,8 +89,8 @@ func (r *run) public(source Source, job Name, withFacets bool) Run {
 
 // read calls fn with a source, or with each if the code is empty. Facets hold the settings of
 // pipelines, so reading them takes the permission to open sources.
-func (in *Intake) read(ctx context.Context, code string, fn func(catalog.State, Source) error) error {
-	return in.view(ctx, func(v catalog.State) (err error) {
+func (in *Intake) read(ctx context.Context, code string, fn func(store.EntryReader, Source) error) error {
+	return in.view(ctx, func(v store.EntryReader) (err error) {
 		sources := make([]Source, 1)
 		if code == "" {
 			sources, err = in.sources.All(ctx, v)
@@ -113,7 +114,7 @@ func (in *Intake) Jobs(ctx context.Context, code string) iter.Seq2[Job, error] {
 			job    Name
 		}
 		var places []place
-		err := in.read(ctx, code, func(v catalog.State, source Source) error {
+		err := in.read(ctx, code, func(v store.EntryReader, source Source) error {
 			return scan(ctx, v, jobEntries+source.Code+"/", func(_ string, j *job) error {
 				// The copies let go of the rest of the entry.
 				places = append(places, place{source, Name{strings.Clone(j.name.Namespace), strings.Clone(j.name.Name)}})
@@ -125,7 +126,7 @@ func (in *Intake) Jobs(ctx context.Context, code string) iter.Seq2[Job, error] {
 		})
 		for ; err == nil && len(places) > 0; places = places[min(len(places), jobsAtOnce):] {
 			var jobs []Job
-			err = in.view(ctx, func(v catalog.State) error {
+			err = in.view(ctx, func(v store.EntryReader) error {
 				l, page := newLedger(v), places[:min(len(places), jobsAtOnce)]
 				for _, p := range page {
 					l.want(jobKey(p.source.Code, p.job))
@@ -159,7 +160,7 @@ func (l *ledger) publicJob(ctx context.Context, source Source, name Name) Job {
 
 // Job returns the job whose asset has the key: system, namespace and name.
 func (in *Intake) Job(ctx context.Context, key catalog.Key) (found Job, err error) {
-	err = in.eachJob(ctx, Query{Job: key}, func(v catalog.State, source Source, j *job) error {
+	err = in.eachJob(ctx, Query{Job: key}, func(v store.EntryReader, source Source, j *job) error {
 		l := newLedger(v)
 		found = l.publicJob(ctx, source, j.name)
 		return l.err
@@ -210,12 +211,12 @@ func (q Query) check() error {
 	return nil
 }
 
-func (in *Intake) eachJob(ctx context.Context, q Query, visit func(catalog.State, Source, *job) error) error {
+func (in *Intake) eachJob(ctx context.Context, q Query, visit func(store.EntryReader, Source, *job) error) error {
 	if err := q.check(); err != nil {
 		return err
 	}
 	found := false
-	err := in.read(ctx, q.Source, func(v catalog.State, source Source) error {
+	err := in.read(ctx, q.Source, func(v store.EntryReader, source Source) error {
 		prefix := jobEntries + source.Code + "/"
 		if len(q.Job) > 0 {
 			if prefix = jobKey(source.Code, Name{q.Job[1], q.Job[2]}); q.Job[0] != source.System {
@@ -241,7 +242,7 @@ func (in *Intake) Runs(ctx context.Context, q Query) (runs []Run, err error) {
 			runs = slices.Delete(runs, q.Limit, len(runs))
 		}
 	}
-	err = in.eachJob(ctx, q, func(v catalog.State, source Source, j *job) error {
+	err = in.eachJob(ctx, q, func(v store.EntryReader, source Source, j *job) error {
 		return scan(ctx, v, runsPrefix(source.Code, j.name), func(_ string, r *run) error {
 			if !r.declared && q.selects(r) {
 				if runs = append(runs, r.public(source, j.name, false)); q.Limit > 0 && len(runs)/2 > q.Limit {
@@ -259,7 +260,7 @@ func (in *Intake) Runs(ctx context.Context, q Query) (runs []Run, err error) {
 // the run that was heard of last.
 func (in *Intake) Run(ctx context.Context, id string) (found Run, err error) {
 	id = runID(id)
-	err = in.read(ctx, "", func(v catalog.State, source Source) error {
+	err = in.read(ctx, "", func(v store.EntryReader, source Source) error {
 		jobs, err := v.Entries(ctx, catalog.EntryQuery{Prefix: jobEntries + source.Code + "/"})
 		if err != nil || !validName(id) {
 			return err
@@ -294,7 +295,7 @@ func (in *Intake) Dataset(ctx context.Context, name Name) (found Dataset, err er
 	if name.Namespace, err = datasetNamespace(name.Namespace); err != nil {
 		return Dataset{}, err
 	}
-	err = in.view(ctx, func(v catalog.State) error {
+	err = in.view(ctx, func(v store.EntryReader) error {
 		l := newLedger(v)
 		// Until its next event, a store of version 1 has the name as it was sent.
 		normal := name.normal()

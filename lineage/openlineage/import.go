@@ -54,7 +54,7 @@ func (in *Intake) Import(ctx context.Context, code string, from io.Reader) (Repo
 		return Report{}, err
 	}
 	text := bufio.NewReaderSize(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), 64<<10)
-	return store(split(text), func(events []*Event) error { return in.Record(ctx, code, events...) })
+	return recordAll(split(text), func(events []*Event) error { return in.Record(ctx, code, events...) })
 }
 
 // RecordBatch is [Intake.Import] for a JSON array, on the strength of the key. If the array is not
@@ -64,7 +64,7 @@ func (p Producer) RecordBatch(ctx context.Context, array []byte) (Report, error)
 	if value := jsontext.Value(array); value.Kind() != '[' || !value.IsValid(leniently()) {
 		return Report{}, catalog.Errorf(catalog.ErrInvalid, "a batch must be one valid JSON array of events")
 	}
-	return store(splitArray(bytes.NewBuffer(array), func(int64) {}), func(events []*Event) error { return p.Record(ctx, events...) })
+	return recordAll(splitArray(bytes.NewBuffer(array), func(int64) {}), func(events []*Event) error { return p.Record(ctx, events...) })
 }
 
 // A piece is the text of one event. It lasts until the next is read.
@@ -73,7 +73,7 @@ type piece struct {
 	line int
 }
 
-func store(pieces iter.Seq2[piece, error], record func([]*Event) error) (report Report, failure error) {
+func recordAll(pieces iter.Seq2[piece, error], record func([]*Event) error) (report Report, failure error) {
 	var events []*Event
 	var index, size int
 	commit := func() error {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // The failures of an [Intake] that a producer is told apart.
@@ -47,9 +49,9 @@ func HashKey(key string) [sha256.Size]byte { return sha256.Sum256([]byte(key)) }
 // every process.
 type Sources interface {
 	// Source fails with a [catalog.ErrNotFound] or [catalog.ErrInvalid] unless the source takes events.
-	Source(ctx context.Context, state catalog.State, code string) (Source, error)
+	Source(ctx context.Context, state store.EntryReader, code string) (Source, error)
 	// All returns the sources that take events.
-	All(ctx context.Context, state catalog.State) ([]Source, error)
+	All(ctx context.Context, state store.EntryReader) ([]Source, error)
 }
 
 // Options configures an [Intake]. The zero value works.
@@ -62,7 +64,8 @@ type Options struct {
 // An Intake stores events, and reads back what they said. It is safe for concurrent use. Calls that
 // overlap share a commit, so a program should have one Intake for a catalogue.
 type Intake struct {
-	catalog catalog.Engine
+	catalog *catalog.Catalog
+	core    *engine.Core
 	sources Sources
 	options Options
 
@@ -96,7 +99,7 @@ func New(c *catalog.Catalog, sources Sources, options Options) *Intake {
 		options.MaxWait = 4 * time.Second
 	}
 	life, stop := context.WithCancel(context.Background())
-	return &Intake{catalog: catalog.Engine{Catalog: c}, sources: sources, options: options, life: life, stop: stop, pruned: map[string]time.Time{}}
+	return &Intake{catalog: c, core: (*engine.Core)(c), sources: sources, options: options, life: life, stop: stop, pruned: map[string]time.Time{}}
 }
 
 // Record stores events under a source, all or none, for an actor who may run harvests. When it
@@ -120,7 +123,7 @@ func (in *Intake) Admit(ctx context.Context, key string) (Producer, error) {
 	hash := HashKey(key)
 	code, known := in.codes.Load(hash)
 	if !known {
-		err := in.catalog.View(ctx, func(v *catalog.View) error {
+		err := in.core.View(ctx, func(v *engine.View) error {
 			all, err := in.sources.All(ctx, v)
 			if i := slices.IndexFunc(all, func(s Source) bool { return s.KeyHash == hash }); i >= 0 {
 				code = all[i].Code

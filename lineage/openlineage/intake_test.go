@@ -21,6 +21,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/sqlitestore"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/lineage/openlineage"
@@ -213,7 +214,7 @@ func TestWhileTheStoreIsHeldProducersAreTurnedAwayAndCloseReturns(t *testing.T) 
 	producer, err := e.Admit(ctx, key)
 	require.NoError(t, err)
 	sent := e.parse(event("START", "j", "r", 1))
-	require.NoError(t, catalog.Engine{Catalog: e.Catalog}.Update(ctx, func(*catalog.Tx) error {
+	require.NoError(t, (*engine.Core)(e.Catalog).Update(ctx, func(*engine.Tx) error {
 		assert.ErrorIs(t, producer.Record(ctx, sent), openlineage.ErrBusy)
 		brief, cancel := context.WithTimeout(ctx, 10*time.Millisecond)
 		defer cancel()

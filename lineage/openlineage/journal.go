@@ -10,6 +10,8 @@ import (
 	"github.com/klauspost/compress/snappy"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/wire"
 )
 
@@ -47,7 +49,7 @@ func (p *page) unpack(r *wire.Reader) {
 	*p = wire.ReadList(r, func(e *catalog.Entry, r *wire.Reader) { e.Key, e.Value = r.String(), []byte(r.String()) })
 }
 
-func readJournal(ctx context.Context, state catalog.State) (*journal, error) {
+func readJournal(ctx context.Context, state store.EntryReader) (*journal, error) {
 	j := &journal{values: map[string][]byte{}, unpacked: map[string]stored{}}
 	return j, scan(ctx, journaled{state, new(journal)}, journalEntries, func(key string, p *page) error {
 		j.pages = append(j.pages, key)
@@ -57,7 +59,7 @@ func readJournal(ctx context.Context, state catalog.State) (*journal, error) {
 }
 
 // resume returns the journal for a new commit: this one, unless another has committed since.
-func (j *journal) resume(ctx context.Context, tx *catalog.Tx) (_ *journal, err error) {
+func (j *journal) resume(ctx context.Context, tx *engine.Tx) (_ *journal, err error) {
 	turn := tx.Next("openlineage")
 	if j == nil || j.turn+1 != turn {
 		j, err = readJournal(ctx, tx)
@@ -79,7 +81,7 @@ func (j *journal) keys() []string {
 	return j.sorted
 }
 
-func (j *journal) write(tx *catalog.Tx, p page) {
+func (j *journal) write(tx *engine.Tx, p page) {
 	if len(p) == 0 {
 		return
 	}
@@ -96,7 +98,7 @@ func (j *journal) write(tx *catalog.Tx, p page) {
 func compress(value []byte) []byte { return s2.EncodeSnappy(nil, value) }
 
 // empty writes the rows themselves.
-func (j *journal) empty(tx *catalog.Tx) {
+func (j *journal) empty(tx *engine.Tx) {
 	for _, key := range j.keys() {
 		tx.Set(key, compress(j.values[key]))
 	}
@@ -109,7 +111,7 @@ func (j *journal) empty(tx *catalog.Tx) {
 
 // journaled is the entries of a store as its journal has them, decompressed. It takes no query in reverse.
 type journaled struct {
-	state catalog.State
+	state store.EntryReader
 	*journal
 }
 
@@ -151,8 +153,8 @@ func (j journaled) Entries(ctx context.Context, q catalog.EntryQuery) ([]catalog
 }
 
 // view calls fn with the entries as they stand, for an actor who has the permissions.
-func (in *Intake) view(ctx context.Context, fn func(catalog.State) error, permissions ...catalog.Permission) error {
-	return in.catalog.View(ctx, func(v *catalog.View) error {
+func (in *Intake) view(ctx context.Context, fn func(store.EntryReader) error, permissions ...catalog.Permission) error {
+	return in.core.View(ctx, func(v *engine.View) error {
 		if err := v.Require(ctx, permissions...); err != nil {
 			return err
 		}

@@ -7,13 +7,15 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A ledger reads and writes the entries of one transaction. A query costs far more than a row, so
 // it is told what will be wanted, and fetches all that with the first thing that is asked for.
 // Its first error stays: what is read after that is empty, and must not be saved.
 type ledger struct {
-	state  catalog.State
+	state  store.EntryReader
 	wanted []string
 	raw    map[string][]byte // nil for one that is not stored
 	values map[string]stored
@@ -22,7 +24,7 @@ type ledger struct {
 	err      error
 }
 
-func newLedger(state catalog.State) *ledger {
+func newLedger(state store.EntryReader) *ledger {
 	return &ledger{state: state, raw: map[string][]byte{}, values: map[string]stored{}}
 }
 
@@ -96,7 +98,7 @@ func (l *ledger) canonical(ctx context.Context, name Name) *dataset {
 }
 
 // save writes the values that have changed.
-func (l *ledger) save(tx *catalog.Tx, j *journal) error {
+func (l *ledger) save(tx *engine.Tx, j *journal) error {
 	if l.err != nil {
 		return l.err
 	}
@@ -120,7 +122,7 @@ const scanPage = 200
 func scan[T any, P interface {
 	*T
 	stored
-}](ctx context.Context, state catalog.State, prefix string, visit func(key string, value P) error) error {
+}](ctx context.Context, state store.EntryReader, prefix string, visit func(key string, value P) error) error {
 	for q := (catalog.EntryQuery{Prefix: prefix, Limit: scanPage}); ; {
 		entries, err := state.Entries(ctx, q)
 		for i := 0; err == nil && i < len(entries); i++ {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 const (
@@ -37,11 +39,11 @@ func (in *Intake) pruneAll(ctx context.Context, code string) (removed int, err e
 // pruneDue prunes in the background, since finding the old runs means reading them all.
 func (in *Intake) pruneDue(ctx context.Context, sources map[sender]Source) {
 	for _, source := range sources {
-		if now := in.catalog.Now(); source.KeepDays > 0 && now.Sub(in.pruned[source.Code]) >= pruneEvery {
+		if now := in.core.Now(); source.KeepDays > 0 && now.Sub(in.pruned[source.Code]) >= pruneEvery {
 			in.pruned[source.Code] = now
 			in.workers.Go(func() {
 				if _, err := in.pruneAll(ctx, source.Code); err != nil && ctx.Err() == nil {
-					in.catalog.Logger().Warn("old OpenLineage runs were not pruned", "source", source.Code, "error", err)
+					in.core.Logger().Warn("old OpenLineage runs were not pruned", "source", source.Code, "error", err)
 				}
 			})
 		}
@@ -55,12 +57,12 @@ var errEnough = errors.New("enough for one transaction")
 func (in *Intake) prune(ctx context.Context, code, from string) (removed int, next string, err error) {
 	var cutoff time.Time
 	old := map[string][]string{} // runs by job
-	err = in.view(ctx, func(v catalog.State) error {
+	err = in.view(ctx, func(v store.EntryReader) error {
 		source, err := in.sources.Source(ctx, v, code)
 		if err != nil || source.KeepDays == 0 {
 			return err
 		}
-		cutoff = in.catalog.Now().AddDate(0, 0, -source.KeepDays)
+		cutoff = in.core.Now().AddDate(0, 0, -source.KeepDays)
 		found := 0
 		return scan(ctx, v, jobEntries+code+"/", func(jobKey string, j *job) error {
 			if jobKey < from {
@@ -82,7 +84,7 @@ func (in *Intake) prune(ctx context.Context, code, from string) (removed int, ne
 	if err != nil && !errors.Is(err, errEnough) || len(old) == 0 {
 		return 0, "", err
 	}
-	err = in.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err = in.core.Update(ctx, func(tx *engine.Tx) error {
 		// The journal must not bring a run back.
 		recent, err := new(journal).resume(ctx, tx)
 		if err != nil {

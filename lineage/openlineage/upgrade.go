@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/search/index"
 	"github.com/stocktake/stocktake/lineage"
 )
 
 // spelled has an entry once the stored datasets go by the names of [Name.normal]. A store of
 // version 1 holds them as their producers spelled them.
-const spelled = catalog.Shelf[bool]("openlineage-names/")
+const spelled = engine.Shelf[bool]("openlineage-names/")
 
 // respellStored moves, once, what is known of each dataset to its one name, with its links and what
 // people wrote on it. The facts of past runs stay as they are, and are respelled when they are drawn.
@@ -64,7 +66,7 @@ func (b *batch) respellLinks(ctx context.Context) error {
 	}
 	defer func(source string) { b.tx.Source = source }(b.tx.Source)
 	d := newDrafter(b.ledger)
-	return b.tx.MentionPages(ctx, catalog.MentionQuery{Labels: []string{catalog.LabelCalling}}, func(page []*catalog.Mention) error {
+	return b.tx.MentionPages(ctx, catalog.MentionQuery{Labels: []string{index.LabelCalling}}, func(page []*catalog.Mention) error {
 		for _, m := range page {
 			for _, old := range []catalog.Name{m.Reference.From, m.Reference.To} {
 				if !drawnHere(m) || old.IsZero() {

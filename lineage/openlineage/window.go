@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/lineage"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -16,7 +18,7 @@ import (
 func (in *Intake) Links(ctx context.Context, q Query) (links []catalog.Link, err error) {
 	claims := map[string][]lineage.Claim{} // by source
 	var owners []catalog.ID
-	err = in.eachJob(ctx, q, func(v catalog.State, source Source, j *job) error {
+	err = in.eachJob(ctx, q, func(v store.EntryReader, source Source, j *job) error {
 		seen := map[fact]bool{}
 		err := scan(ctx, v, runsPrefix(source.Code, j.name), func(_ string, r *run) error {
 			if q.selects(r) {
@@ -39,7 +41,7 @@ func (in *Intake) Links(ctx context.Context, q Query) (links []catalog.Link, err
 		return nil, err
 	}
 	// They are drawn in earnest and rolled back, so they resolve exactly as current links do.
-	err = in.catalog.Try(ctx, func(tx *catalog.Tx) error {
+	err = in.core.Try(ctx, func(tx *engine.Tx) error {
 		stitcher, err := lineage.NewStitcher(ctx, tx)
 		for code := range claims {
 			if err == nil {
@@ -54,7 +56,7 @@ func (in *Intake) Links(ctx context.Context, q Query) (links []catalog.Link, err
 		}
 		mentions, err := tx.Mentions(ctx, catalog.MentionQuery{Owners: owners})
 		if err == nil {
-			links, err = tx.Links(ctx, mentions, func(e catalog.Edge) bool { return !e.Indirect })
+			links, err = tx.Links(ctx, mentions, func(e engine.Edge) bool { return !e.Indirect })
 		}
 		return err
 	})

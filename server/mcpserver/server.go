@@ -10,6 +10,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/lineage"
 )
 
@@ -24,7 +25,8 @@ type Options struct {
 // Tools reads one catalogue. It is safe for concurrent use.
 type Tools struct {
 	harvester *harvest.Harvester
-	catalog   catalog.Engine
+	catalog   *catalog.Catalog
+	core      *engine.Core
 	graph     *lineage.Graph
 	options   Options
 	schemas   *mcp.SchemaCache
@@ -33,7 +35,7 @@ type Tools struct {
 // New returns the tools of a harvester's catalogue.
 func New(h *harvest.Harvester, options Options) *Tools {
 	options.Version, options.Timeout = cmp.Or(options.Version, "(devel)"), cmp.Or(options.Timeout, 30*time.Second)
-	return &Tools{harvester: h, catalog: catalog.Engine{Catalog: h.Catalog()}, graph: lineage.New(h.Catalog()), options: options, schemas: mcp.NewSchemaCache()}
+	return &Tools{harvester: h, catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), graph: lineage.New(h.Catalog()), options: options, schemas: mcp.NewSchemaCache()}
 }
 
 const instructions = `Stocktake is a data catalogue: the databases, tables, columns, jobs and reports of an organisation, and how data flows between them. It holds metadata, never rows.
@@ -72,7 +74,7 @@ func add[In, Out any](s session, name, description string, answer func(context.C
 		// A tool runs in a goroutine of the SDK's, where a panic would end the process.
 		defer func() {
 			if panicked := recover(); panicked != nil {
-				s.catalog.Logger().ErrorContext(ctx, "tool panicked", "tool", name, "panic", panicked)
+				s.core.Logger().ErrorContext(ctx, "tool panicked", "tool", name, "panic", panicked)
 				err = errFault
 			}
 		}()
@@ -91,6 +93,6 @@ func (t *Tools) shown(ctx context.Context, tool string, err error) error {
 	case ctx.Err() != nil:
 		return errors.New("that took too long: ask for less, such as a smaller depth")
 	}
-	t.catalog.Logger().ErrorContext(ctx, "tool failed", "tool", tool, "error", err)
+	t.core.Logger().ErrorContext(ctx, "tool failed", "tool", tool, "error", err)
 	return errFault
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/lineage"
 )
@@ -93,7 +94,7 @@ func (s *site) anyAsset(v *visit) (data assetData, err error) {
 	if err != nil {
 		return data, err
 	}
-	err = s.catalog.Read(v.ctx, catalog.ViewAssets, func(view *catalog.View) error {
+	err = s.core.Read(v.ctx, catalog.ViewAssets, func(view *engine.View) error {
 		found, err := view.LookupAny(v.ctx, key)
 		if err != nil {
 			return err

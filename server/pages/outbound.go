@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/server/webhook"
 )
@@ -21,7 +22,7 @@ func (s *site) showWebhooks(v *visit) (any, error) {
 	return struct {
 		All []webhook.Subscription
 		Ops []catalog.Op
-	}{all, catalog.Ops()}, err
+	}{all, model.Ops()}, err
 }
 
 func (s *site) addWebhook(v *visit) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/access"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/server"
 )
@@ -69,7 +70,7 @@ func TestTheCookieIsSafeAndNeitherItNorTheStoreHoldsTheToken(t *testing.T) {
 		assert.Equal(t, http.SameSiteLaxMode, cookie.SameSite)
 		assert.Equal(t, tls, cookie.Secure)
 		assert.NotContains(t, cookie.Value, s.token)
-		require.NoError(t, catalog.Engine{Catalog: s.Catalog}.View(t.Context(), func(v *catalog.View) error {
+		require.NoError(t, (*engine.Core)(s.Catalog).View(t.Context(), func(v *engine.View) error {
 			entries, err := v.Entries(t.Context(), catalog.EntryQuery{})
 			for _, entry := range entries {
 				assert.NotContains(t, entry.Key+string(entry.Value), cookie.Value)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/access"
+	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/server/internal/gate"
 	"github.com/stocktake/stocktake/server/internal/rest"
 )
@@ -31,15 +32,16 @@ type session struct {
 	Expires time.Time `json:"expires"`
 }
 
-const sessionShelf = catalog.Shelf[session]("access/sessions/")
+const sessionShelf = engine.Shelf[session]("access/sessions/")
 
 type sessions struct {
-	catalog catalog.Engine
+	catalog *catalog.Catalog
+	core    *engine.Core
 	door    *gate.Gate
 }
 
 func newSessions(c *catalog.Catalog) sessions {
-	return sessions{catalog.Engine{Catalog: c}, gate.New(access.ErrBadToken)}
+	return sessions{c, (*engine.Core)(c), gate.New(access.ErrBadToken)}
 }
 
 // Session returns a function that says who is signed in to the pages in the browser that makes a
@@ -67,7 +69,7 @@ func (s sessions) begin(r *http.Request, token string) (cookie string, err error
 	const swept = 100
 	ctx := r.Context()
 	err = s.door.Check(r, token, func() error {
-		_, err := access.New(s.catalog.Catalog).Authenticate(ctx, token)
+		_, err := access.New(s.catalog).Authenticate(ctx, token)
 		return err
 	})
 	if err != nil {
@@ -78,7 +80,7 @@ func (s sessions) begin(r *http.Request, token string) (cookie string, err error
 	if err != nil {
 		return "", err
 	}
-	return cookie, s.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	return cookie, s.core.Update(ctx, func(tx *engine.Tx) error {
 		some, err := sessionShelf.List(ctx, tx, catalog.EntryQuery{After: sessionName(cookie), Limit: swept})
 		if err != nil {
 			return err
@@ -111,7 +113,7 @@ func (s sessions) actor(r *http.Request) (catalog.Actor, error) {
 
 func (s sessions) resume(ctx context.Context, cookie string) (catalog.Actor, error) {
 	var stored session
-	err := s.catalog.View(ctx, func(v *catalog.View) (err error) {
+	err := s.core.View(ctx, func(v *engine.View) (err error) {
 		stored, _, err = sessionShelf.Get(ctx, v, sessionName(cookie))
 		return err
 	})
@@ -123,14 +125,14 @@ func (s sessions) resume(ctx context.Context, cookie string) (catalog.Actor, err
 		return "", err
 	}
 	token, err := aead.Open(nil, nil, stored.Sealed, nil)
-	if err != nil || s.catalog.Now().After(stored.Expires) {
+	if err != nil || s.core.Now().After(stored.Expires) {
 		return "", access.ErrBadToken
 	}
-	return access.New(s.catalog.Catalog).Authenticate(ctx, string(token))
+	return access.New(s.catalog).Authenticate(ctx, string(token))
 }
 
 func (s sessions) end(ctx context.Context, cookie string) error {
-	return s.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	return s.core.Update(ctx, func(tx *engine.Tx) error {
 		sessionShelf.Remove(tx, sessionName(cookie))
 		return nil
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // A Delivery is the body of a request.
@@ -67,19 +68,19 @@ func (h *Hooks) Run(ctx context.Context) error {
 
 func (h *Hooks) report(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
-		h.catalog.Logger().ErrorContext(ctx, "webhooks could not use the store", "error", err)
+		h.core.Logger().ErrorContext(ctx, "webhooks could not use the store", "error", err)
 	}
 }
 
 func (h *Hooks) behind(ctx context.Context) (ids []catalog.Serial, err error) {
-	err = h.catalog.View(ctx, func(v *catalog.View) error {
+	err = h.core.View(ctx, func(v *engine.View) error {
 		all, err := subscriptions.All(ctx, v)
 		if err != nil || len(all) == 0 {
 			return err
 		}
 		latest, err := v.Cursor(ctx)
 		for _, s := range all {
-			if s.Cursor < latest && !s.NotBefore.After(h.catalog.Now()) {
+			if s.Cursor < latest && !s.NotBefore.After(h.core.Now()) {
 				ids = append(ids, s.ID)
 			}
 		}
@@ -117,7 +118,7 @@ func (h *Hooks) catchUp(ctx context.Context, id catalog.Serial) error {
 
 // take leases the next delivery, or returns nil if there is none to make now.
 func (h *Hooks) take(ctx context.Context, id catalog.Serial) (p *parcel, err error) {
-	err = h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	err = h.core.Update(ctx, func(tx *engine.Tx) error {
 		s, found, err := subscriptions.Get(ctx, tx, id.Sortable())
 		if err != nil || !found || s.NotBefore.After(tx.Now) {
 			return err
@@ -149,7 +150,7 @@ func (h *Hooks) take(ctx context.Context, id catalog.Serial) (p *parcel, err err
 }
 
 func (h *Hooks) settle(ctx context.Context, p *parcel, failure error) error {
-	return h.catalog.Update(ctx, func(tx *catalog.Tx) error {
+	return h.core.Update(ctx, func(tx *engine.Tx) error {
 		name := p.subscription.ID.Sortable()
 		s, found, err := subscriptions.Get(ctx, tx, name)
 		if err != nil || !found || !s.NotBefore.Equal(p.subscription.NotBefore) {

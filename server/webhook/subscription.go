@@ -13,6 +13,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // Options configures [Hooks]. The zero value works.
@@ -28,14 +29,15 @@ type Options struct {
 // Hooks manages the subscriptions of a catalogue and delivers to them. It is safe for concurrent use.
 type Hooks struct {
 	harvester harvest.Engine
-	catalog   catalog.Engine
+	catalog   *catalog.Catalog
+	core      *engine.Core
 	options   Options
 }
 
 // New returns the hooks of a harvester's catalogue. Its keyring encrypts their addresses and secrets.
 func New(h *harvest.Harvester, options Options) *Hooks {
 	options.Client, options.Interval = cmp.Or(options.Client, newClient()), cmp.Or(options.Interval, time.Second)
-	return &Hooks{harvester: harvest.Engine{Harvester: h}, catalog: catalog.Engine{Catalog: h.Catalog()}, options: options}
+	return &Hooks{harvester: harvest.Engine{Harvester: h}, catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), options: options}
 }
 
 // A Filter selects the changes to send. The zero value sends all.
@@ -71,7 +73,7 @@ type Subscription struct {
 }
 
 const (
-	subscriptions = catalog.Shelf[Subscription]("webhooks/")
+	subscriptions = engine.Shelf[Subscription]("webhooks/")
 	secretPrefix  = "whsec_"
 	maxURL        = 4096
 )
@@ -82,7 +84,7 @@ func secretLabel(id catalog.Serial) string { return "webhook/" + id.String() + "
 // Add subscribes a URL to the changes from now on. The answer holds the signing secret, which
 // is never shown again.
 func (h *Hooks) Add(ctx context.Context, address string, filter Filter) (s Subscription, err error) {
-	err = h.catalog.Write(ctx, catalog.ManageAccess, func(tx *catalog.Tx) error {
+	err = h.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) error {
 		u, err := url.Parse(address)
 		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || len(address) > maxURL {
 			return catalog.Errorf(catalog.ErrInvalid, "a webhook's address is an http or https URL of at most %d bytes", maxURL)
@@ -116,7 +118,7 @@ func (h *Hooks) Add(ctx context.Context, address string, filter Filter) (s Subsc
 
 // List returns the subscriptions, the oldest first.
 func (h *Hooks) List(ctx context.Context) (all []Subscription, err error) {
-	err = h.catalog.Read(ctx, catalog.ManageAccess, func(v *catalog.View) error {
+	err = h.core.Read(ctx, catalog.ManageAccess, func(v *engine.View) error {
 		all, err = subscriptions.All(ctx, v)
 		return err
 	})
@@ -125,7 +127,7 @@ func (h *Hooks) List(ctx context.Context) (all []Subscription, err error) {
 
 // Remove ends a subscription.
 func (h *Hooks) Remove(ctx context.Context, id catalog.Serial) error {
-	return h.catalog.Write(ctx, catalog.ManageAccess, func(tx *catalog.Tx) error {
+	return h.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) error {
 		s, found, err := subscriptions.Get(ctx, tx, id.Sortable())
 		if err != nil {
 			return err

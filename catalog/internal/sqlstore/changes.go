@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 var (
@@ -31,7 +32,7 @@ func (r reader) Changes(ctx context.Context, q catalog.ChangeQuery) ([]catalog.C
 			if full() {
 				return nil
 			}
-			changes, err := catalog.UnpackChanges(data)
+			changes, err := store.UnpackChanges(data)
 			for i := range changes {
 				if c := &changes[i]; !full() && matches(q, c) {
 					found = append(found, *c)
@@ -80,7 +81,7 @@ func (w *writer) appendChanges(ctx context.Context, b *catalog.Batch) error {
 				}
 			}
 		}
-		chunks = append(chunks, chunk, latest, catalog.PackChanges(changes))
+		chunks = append(chunks, chunk, latest, store.PackChanges(changes))
 		for _, record := range numbers(records) {
 			history = append(history, record, chunk)
 		}
@@ -106,12 +107,12 @@ func (w *writer) removeChanges(ctx context.Context, b *catalog.Batch) error {
 	var data sql.RawBytes
 	var changes []catalog.Change
 	err := w.each(ctx, "SELECT chunk, data FROM @changes ORDER BY chunk LIMIT 1", nil, []any{&chunk, &data}, func() (err error) {
-		changes, err = catalog.UnpackChanges(data)
+		changes, err = store.UnpackChanges(data)
 		return err
 	})
 	first := slices.IndexFunc(changes, func(c catalog.Change) bool { return c.Cursor > through })
 	if err != nil || first <= 0 {
 		return err
 	}
-	return w.exec(ctx, "UPDATE @changes SET data = ? WHERE chunk = ?", catalog.PackChanges(changes[first:]), chunk)
+	return w.exec(ctx, "UPDATE @changes SET data = ? WHERE chunk = ?", store.PackChanges(changes[first:]), chunk)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 var (
@@ -76,7 +77,7 @@ func (r reader) selectMentions(ctx context.Context, f *filter, order string, mos
 func (r reader) scanMentions(ctx context.Context, query string, args []any) (mentions []*catalog.Mention, err error) {
 	var data sql.RawBytes
 	err = r.each(ctx, query, args, []any{&data}, func() error {
-		m, err := catalog.UnpackMention(data)
+		m, err := store.UnpackMention(data)
 		mentions = append(mentions, m)
 		return err
 	})

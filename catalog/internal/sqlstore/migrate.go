@@ -12,6 +12,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 // Version is the version of the format that this code reads and writes. The index has its own,
@@ -40,7 +41,7 @@ func (s *Store) StoredVersion(ctx context.Context) (version int64, err error) {
 
 // Migrate brings the schema up to [Version], in one transaction for each version. [Store.UpdateIndex] follows it.
 func (s *Store) Migrate(ctx context.Context, dialect goose.Dialect, opts ...goose.ProviderOption) error {
-	words := strings.NewReplacer(append([]string{"{index}", strconv.Itoa(catalog.IndexVersion)}, s.dialect.Types...)...)
+	words := strings.NewReplacer(append([]string{"{index}", strconv.Itoa(store.IndexVersion)}, s.dialect.Types...)...)
 	migration := func(version int64, script string) *goose.Migration {
 		return goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
 			_, err := tx.ExecContext(ctx, s.expand(words.Replace(script)))

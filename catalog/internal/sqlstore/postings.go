@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 var postingsTable = table{"postings", 2, []string{"term", "block", "data"}}
@@ -75,7 +76,7 @@ func (w *writer) openIndex(ctx context.Context) error {
 }
 
 // change notes the difference between the terms that a record had and has.
-func (p *postingBuffer) change(id catalog.ID, had, has []catalog.Term) {
+func (p *postingBuffer) change(id catalog.ID, had, has []store.Term) {
 	p.lastRecord = max(p.lastRecord, id)
 	if slices.Equal(had, has) {
 		return

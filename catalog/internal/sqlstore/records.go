@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 var recordsTable = table{"records", 1, []string{"id", "parent", "name", "folded", "head", "fields"}}
@@ -61,7 +62,7 @@ func (r reader) selectRecords(ctx context.Context, q catalog.RecordQuery, f *fil
 	}
 	query := "SELECT " + columns + " FROM @records" + f.String() + " ORDER BY " + order + limit(q.Limit)
 	err = r.each(ctx, query, f.args, dest, func() error {
-		record, err := catalog.UnpackRecord(head, fields)
+		record, err := store.UnpackRecord(head, fields)
 		records = append(records, record)
 		return err
 	})
@@ -129,15 +130,15 @@ func (w *writer) putRecords(ctx context.Context, records []*catalog.Record) erro
 }
 
 // storedTerms returns the terms of those of the records that exist.
-func (w *writer) storedTerms(ctx context.Context, ids []catalog.ID) (map[catalog.ID][]catalog.Term, error) {
+func (w *writer) storedTerms(ctx context.Context, ids []catalog.ID) (map[catalog.ID][]store.Term, error) {
 	if err := w.openIndex(ctx); err != nil || slices.Min(ids) > w.index.lastRecord {
 		return nil, err
 	}
-	terms := map[catalog.ID][]catalog.Term{}
+	terms := map[catalog.ID][]store.Term{}
 	var head, fields sql.RawBytes
 	f := w.filter().in("id", numbers(ids))
 	return terms, w.each(ctx, "SELECT head, fields FROM @records"+f.String(), f.args, []any{&head, &fields}, func() error {
-		record, err := catalog.UnpackRecord(head, fields)
+		record, err := store.UnpackRecord(head, fields)
 		if err == nil {
 			terms[record.ID] = record.Terms()
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 // versionTerm has one row among the postings, with no records, whose block is the version of the
@@ -49,7 +50,7 @@ func (t *tx) indexIsCurrent(ctx context.Context) (bool, error) {
 			return false, err
 		}
 	}
-	return t.indexVersion == catalog.IndexVersion, nil
+	return t.indexVersion == store.IndexVersion, nil
 }
 
 // claimIndex makes the index one that this release may change. Of two releases that run side by
@@ -59,7 +60,7 @@ func (w *writer) claimIndex(ctx context.Context) error {
 	switch {
 	case err != nil || current:
 		return err
-	case w.indexVersion > catalog.IndexVersion:
+	case w.indexVersion > store.IndexVersion:
 		return fmt.Errorf("%w, which rebuilt its search index while this one was running: upgrade this one",
 			catalog.ErrNewerStore)
 	}
@@ -84,7 +85,7 @@ func (w *writer) rebuildIndex(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.indexVersion = catalog.IndexVersion
+	w.indexVersion = store.IndexVersion
 	return w.insert(ctx, postingsTable, []any{indexable(versionTerm), w.indexVersion, []byte{}})
 }
 
@@ -97,7 +98,7 @@ func (r reader) eachRecord(ctx context.Context, visit func(*catalog.Record), pau
 		got := 0
 		err := r.each(ctx, query, []any{after}, []any{&after, &head, &fields}, func() error {
 			got++
-			record, err := catalog.UnpackRecord(head, fields)
+			record, err := store.UnpackRecord(head, fields)
 			if err == nil {
 				visit(record)
 			}

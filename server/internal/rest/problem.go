@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/internal/secrets"
 	"github.com/stocktake/stocktake/server/internal/gate"
@@ -37,7 +38,7 @@ func Status(err error) int {
 		return http.StatusRequestTimeout
 	case errors.Is(err, catalog.ErrDenied):
 		return http.StatusForbidden
-	case errors.Is(err, catalog.ErrInvalid), is[*catalog.LineError](err), is[*catalog.TooLargeError](err):
+	case errors.Is(err, catalog.ErrInvalid), is[*snapshot.LineError](err), is[*snapshot.TooLargeError](err):
 		return http.StatusUnprocessableEntity
 	case errors.Is(err, catalog.ErrNotFound):
 		return http.StatusNotFound

@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/connector"
 )
 
@@ -82,7 +83,7 @@ type (
 	secretSchema     string
 )
 
-func (opSchema) Schema(huma.Registry) *huma.Schema { return oneOf(catalog.Ops()...) }
+func (opSchema) Schema(huma.Registry) *huma.Schema { return oneOf(model.Ops()...) }
 
 func (permissionSchema) Schema(huma.Registry) *huma.Schema { return oneOf(catalog.Permissions()...) }
 

@@ -1,0 +1,25 @@
+package model
+
+import (
+	"time"
+)
+
+// An Asset is a system, database, table, column, job or the like, as callers read it.
+type Asset struct {
+	ID     ID     `json:"id"`
+	Key    Key    `json:"key"`
+	Name   string `json:"name"`
+	Kind   Kind   `json:"kind"`
+	Status Status `json:"status"`
+	// Curation is what people wrote.
+	Curation
+	// Attributes is what sources say, and is read-only.
+	Attributes Attributes `json:"attributes"`
+	// CataloguedBy is the source that first brought it in, and Sources all that claim it.
+	CataloguedBy string   `json:"catalogued_by,omitempty"`
+	Sources      []string `json:"sources,omitempty"`
+	// MissingSince and Held are set for an asset that has gone from its sources, even if the
+	// policy [Report] keeps it present.
+	MissingSince time.Time `json:"missing_since,omitzero"`
+	Held         Holds     `json:"held,omitempty"`
+}

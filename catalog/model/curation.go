@@ -1,0 +1,43 @@
+package model
+
+// Limits on what people write.
+const (
+	MaxDescriptionBytes = 1 << 20
+	MaxLabelBytes       = 500  // of a tag, an owner or a term
+	MaxLabels           = 1000 // tags, owners or terms on one asset
+)
+
+// An Annotation is an edit to what people wrote about an asset.
+type Annotation struct {
+	// Description replaces the description unless it is nil; "" removes it.
+	Description *string `json:"description,omitempty"`
+	// Tags, Owners and Terms edit those lists.
+	Tags   ListEdit `json:"tags,omitzero"`
+	Owners ListEdit `json:"owners,omitzero"`
+	Terms  ListEdit `json:"terms,omitzero"`
+}
+
+// A ListEdit changes a set of tags, owners or terms.
+type ListEdit struct {
+	Add    []string `json:"add,omitempty"`
+	Remove []string `json:"remove,omitempty"`
+	// Clear removes all that is not in Add.
+	Clear bool `json:"clear,omitempty"`
+}
+
+// Version returns the version of what people wrote. An [Asset] has that of its curation, so no
+// sync changes it.
+func (c Curation) Version() Version {
+	c.Unknown = ""
+	return VersionOf(c)
+}
+
+// Curation is what people wrote about an asset. No sync ever changes it.
+type Curation struct {
+	Description string   `json:"description"`
+	Tags        []string `json:"tags"`
+	Owners      []string `json:"owners"`
+	Terms       []string `json:"terms"` // glossary terms
+
+	Unknown Unknown `json:"unknown,omitempty" hidden:"true"`
+}

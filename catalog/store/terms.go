@@ -1,0 +1,115 @@
+package store
+
+import (
+	"bytes"
+	"hash/maphash"
+	"sync"
+
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/internal/search/index"
+)
+
+// Terms returns the words and labels under which a store must index r, each once.
+// Deleted assets give labels but no words.
+func (r *Record) Terms() []Term {
+	set := termSets.Get().(*termSet)
+	defer termSets.Put(set)
+	r.labels(func(label string) { set.add(label, nil, 1) })
+	if r.Status == model.Deleted {
+		return set.take()
+	}
+	weight := uint8(1)
+	if r.Kind.Container() {
+		weight = index.WeightContainer
+	}
+	set.add(index.ParentTerm(r.Parent), nil, 1)
+	set.add(index.MarkKind+string(r.Kind), nil, weight)
+	set.addNode("", &r.Node)
+	var last model.Kind
+	for i := range r.Fields {
+		if field := &r.Fields[i]; field.Status != model.Deleted {
+			if field.Kind != last {
+				last = field.Kind
+				set.add(index.MarkField+index.MarkKind+string(last), nil, 1)
+			}
+			set.addNode(index.MarkField, field)
+		}
+	}
+	return set.take()
+}
+
+// A termSet gathers distinct terms in one buffer. A first sync makes a dozen terms
+// for every column, and a map would allocate for each.
+type termSet struct {
+	index.Describer
+	seed  maphash.Seed
+	text  []byte
+	terms []termSpan
+	slots []int32 // a hash table of positions in terms, counting from 1
+}
+
+type termSpan struct {
+	start, end int
+	weight     uint8
+}
+
+const termSlots = 256
+
+var termSets = sync.Pool{New: func() any { return &termSet{seed: maphash.MakeSeed(), slots: make([]int32, termSlots)} }}
+
+func (s *termSet) addNode(side string, n *Node) {
+	var groups index.WordGroups
+	word := func(word []byte, weight uint8) {
+		s.add(side, word, weight)
+		groups |= index.GroupOf(word)
+	}
+	s.Describe(n.Name, n.Attributes(), word, func(mark string, name []byte) { s.add(side+mark, name, 1) })
+	for i := range n.Notes {
+		s.DescribeCuration(&n.Notes[i].Curation, word)
+	}
+	if side == index.MarkField {
+		for pair := range groups.Pairs {
+			s.add(index.MarkPair, pair[:], 1)
+		}
+	}
+}
+
+func (s *termSet) add(mark string, text []byte, weight uint8) {
+	start := len(s.text)
+	s.text = append(append(s.text, mark...), text...)
+	slot := s.slot(s.text[start:])
+	if *slot != 0 {
+		known := &s.terms[*slot-1]
+		known.weight, s.text = max(known.weight, weight), s.text[:start]
+		return
+	}
+	s.terms = append(s.terms, termSpan{start, len(s.text), weight})
+	*slot = int32(len(s.terms))
+	if 2*len(s.terms) > len(s.slots) {
+		s.slots = make([]int32, 4*len(s.slots))
+		for i, term := range s.terms {
+			*s.slot(s.text[term.start:term.end]) = int32(i + 1)
+		}
+	}
+}
+
+// slot returns the slot that holds text, or the empty one where it belongs.
+func (s *termSet) slot(text []byte) *int32 {
+	for i := maphash.Bytes(s.seed, text); ; i++ {
+		slot := &s.slots[i&uint64(len(s.slots)-1)]
+		if *slot == 0 || bytes.Equal(s.text[s.terms[*slot-1].start:s.terms[*slot-1].end], text) {
+			return slot
+		}
+	}
+}
+
+// take returns the terms and empties the set.
+func (s *termSet) take() []Term {
+	text, terms := string(s.text), make([]Term, len(s.terms))
+	for i, term := range s.terms {
+		terms[i] = Term{text[term.start:term.end], term.weight}
+	}
+	s.text, s.terms, s.slots = s.text[:0], s.terms[:0], s.slots[:termSlots]
+	clear(s.slots)
+	return terms
+}

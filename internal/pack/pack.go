@@ -1,0 +1,63 @@
+package pack
+
+import (
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/internal/wire"
+)
+
+func WriteAttributes(a model.Attributes, w *wire.Writer) {
+	w.Int(len(a))
+	for _, attr := range a {
+		w.String(attr.Name)
+		w.String(attr.Value)
+	}
+}
+
+func ReadAttributes(r *wire.Reader) model.Attributes {
+	return wire.ReadList(r, func(a *model.Attribute, r *wire.Reader) { *a = model.Attribute{Name: r.String(), Value: r.String()} })
+}
+
+func WriteReference(ref *model.Reference, w *wire.Writer) {
+	w.ExtraTime(1, ref.Seen)
+	w.EndExtras(string(ref.Unknown))
+	writeName(&ref.From, w)
+	writeName(&ref.To, w)
+	w.String(string(ref.Relation))
+	w.String(ref.Word)
+	wire.WriteList(w, ref.Columns, func(p *model.ColumnPair, w *wire.Writer) {
+		w.String(p.From)
+		w.String(p.To)
+	})
+}
+
+func ReadReference(ref *model.Reference, r *wire.Reader) {
+	ref.Seen = r.ExtraTime(1)
+	ref.Unknown = model.Unknown(r.EndExtras())
+	readName(&ref.From, r)
+	readName(&ref.To, r)
+	ref.Relation, ref.Word = model.Relation(r.String()), r.String()
+	ref.Columns = wire.ReadList(r, func(p *model.ColumnPair, r *wire.Reader) { *p = model.ColumnPair{From: r.String(), To: r.String()} })
+}
+
+func writeName(n *model.Name, w *wire.Writer) {
+	w.Strings(n.Path)
+	w.Bool(!n.Connection.IsZero())
+	if c := n.Connection; !c.IsZero() {
+		w.String(c.Alias)
+		w.String(c.Technology)
+		w.String(c.Host)
+		w.Int(c.Port)
+		w.String(c.Account)
+		w.String(c.Database)
+		w.String(c.Schema)
+	}
+}
+
+func readName(n *model.Name, r *wire.Reader) {
+	n.Path = r.Strings()
+	if r.Bool() {
+		n.Connection = model.Connection{
+			Alias: r.String(), Technology: r.String(), Host: r.String(), Port: r.Int(), Account: r.String(), Database: r.String(), Schema: r.String(),
+		}
+	}
+}

@@ -1,0 +1,2 @@
+// Package sets treats sorted lists of strings as sets.
+package sets
