@@ -250,12 +250,15 @@ func TestSakila(t *testing.T) {
 	for found := range s.Items(nil) {
 		count[string(found.Kind)]++
 		count[fmt.Sprint(found.Kind, " columns")] += len(found.Fields)
-		count["foreign keys"] += len(found.References)
+		if found.Kind == catalog.KindTable {
+			count["foreign keys"] += len(found.References)
+		}
 		if found.Query.SQL != "" {
 			count["queries"]++
 		}
 	}
-	assert.Subset(t, count, map[string]int{"table": 16, "view": 7, "queries": 7, "routine": 6, "foreign keys": 22})
+	assert.Subset(t, count, map[string]int{"table": 16, "view": 7, "queries": 7, "routine": 6, "job": 3, "foreign keys": 22})
+	assert.Contains(t, try.Links(item(s, "sakila", "ins_film(trigger)")), "film flows film_text film_id>film_id title>title description>description")
 	server.Exec(t, fmt.Sprintf(`CREATE TEMPORARY TABLE sakila.tally (n int CHECK (n = %d));
 		INSERT INTO sakila.tally SELECT count(*) FROM information_schema.columns WHERE table_schema = 'sakila'`,
 		count["table columns"]+count["view columns"]))

@@ -34,7 +34,9 @@ const (
 		WHERE objid = w.oid AND rulename = '_RETURN' AND b.oid = ev_class AND a.oid = coalesce(pg_partition_root(refobjid), refobjid) AND a.oid <> b.oid`
 	wantRoutines = `SELECT replace(replace(p.oid::regprocedure::text, '"', ''), ',', ', ') FROM pg_proc p
 		WHERE pronamespace::regnamespace::text NOT IN ('pg_catalog', 'information_schema')
-			AND p.oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e')`
+			AND p.oid NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e')
+		UNION ALL SELECT format('%s.%s on %s', relnamespace::regnamespace, tgname, relname)
+		FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid WHERE NOT tgisinternal`
 )
 
 func TestSamplesEqualWhatTheServerSays(t *testing.T) {
@@ -52,7 +54,9 @@ func TestSamplesEqualWhatTheServerSays(t *testing.T) {
 				name, get := strings.Join(item.Place[1:], "."), item.Attributes.Get
 				if item.Kind == catalog.KindRoutine {
 					add(wantRoutines, name)
-				} else if item.Kind.Tabular() {
+					continue
+				}
+				if item.Kind.Tabular() {
 					add(wantRelations, name, item.NativeID, string(item.Kind), get("owner"), get("description"), get("definition"), get("primary_key"))
 				}
 				for _, f := range item.Fields {

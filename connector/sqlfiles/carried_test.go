@@ -54,6 +54,13 @@ func TestDataIsFollowedThroughWhatCarriesIt(t *testing.T) {
 			"EXT":    {"s3://harbour/in/ext flows ."},
 			"@OWN":   nil,
 		}},
+		"a stage that is changed": {"snowflake&database=d", files{
+			"V1__a.sql": `CREATE TABLE t (id INT); CREATE STAGE old.s URL = 's3://before/'; CREATE PIPE fill AS COPY INTO t FROM @new.renamed;
+				ALTER STAGE old.s SET URL = 'azure://acct.blob.core.windows.net/box/in'; ALTER STAGE old.s RENAME TO old.renamed;
+				ALTER SCHEMA old RENAME TO new;`,
+		}, map[string][]string{"FILL": {
+			". flows PUBLIC.T", "wasbs://box@acct.dfs.core.windows.net/in flows PUBLIC.T", "wasbs://box@acct.dfs.core.windows.net/in flows .",
+		}}},
 		"wildcard tables and placeholders": {"bigquery&placeholders=project:p,SET=s", files{
 			"a.sql": "CREATE VIEW `${project}.{{ set }}.v` AS SELECT * FROM `p.s.day_*` WHERE _TABLE_SUFFIX > '1'",
 			"b.sql": "CREATE TABLE p.s.day_1 (k INT64); CREATE TABLE p.s.day_2 (k INT64); CREATE TABLE p.other.day_3 (k INT64)",

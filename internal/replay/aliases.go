@@ -24,20 +24,51 @@ func (s *Schema) changeAlias(c sqlparse.Change) {
 	switch old, known := s.aliases[key]; {
 	case c.Kind == sqlparse.ObjectStage && c.Op == sqlparse.OpDrop:
 		delete(s.stages, key)
+	case c.Kind == sqlparse.ObjectStage && c.Op == sqlparse.OpRename:
+		s.renameStage(key, c.Other)
 	case c.Kind == sqlparse.ObjectStage:
 		s.stages[key] = &Stage{Name: c.Object, URL: c.Location, File: s.file}
 	case c.Op == sqlparse.OpDrop:
-		s.aliases[key] = alias{target: old.target, dropped: true}
+		s.aliases[key] = alias{name: c.Object, target: old.target, dropped: true}
 	default:
 		s.repointed = s.repointed || known && !s.same(old.target, c.Other)
-		s.aliases[key] = alias{target: c.Other}
+		s.aliases[key] = alias{name: c.Object, target: c.Other}
 	}
 }
 
 // An alias is a synonym or a stream.
 type alias struct {
-	target  sqlparse.Table
-	dropped bool
+	name, target sqlparse.Table
+	dropped      bool
+}
+
+func (s *Schema) renameStage(key string, to sqlparse.Table) {
+	if stage := s.stages[key]; stage != nil && !to.IsZero() {
+		delete(s.stages, key)
+		stage.Name, s.stages[s.dialect.Key(to)] = to, stage
+	}
+}
+
+// moveAliases takes the synonyms, streams and stages of a schema or a database along with it.
+func (s *Schema) moveAliases(from, to sqlparse.Table) {
+	for key, stage := range maps.Clone(s.stages) {
+		if s.within(stage.Name, from) {
+			s.renameStage(key, moved(stage.Name, to))
+		}
+	}
+	for key, old := range maps.Clone(s.aliases) {
+		if s.within(old.name, from) {
+			delete(s.aliases, key)
+			old.name = moved(old.name, to)
+			s.aliases[s.dialect.Key(old.name)] = old
+		}
+	}
+}
+
+// dropAliases drops those that are in a schema or a database.
+func (s *Schema) dropAliases(within sqlparse.Table) {
+	maps.DeleteFunc(s.stages, func(_ string, stage *Stage) bool { return s.within(stage.Name, within) })
+	maps.DeleteFunc(s.aliases, func(_ string, a alias) bool { return s.within(a.name, within) })
 }
 
 // Stage returns the stage that has a name, or nil.

@@ -94,6 +94,9 @@ func (s *Schema) dropContainer(name sqlparse.Table, cascade bool) {
 	for _, o := range contents {
 		s.drop(o, true, true)
 	}
+	if s.file.numbered() {
+		s.dropAliases(name)
+	}
 	s.containers = slices.DeleteFunc(s.containers, func(c *container) bool { return s.within(c.name, name) && reaches(c.file) })
 }
 
@@ -107,6 +110,7 @@ func moved(name, to sqlparse.Table) sqlparse.Table {
 }
 
 func (s *Schema) renameContainer(from, to sqlparse.Table) {
+	s.moveAliases(from, to)
 	for _, o := range s.contents(from) {
 		if !s.within(o.Name, from) {
 			continue // a trigger, which went with its table

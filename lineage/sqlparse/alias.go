@@ -73,6 +73,20 @@ func (p *parser) stage() action {
 	return sequence{&insert{targets: []insertTarget{{table: stage, source: source}}}, &aliasChange{c}}
 }
 
+// alterStage reads a new name for a stage, or a new URL, which is as good as creating it again.
+func (p *parser) alterStage(s *statement) {
+	c := Change{Kind: ObjectStage, Object: p.aliasName(false)}
+	if p.accept("rename", "to") {
+		c.Op, c.Other = OpRename, p.tableName().table()
+	} else if p.skipTo("url"); p.accept("url", "=") {
+		c.Op, c.Location = OpCreate, secrets.Hide(p.text())
+	}
+	if c.Op != "" {
+		s.action = &aliasChange{c}
+	}
+	p.passRest(s, false)
+}
+
 type aliasChange struct{ Change }
 
 func (alias *aliasChange) run(a *analyzer) {

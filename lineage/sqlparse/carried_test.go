@@ -2,6 +2,7 @@ package sqlparse_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -129,5 +130,47 @@ func TestAskingForCallsAndJoinsChangesNoEdge(t *testing.T) {
 			assert.Equal(t, edgeTexts(s.Edges), edgeTexts(asked.Statements[i].Edges), c.sql)
 			assert.Equal(t, s.Uses, asked.Statements[i].Uses, c.sql)
 		}
+	}
+}
+
+func TestArgumentsKeepTheirPlacesDownAnyChainOfCalls(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		sql := "CREATE PROC p0 @0 int, @1 int, @2 int AS INSERT t (c0, c1, c2) VALUES (@0, @1, @2)\nGO\n"
+		source, depth := []int{0, 1, 2}, 1+random.IntN(6) // the parameter of the outermost that fills each column
+		for i := 1; i <= depth; i++ {
+			passed, form := random.Perm(3), "@%d, @%d, @%d"
+			if random.IntN(2) == 0 {
+				form = "@2 = @%[3]d, @0 = @%[1]d, @1 = @%[2]d"
+			}
+			sql += fmt.Sprintf("CREATE PROC p%d @0 int, @1 int, @2 int AS EXEC p%d ", i, i-1)
+			sql += fmt.Sprintf(form+"\nGO\n", passed[0], passed[1], passed[2])
+			source = mapped(source, func(parameter int) int { return passed[parameter] })
+		}
+		sql += fmt.Sprintf("SELECT @a = s0, @b = s1, @c = s2 FROM s EXEC p%d @a, @b, @c", depth)
+		var want []string
+		for column, from := range source {
+			want = append(want, fmt.Sprintf("s.s%d > t.c%d", from, column))
+		}
+		require.ElementsMatch(t, want, edgeTexts(analyze(t, "tsql", sql).Net.Edges), sql)
+	}
+}
+
+func TestSQLBuiltFromPiecesHasTheLineageOfTheWhole(t *testing.T) {
+	t.Parallel()
+	const whole = "INSERT b (id, y) SELECT z, x + 'it''s' FROM a JOIN c ON a.id = c.id"
+	want := edgeTexts(analyze(t, "tsql", whole).Net.Edges)
+	require.Len(t, want, 2)
+	random := rand.New(rand.NewPCG(3, 4))
+	forms := []string{" SET @s = @s + %s", " SET @s += %s;", " SELECT @s = CONCAT(@s, %s)", " SET @p = %s SET @s = (@s + @p)"}
+	for range 100 {
+		sql := "DECLARE @s nvarchar(max) = '', @p nvarchar(max)"
+		for rest := whole; rest != ""; {
+			n := 1 + random.IntN(min(len(rest), 20))
+			sql += fmt.Sprintf(forms[random.IntN(len(forms))], "N'"+strings.ReplaceAll(rest[:n], "'", "''")+"'")
+			rest = rest[n:]
+		}
+		require.Equal(t, want, edgeTexts(analyze(t, "tsql", sql+" EXEC (@s)").Net.Edges), sql)
 	}
 }

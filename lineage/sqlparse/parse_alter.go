@@ -17,6 +17,10 @@ func (p *parser) alter(s *statement) {
 		p.alterOther(s)
 		return
 	}
+	if word == "stage" {
+		p.alterStage(s)
+		return
+	}
 	kind := objectKind(word, materialized)
 	if !kind.HasRows() {
 		if p.dialect == TSQL {

@@ -282,11 +282,12 @@ func (p *parser) procedural(s *statement) {
 		p.called(s, p.offset())
 	case inBlock && p.dialect == Oracle && p.tok.isName():
 		s.kind, s.quiet = KindCall, false
-		if p.accept("pipe") {
+		switch {
+		case p.accept("pipe"):
 			s.action = &returnValue{value: p.expr(), isVague: true}
-		} else if p.atBareCall() {
+		case p.atBareCall():
 			p.called(s, p.offset())
-		} else {
+		default:
 			s.action = &assign{value: p.expr()}
 		}
 	default:

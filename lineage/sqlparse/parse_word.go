@@ -118,11 +118,12 @@ func (p *parser) reference() label {
 		p.advance(1) // a method of a type
 		return p.call([]ident{p.ident()})
 	case p.is("(") && !p.sees("(", "+", ")") && !p.atAttributes():
-		if len(parts) > 1 && p.dialect == TSQL && isColumnMethod(name.key) {
+		switch {
+		case len(parts) > 1 && p.dialect == TSQL && isColumnMethod(name.key):
 			p.refs = append(p.refs, ref{pos: pos, parts: parts[:len(parts)-1]})
-		} else if len(parts) > 1 && (p.dialect == Generic || p.dialect == TSQL) || len(parts) > 2 && p.dialect == Oracle && !p.inRoutine {
+		case len(parts) > 1 && (p.dialect == Generic || p.dialect == TSQL), len(parts) > 2 && p.dialect == Oracle && !p.inRoutine:
 			p.refs = append(p.refs, ref{kind: refReceiver, pos: pos, parts: parts})
-		} else if p.dialect == Oracle && (p.inRoutine || p.blocks > 0) {
+		case p.dialect == Oracle && (p.inRoutine || p.blocks > 0):
 			p.refs = append(p.refs, ref{kind: refVariable, pos: pos, parts: parts}) // it may be a collection
 		}
 		return p.call(parts)

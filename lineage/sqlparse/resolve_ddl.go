@@ -201,15 +201,16 @@ func (alt *alter) run(a *analyzer) {
 			continue
 		}
 		var tb *table
-		if c.Kind.HasRows() || c.Kind == ObjectType && c.Op != OpCreate {
+		switch {
+		case c.Kind.HasRows(), c.Kind == ObjectType && c.Op != OpCreate:
 			tb = a.tableNamed(c.Object)
 			if a.isAliasOf(c.Object, tb) {
 				continue
 			}
 			c.Object, c.Constraint = tb.name, a.qualifyKey(c.Constraint, tb.name)
-		} else if c.Parent.IsZero() {
+		case c.Parent.IsZero():
 			c.Object = a.qualify(c.Object)
-		} else {
+		default:
 			c.Parent = a.tableNamed(c.Parent).name
 			c.Object.Database, c.Object.Schema = c.Parent.Database, c.Parent.Schema
 		}

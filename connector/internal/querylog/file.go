@@ -1,13 +1,13 @@
 package querylog
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,6 +29,8 @@ var (
 	schemaFields   = []string{"schema", "schema_name", "parsing_schema_name"}
 )
 
+const mostCalls = 1e15
+
 // readFile reads a file of queries: by its extension CSV or JSON, and otherwise a script. No error quotes it.
 func readFile(ctx context.Context, path string) ([]Entry, error) {
 	switch info, err := os.Stat(path); {
@@ -39,12 +41,14 @@ func readFile(ctx context.Context, path string) ([]Entry, error) {
 	case info.Size() > sqlparse.MaxBytes:
 		return nil, fmt.Errorf("it is over the limit of %d MB: export each query once, with a column of calls", sqlparse.MaxBytes>>20)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, errors.Unwrap(err)
+	data, err := os.ReadFile(path)
+	if err == nil {
+		data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
 	}
-	defer file.Close()
-	text := bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	if err != nil {
+		return nil, err
+	}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	records := &records{places: map[Entry]int{}}
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".csv", ".tsv":
@@ -52,11 +56,10 @@ func readFile(ctx context.Context, path string) ([]Entry, error) {
 	case ".json", ".jsonl", ".ndjson":
 		err = records.readJSON(ctx, text)
 	default:
-		script, err := io.ReadAll(text)
-		if slices.Contains(script, 0) {
+		if strings.ContainsRune(text, 0) {
 			return nil, errors.New("it is not text: unpack it, or save it as UTF-8")
 		}
-		return []Entry{{SQL: string(script), Calls: 1}}, err
+		return []Entry{{SQL: text, Calls: 1}}, nil
 	}
 	return records.entries, err
 }
@@ -84,8 +87,8 @@ func (r *records) add(fields map[string]string) error {
 	entry.Database, _ = first(databaseFields)
 	entry.Schema, _ = first(schemaFields)
 	count, _ := first(callsFields)
-	calls, err := strconv.ParseInt(cmp.Or(count, "1"), 10, 48)
-	if err != nil || calls < 0 {
+	calls, err := strconv.ParseFloat(cmp.Or(count, "1"), 64)
+	if err != nil || calls < 0 || calls > mostCalls || calls != math.Trunc(calls) || strings.HasSuffix(count, ".000") { // a thousand, to some
 		return errors.New("its calls are not a whole number")
 	}
 	if _, isDigest := fields["digest_text"]; isDigest {
@@ -94,7 +97,7 @@ func (r *records) add(fields map[string]string) error {
 	if _, known := r.places[entry]; !known {
 		r.places[entry], r.entries = len(r.entries), append(r.entries, entry)
 	}
-	r.entries[r.places[entry]].Calls += calls
+	r.entries[r.places[entry]].Calls += int64(calls)
 	return nil
 }
 
@@ -102,13 +105,12 @@ func fieldName(text string) string {
 	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(text)), " ", "_")
 }
 
-func (r *records) readCSV(ctx context.Context, text *bufio.Reader) error {
-	start, _ := text.Peek(text.Size()) // less, at the end of the file
-	header, _, _ := strings.Cut(strings.TrimSpace(string(start)), "\n")
+func (r *records) readCSV(ctx context.Context, text string) error {
+	header, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	separator := slices.MaxFunc([]rune{',', ';', '\t'}, func(a, b rune) int {
 		return cmp.Compare(strings.Count(header, string(a)), strings.Count(header, string(b)))
 	})
-	reader := csvtext.NewReader(text, separator, false)
+	reader := csvtext.NewReader(strings.NewReader(text), separator, false)
 	var names []string
 	for fields := map[string]string{}; ctx.Err() == nil; clear(fields) {
 		cells, err := reader.Read()
@@ -141,10 +143,9 @@ func (r *records) readCSV(ctx context.Context, text *bufio.Reader) error {
 }
 
 // readJSON reads objects that follow one another, or stand in one array.
-func (r *records) readJSON(ctx context.Context, text *bufio.Reader) error {
-	start, _ := text.Peek(text.Size())
-	inArray := strings.HasPrefix(strings.TrimSpace(string(start)), "[")
-	decoder := json.NewDecoder(text)
+func (r *records) readJSON(ctx context.Context, text string) error {
+	inArray := strings.HasPrefix(strings.TrimSpace(text), "[")
+	decoder := json.NewDecoder(strings.NewReader(text))
 	if inArray {
 		_, _ = decoder.Token() // the bracket that was just seen
 	}

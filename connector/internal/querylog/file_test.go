@@ -25,14 +25,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	t.Parallel()
 	for name, content := range map[string]string{
 		"plain.csv":  "query,calls,database\n\"SELECT a, b FROM t\",2,d\n\"SELECT a, b FROM t\",,d\n",
-		"excel.CSV":  "\nDatabase Name;Query Text;Executions;\nd;SELECT a, b FROM t;3;\n;;;\n",
+		"excel.CSV":  "\nDatabase Name;Query Text;Executions;\nd;SELECT a, b FROM t;3.0;\n;;;\n",
 		"tabs.tsv":   "sql\tcount\tdb\nSELECT a, b FROM t\t3\td",
 		"rows.jsonl": `{"query": "SELECT a, b FROM t", "calls": 3, "datname": "d", "schema": null}` + "\n\n",
 		"list.json":  `[{"QUERY_TEXT": "SELECT a, b FROM t", "calls": "3", "DATABASE_NAME": "d"}]`,
 	} {
 		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(content)
 		require.NoError(t, err)
-		for _, saved := range []string{content, "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n"), wide} {
+		for _, saved := range []string{content, "\ufeff" + strings.ReplaceAll(content, "\n", "\r\n"), strings.ReplaceAll(content, "\n", "\r"), wide} {
 			entries, err := open(t, name, saved)
 			require.NoError(t, err, name)
 			assert.Equal(t, []querylog.Entry{{SQL: "SELECT a, b FROM t", Database: "d", Calls: 3}}, entries, name)
