@@ -212,6 +212,9 @@ func (w *worker) item(t *table) catalog.Item {
 	}
 	if through, calls := w.throughCalls[t.id]; through != nil {
 		item.References = append(item.References, through.References...)
+		if through.ReferencesListed { // read without the routines, it would take their arguments for sources
+			item.Query, item.Synonyms = catalog.Query{}, nil
+		}
 	} else if calls || w.callersUnknown && t.isView() {
 		item.Lineage = catalog.Lineage{References: item.References}
 	}

@@ -114,7 +114,7 @@ func (r *reader) trace(ctx context.Context, t *transaction, routines []routine, 
 	}
 	faults.Warn(r.into)
 	for id, sql := range views {
-		r.throughCalls[id] = &catalog.Lineage{References: db.View(sql)}
+		r.throughCalls[id] = new(db.View(sql))
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ const routinesSQL = `
 	CREATE FUNCTION taxed() RETURNS trigger LANGUAGE plpgsql AS $$
 		BEGIN SELECT rate INTO NEW.tax FROM rates; CALL app.note(NEW.id, 0); RETURN NEW; END $$;
 	CREATE TRIGGER tax BEFORE INSERT ON orders FOR EACH ROW EXECUTE FUNCTION taxed();
-	CREATE VIEW large AS SELECT v AS amount FROM app.big(100)`
+	CREATE VIEW large AS SELECT v AS amount FROM rates, app.big(rate)`
 
 func TestRoutinesAndTriggersCarryLineage(t *testing.T) {
 	t.Parallel()
@@ -62,6 +62,12 @@ func TestRoutinesAndTriggersCarryLineage(t *testing.T) {
 	assert.False(t, s.item(t, snapshot, "old", "either()").ReferencesListed)
 	assert.False(t, s.item(t, snapshot, "public", "anything(text)").ReferencesListed)
 	assert.Len(t, snapshot.Warnings(), 2)
+
+	r := rig.New(t, nil, harvest.Options{Connectors: connector.Set{postgres.Connector{}}})
+	r.Put(harvest.Spec{Code: "pg", URL: s.url})
+	r.Sync("pg")
+	public := "pg." + s.Name + ".public."
+	assert.Equal(t, []string{public + "orders.total > " + public + "large.amount native"}, r.Links(public+"large.amount"))
 
 	filter, err := scope.NewFilter([]string{s.Name + ".public.large"}, nil)
 	require.NoError(t, err)

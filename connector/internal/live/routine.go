@@ -102,9 +102,9 @@ func (d *Database) Lineage(r *Routine) (lineage catalog.Lineage, fault string) {
 }
 
 // View returns the links of a query that calls routines, through them to the tables that they read.
-func (d *Database) View(sql string) []catalog.Reference {
-	s, _ := d.read(sql, "")
-	return flows.View(s.Lineage, sqlparse.Table{}, d, d.Dialect.Fold)
+func (d *Database) View(sql string) catalog.Lineage {
+	s, fault := d.read(sql, "")
+	return catalog.Lineage{References: flows.View(s.Lineage, sqlparse.Table{}, d, d.Dialect.Fold), ReferencesListed: fault == ""}
 }
 
 // Faults gathers the routines that were not read whole, by cause.
