@@ -8,12 +8,14 @@ import (
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
 
-// A query is what a view reads, or what a table was made from. It takes a fifth of the space of its lineage.
+// A query is what a view reads, or what a table was made from. It takes a twentieth of the space of its lineage.
 type query struct {
 	sources []source
 	columns []read
-	// rest is its lineage without the tables and columns.
-	rest sqlparse.Lineage
+	// These are as its lineage has them.
+	functions []sqlparse.Table
+	calls     []sqlparse.Call
+	loads     []sqlparse.Transfer
 	// late is set for a view that is bound by name in a dialect where most are not.
 	late bool
 	// doubts is set if some of it could not be placed.
@@ -34,17 +36,29 @@ type rename struct{ from, to sqlparse.Ident }
 
 // A read is of a column, into another. To is zero if it only shapes the result.
 type read struct {
-	from, to sqlparse.Ident
+	from, to nameID
 	source   int32
 	// lends is set if the view's column has no name of its own.
 	lends bool
 }
 
+// A nameID stands for the name of a column, since few names are read many times over. Zero is none.
+type nameID int32
+
+func (s *Schema) idOf(name sqlparse.Ident) nameID {
+	id, known := s.nameIDs[name]
+	if !known {
+		id = nameID(len(s.names)) //nolint:gosec // a folder is too small to hold more
+		s.nameIDs[name], s.names = id, append(s.names, name)
+	}
+	return id
+}
+
 var noSchemaBinding = regexp.MustCompile(`(?i)\bno\s+schema\s+binding\s*$`)
 
 func (s *Schema) setQuery(o *Object, statement *sqlparse.Statement) {
-	q := &query{rest: statement.Lineage, late: s.is(sqlparse.Redshift) && noSchemaBinding.MatchString(o.text)}
-	q.rest.In, q.rest.Out, q.rest.Flows, q.rest.Edges, q.rest.Uses = nil, nil, nil, nil, nil
+	q := &query{late: s.is(sqlparse.Redshift) && noSchemaBinding.MatchString(o.text)}
+	q.functions, q.calls, q.loads = statement.Functions, statement.Calls, statement.Loads
 	places := make(map[sqlparse.Table]int32, len(statement.In))
 	for _, table := range statement.In {
 		if table.Temporary {
@@ -69,7 +83,7 @@ func (s *Schema) setQuery(o *Object, statement *sqlparse.Statement) {
 			at = int32(slices.IndexFunc(q.sources, func(x source) bool { return s.same(x.written, from.Table) })) //nolint:gosec // as above
 			ok = at >= 0
 		}
-		if r.from, r.source = from.Name, at; ok && !from.IsStar() {
+		if r.from, r.source = s.idOf(from.Name), at; ok && !from.IsStar() {
 			q.columns = append(q.columns, r)
 		}
 	}
@@ -78,7 +92,7 @@ func (s *Schema) setQuery(o *Object, statement *sqlparse.Statement) {
 	for _, edge := range statement.Edges {
 		if !edge.Guess && !edge.To.IsStar() {
 			lends := s.is(sqlparse.SQLite) && !listsColumns && edge.Output > 0 && isBareColumn(statement.Columns[edge.Output-1], edge.From.Name)
-			add(edge.From, read{to: edge.To.Name, lends: lends})
+			add(edge.From, read{to: s.idOf(edge.To.Name), lends: lends})
 		}
 	}
 	for _, use := range statement.Uses {
@@ -113,7 +127,7 @@ func (q *query) source(s *Schema, name sqlparse.Table) int {
 
 func (q *query) reads(s *Schema, table sqlparse.Table, column sqlparse.Ident) bool {
 	at := q.source(s, table)
-	return at >= 0 && slices.ContainsFunc(q.columns, func(r read) bool { return int(r.source) == at && s.dialect.Equal(r.from, column) })
+	return at >= 0 && slices.ContainsFunc(q.columns, func(r read) bool { return int(r.source) == at && s.dialect.Equal(s.names[r.from], column) })
 }
 
 func (q *query) rebind(s *Schema, from, to sqlparse.Table) {
@@ -132,8 +146,8 @@ func (s *Schema) renameRead(view *Object, table sqlparse.Table, from, to sqlpars
 	q.sources[at].renames = append(q.sources[at].renames, rename{from, to})
 	lends := false
 	for i := range q.columns {
-		if r := &q.columns[i]; int(r.source) == at && s.dialect.Equal(r.from, from) {
-			r.from, lends = to, lends || r.lends
+		if r := &q.columns[i]; int(r.source) == at && s.dialect.Equal(s.names[r.from], from) {
+			r.from, lends = s.idOf(to), lends || r.lends
 		}
 	}
 	if lends && s.Column(view, to) == nil {
@@ -144,8 +158,8 @@ func (s *Schema) renameRead(view *Object, table sqlparse.Table, from, to sqlpars
 
 func (q *query) renameOutput(s *Schema, from, to sqlparse.Ident) {
 	for i := range q.columns {
-		if s.dialect.Equal(q.columns[i].to, from) {
-			q.columns[i].to = to
+		if s.dialect.Equal(s.names[q.columns[i].to], from) {
+			q.columns[i].to = s.idOf(to)
 		}
 	}
 }
@@ -169,7 +183,7 @@ func (s *Schema) Reads(view *Object) sqlparse.Lineage {
 	if q == nil {
 		return sqlparse.Lineage{}
 	}
-	lineage := q.rest
+	lineage := sqlparse.Lineage{Functions: q.functions, Calls: q.calls, Loads: q.loads}
 	tables, kept := make([]*Object, len(q.sources)), make([]bool, len(q.sources))
 	for i, from := range q.sources {
 		tables[i] = s.Find(from.name)
@@ -179,13 +193,13 @@ func (s *Schema) Reads(view *Object) sqlparse.Lineage {
 	}
 	lineage.Edges = make([]sqlparse.Edge, 0, len(q.columns))
 	for _, r := range q.columns {
-		from := sqlparse.Column{Table: q.sources[r.source].name, Name: r.from}
+		from := sqlparse.Column{Table: q.sources[r.source].name, Name: s.names[r.from]}
 		switch table := tables[r.source]; {
-		case !kept[r.source], table != nil && s.Column(table, r.from) == nil && !table.Open():
-		case r.to.IsZero():
+		case !kept[r.source], table != nil && s.Column(table, from.Name) == nil && !table.Open():
+		case r.to == 0:
 			lineage.Uses = append(lineage.Uses, sqlparse.Use{Column: from, Role: sqlparse.RoleOther})
 		default:
-			lineage.Edges = append(lineage.Edges, sqlparse.Edge{From: from, To: sqlparse.Column{Table: view.Name, Name: r.to}})
+			lineage.Edges = append(lineage.Edges, sqlparse.Edge{From: from, To: sqlparse.Column{Table: view.Name, Name: s.names[r.to]}})
 		}
 	}
 	return lineage

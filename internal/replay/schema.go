@@ -86,6 +86,8 @@ type Schema struct {
 	stages     map[string]*Stage
 	// repointed is set once an alias has come to mean another table.
 	repointed bool
+	names     []sqlparse.Ident // by their ids
+	nameIDs   map[sqlparse.Ident]nameID
 	// early has the changes that came before the file that defines their table.
 	early map[string][]earlyChange
 
@@ -104,6 +106,7 @@ func New(options Options) *Schema {
 		routines: map[string][]*Object{}, dependents: map[string][]*Object{}, owners: map[string][]*Object{},
 		spellings: map[string]sqlparse.Ident{}, early: map[string][]earlyChange{},
 		aliases: map[string]alias{}, stages: map[string]*Stage{},
+		names: []sqlparse.Ident{{}}, nameIDs: map[sqlparse.Ident]nameID{{}: 0},
 	}
 	s.Spell(sqlparse.Table{Database: exact(options.SQL.Database), Schema: exact(options.SQL.Schema)})
 	return s

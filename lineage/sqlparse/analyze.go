@@ -20,8 +20,8 @@ type Options struct {
 	Joins bool
 	// SearchPath, as an [Object] has it, stands in for Database and Schema. It is for reading that again.
 	SearchPath []Table
-	// Play is given each statement before the next is read, and [Script.Statements] stays empty. The Lookup
-	// must then show what the statements so far have done. The calls in a view are not followed, so that it
+	// Play is given each statement before the next is read. Then [Script.Statements] stays empty, and
+	// [Script.Net] leaves out mere definitions. The Lookup must show what the statements so far have done. The calls in a view are not followed, so that it
 	// shows only what the view itself depends on.
 	Play func(*Statement)
 }
@@ -63,6 +63,7 @@ type analyzer struct {
 	dialect Dialect
 	lookup  Lookup
 	player  func(*Statement)
+	sweepAt int // the number of known tables at which to let go of the idle ones
 	epoch   int // counts the definitions and changes that were played
 	locator locator
 	work    *work // on the statement under way

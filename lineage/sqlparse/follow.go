@@ -1,6 +1,9 @@
 package sqlparse
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // With Options.Play the Lookup changes as the script goes, and knows more than the analyzer does of what a
 // statement did: what a cascade took, say. So after each definition or change a table is looked up again.
@@ -15,7 +18,34 @@ func (a *analyzer) hand(list []Statement, s Statement) []Statement {
 	}
 	played := s // so that only a played one is put on the heap
 	a.player(&played)
+	a.sweep()
 	return list
+}
+
+// onlyDefines reports whether the statement under way is played, and makes something lasting without moving data.
+func (a *analyzer) onlyDefines() bool {
+	o := a.work.object
+	return a.player != nil && a.parent == nil && o != nil && !o.Name.Temporary &&
+		(o.Kind != ObjectTable || len(a.work.in.items) == 0 && o.Definition == "" && a.work.filesIn.items == nil)
+}
+
+func (a *analyzer) keep(lists ...[]*table) {
+	for _, tables := range lists {
+		for _, t := range tables {
+			t.kept = true
+		}
+	}
+}
+
+// sweep lets go of the tables that no data has touched and that have not been named for long. The Lookup
+// gives them again, so that a dump of any size takes little memory.
+func (a *analyzer) sweep() {
+	const recent = 64
+	if len(a.known) < max(a.sweepAt, 4*recent) {
+		return
+	}
+	maps.DeleteFunc(a.known, func(_ string, t *table) bool { return !t.kept && !t.name.Temporary && t.epoch < a.epoch-recent })
+	a.sweepAt = 2 * len(a.known)
 }
 
 // stillStands brings a table up to date with the Lookup, or forgets it if it has gone.

@@ -48,6 +48,7 @@ type table struct {
 	held    int       // by the caller of a routine, so that a walk from the routine stops at it
 	file    *Transfer // if it only stands for the rows of a file
 	listed  bool      // by the Lookup
+	kept    bool      // since net lineage has need of it
 	epoch   int       // of the analyzer, when the Lookup was last asked
 }
 

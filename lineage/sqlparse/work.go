@@ -69,6 +69,7 @@ func (a *analyzer) finish(out *Statement) {
 		}
 	}
 	if a.called && len(w.rows)+len(w.written.items) > 0 || a.addsToNet(out) {
+		a.keep(w.in.items, w.out.items)
 		done := w.effect
 		a.done = append(a.done, &done)
 	}
