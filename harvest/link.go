@@ -25,14 +25,26 @@ type linkQueue struct {
 	tx                *engine.Tx
 	source, container string
 	links             []plan.Links
+	pairs             int // of columns, in links
 }
 
+// pairsPerBatch bounds the memory that drawing takes, however wide the views are.
+const pairsPerBatch = 1000
+
 func (q *linkQueue) add(links ...plan.Links) error {
-	q.links = append(q.links, links...)
-	if len(q.links) < engine.PageSize {
-		return nil
+	for _, owned := range links {
+		q.links = append(q.links, owned)
+		for _, reference := range owned.References {
+			q.pairs += len(reference.Columns)
+		}
+		if len(q.links) < engine.PageSize && q.pairs < pairsPerBatch {
+			continue
+		}
+		if err := q.flush(); err != nil {
+			return err
+		}
 	}
-	return q.flush()
+	return nil
 }
 
 func (q *linkQueue) flush() error {
@@ -40,7 +52,7 @@ func (q *linkQueue) flush() error {
 		return nil
 	}
 	batch := linkBatch{Container: q.container, Links: q.links}
-	q.links = nil
+	q.links, q.pairs = nil, 0
 	return pendingLinks.Put(q.tx, q.source+"/"+q.tx.Next("links").Sortable(), batch)
 }
 

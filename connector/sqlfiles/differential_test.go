@@ -154,10 +154,9 @@ func playHistories(t *testing.T, g grammar, start func(*testing.T) server) {
 			s := start(t)
 			s.db.SetMaxOpenConns(1)
 			h := &history{grammar: g, t: t, db: s.db, random: rand.New(rand.NewPCG(seed, 1))}
-			var live holding
 			for range rounds {
 				h.grow(tries, counts)
-				live, _ = catalogued(t, s.url)
+				live, _ := catalogued(t, s.url)
 				played, run := catalogued(t, "sql:"+write(t, t.TempDir(), h.files())+s.settings)
 				require.Zero(t, run.Warnings, run.Notes)
 				if found := differences(live, played); found != nil {
@@ -165,6 +164,10 @@ func playHistories(t *testing.T, g grammar, start func(*testing.T) server) {
 				}
 			}
 			if seed < 2 {
+				for _, statement := range g.furniture {
+					require.True(t, h.try(statement), statement)
+				}
+				live, _ := catalogued(t, s.url)
 				requireDumpIsRead(t, s, live, catalog.AttrPosition) // a dump puts inherited columns first
 			}
 		})

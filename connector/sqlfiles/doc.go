@@ -5,8 +5,8 @@
 //
 // # What is read
 //
-// The files are played in name order, as migrations are, and what stands at the end is
-// catalogued: tables, views and routines, wherever they are defined. A file that reads or
+// The files are played in their migration tool's order, or else by name, and what a server
+// would then hold is catalogued: tables, views and routines, wherever they are defined. A file that reads or
 // moves data is also a job, under the folder "scripts". Lineage goes down to columns, and
 // each script's temporary tables are folded away.
 //

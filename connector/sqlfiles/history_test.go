@@ -23,6 +23,8 @@ import (
 type grammar struct {
 	statements []string
 	names      []string
+	// furniture is what else a dump has to hold: rows, routines and triggers.
+	furniture []string
 	// These list names. The last three are given a table.
 	tables, views, columns, constraints, indexes string
 }
@@ -167,7 +169,14 @@ var serverStatements = []string{
 const postgresRelations = `SELECT n.nspname || '.' || relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
 	WHERE pg_class.oid >= 16384 AND relkind IN `
 
+const notes, someNotes = "CREATE TABLE notes (said text)", "INSERT INTO notes VALUES ('it''s; -- no\nCREATE TABLE x (a int);'), (NULL)"
+
 var postgresGrammar = grammar{
+	furniture: []string{
+		notes, someNotes, "CREATE SEQUENCE counter", "GRANT SELECT ON notes TO PUBLIC",
+		"CREATE FUNCTION noted() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN DELETE FROM notes; RETURN NEW; END'",
+		"CREATE TRIGGER noted BEFORE INSERT ON notes FOR EACH ROW EXECUTE FUNCTION noted()",
+	},
 	names:       []string{"t", "u", "t_a", "w", "y", "z", "s.t", "s.u", "q.t", "a_table_whose_name_is_far_longer_than_most"},
 	tables:      postgresRelations + "('r', 'p') AND NOT relispartition",
 	views:       postgresRelations + "('v', 'm')",
@@ -217,6 +226,10 @@ var postgresGrammar = grammar{
 const mysqlOwn = " WHERE table_schema = DATABASE() AND "
 
 var mysqlGrammar = grammar{
+	furniture: []string{
+		notes, someNotes, "CREATE PROCEDURE tidy() BEGIN DELETE FROM notes; SELECT 1; END",
+		"CREATE TRIGGER noted BEFORE INSERT ON notes FOR EACH ROW BEGIN SET NEW.said = 'a'; END",
+	},
 	names:       []string{"t", "u", "t_a", "w", "y", "z", "p", "q"},
 	tables:      "SELECT table_name FROM information_schema.tables" + mysqlOwn + "table_type = 'BASE TABLE'",
 	views:       "SELECT table_name FROM information_schema.tables" + mysqlOwn + "table_type = 'VIEW'",
@@ -242,6 +255,10 @@ var mysqlGrammar = grammar{
 }
 
 var sqliteGrammar = grammar{
+	furniture: []string{
+		notes, someNotes, "CREATE TABLE counted (id integer PRIMARY KEY AUTOINCREMENT)", "INSERT INTO counted VALUES (1)", "ANALYZE",
+		"CREATE TRIGGER noted AFTER INSERT ON notes BEGIN DELETE FROM counted; END",
+	},
 	names:   []string{"t", "u", "t_a", "w", "y", "z", "p", "q"},
 	tables:  "SELECT name FROM sqlite_schema WHERE type = 'table'",
 	views:   "SELECT name FROM sqlite_schema WHERE type = 'view'",

@@ -199,7 +199,7 @@ func (w *writer) addJobs() {
 		}
 		w.warn(f)
 		// A script that could not be read whole stays a job, so that it keeps its links.
-		references := flows.Job(f.Job, w.estate())
+		references := flows.Job(f.Job(), w.estate())
 		if len(references) == 0 && (!f.Partial || f.Blind > 0) {
 			continue
 		}
@@ -210,7 +210,7 @@ func (w *writer) addJobs() {
 			Place: place, Kind: catalog.KindJob, Attributes: catalog.Attributes{{Name: attrFile, Value: f.Path}},
 			Lineage: catalog.Lineage{
 				References:       references,
-				ReferencesListed: !w.blind && !f.Partial && !w.AnyDoubtful(f.Job.In) && !w.AnyDoubtful(f.Job.Out),
+				ReferencesListed: !w.blind && !f.Partial && !w.AnyDoubtful(f.Job().In) && !w.AnyDoubtful(f.Job().Out),
 			},
 		})
 	}

@@ -40,6 +40,7 @@ func (s *Schema) alterColumn(o *Object, c Change) {
 		return
 	}
 	o.Apply(s.dialect, c.Change)
+	o.places = nil
 	switch c.Op {
 	case sqlparse.OpRenameColumn:
 		s.columnRenamed(o, c.Column.Name, c.NewColumn)

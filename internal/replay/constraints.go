@@ -47,7 +47,8 @@ func (s *Schema) addDeclared(o *Object, declared []sqlparse.Constraint) {
 		twin := -1
 		if isKey(k) && s.is(sqlparse.PostgreSQL, sqlparse.SQLite) {
 			twin = slices.IndexFunc(kept, func(other sqlparse.Constraint) bool {
-				return isKey(other) && !s.isRowID(o, other) && s.sameColumns(k.Columns, other.Columns) && s.sameColumns(k.Include, other.Include)
+				alike := s.sameColumns(k.Columns, other.Columns) && s.sameColumns(k.Include, other.Include)
+				return alike && isKey(other) && !s.isRowID(o, other)
 			})
 		}
 		if twin < 0 {
@@ -97,7 +98,8 @@ func (s *Schema) addConstraint(o *Object, c Change) {
 		k = s.takeIndex(o, k)
 	}
 	twin := slices.IndexFunc(o.Constraints, func(own sqlparse.Constraint) bool { return s.clash(own, k) })
-	if c.IfMissing && slices.ContainsFunc(o.Constraints, func(own sqlparse.Constraint) bool { return own.Index && s.dialect.Equal(own.Name, k.Name) }) {
+	isNamesake := func(own sqlparse.Constraint) bool { return own.Index && s.dialect.Equal(own.Name, k.Name) }
+	if c.IfMissing && slices.ContainsFunc(o.Constraints, isNamesake) {
 		return
 	}
 	switch {
@@ -211,7 +213,8 @@ func (s *Schema) changeConstraint(o *Object, c Change) {
 // constraintDropped follows up the dropping of what was o's constraint at that index.
 func (s *Schema) constraintDropped(o *Object, k sqlparse.Constraint, index int, cascade bool) {
 	if k.Kind == sqlparse.ConstraintDefault {
-		s.alter(o, Change{Change: sqlparse.Change{Op: sqlparse.OpSetDefault, Column: sqlparse.ColumnDef{Name: k.Columns[0]}}, Implied: true})
+		unset := sqlparse.Change{Op: sqlparse.OpSetDefault, Column: sqlparse.ColumnDef{Name: k.Columns[0]}}
+		s.alter(o, Change{Change: unset, Implied: true})
 	}
 	covers := func(key sqlparse.Constraint, columns []sqlparse.Ident) bool {
 		outside := func(name sqlparse.Ident) bool { return !s.has(key.Columns, name) }

@@ -51,12 +51,18 @@ type File struct {
 	Problems []sqlparse.Problem
 	// Blind is the first line of unread text that might define or change anything at all, or 0.
 	Blind int
-	// Job is the data that the file itself reads and moves, in the names that things have at the end.
-	// Partial says that this may not be all.
-	Job     sqlparse.Lineage
+	// Partial says that [File.Job] may not be all.
 	Partial bool
 
-	activity *activity
+	activity *activity // nil if it reads and moves no data
+}
+
+// Job returns the data that the file itself reads and moves, in the names that things have at the end.
+func (f *File) Job() sqlparse.Lineage {
+	if f.activity == nil {
+		return sqlparse.Lineage{}
+	}
+	return f.activity.job
 }
 
 // FolderOptions say how to read a folder. The zero value reads all of it, as UTF-8.

@@ -9,6 +9,7 @@ import (
 
 // activity is what a file does to data, as against what it defines. Its maps are by the keys of names.
 type activity struct {
+	job   sqlparse.Lineage
 	epoch int // of the schema when the file began
 	// queried and written are by the file's own statements, and carried has the names that a rename or a
 	// swap then gave the written.
@@ -109,12 +110,12 @@ func (a *activity) finish(s *Schema, f *File, net sqlparse.Lineage) {
 		_, isRead := a.read[s.dialect.Key(from)]
 		return !a.writes(s.dialect.Key(to)) || !isRead && !from.IsZero()
 	}
-	f.Job = net
+	a.job = net
 	if len(a.written)+len(a.queried)+len(a.calls) == 0 {
-		f.Job, f.activity = sqlparse.Lineage{}, nil
+		f.activity = nil
 		return
 	}
-	job := &f.Job
+	job := &a.job
 	job.Functions = nil
 	job.Calls = slices.DeleteFunc(job.Calls, func(call sqlparse.Call) bool { return !a.calls[call] })
 	job.Loads = slices.DeleteFunc(job.Loads, func(load sqlparse.Transfer) bool { return unwritten(sqlparse.Table{}, load.Table) })
@@ -139,7 +140,7 @@ func (s *Schema) settleJobs(ctx context.Context, files []*File) error {
 		if f.Migration {
 			newest = f
 		}
-		if f.activity != nil && len(f.Job.In)+len(f.Job.Calls) > 0 && f.activity.isStale(s, f) {
+		if f.activity != nil && len(f.activity.job.In)+len(f.activity.job.Calls) > 0 && f.activity.isStale(s, f) {
 			stale = append(stale, f)
 		}
 	}
@@ -153,11 +154,10 @@ func (s *Schema) settleJobs(ctx context.Context, files []*File) error {
 		switch {
 		case f.activity == nil:
 		case f.Migration:
-			f.Job = s.lasting(f, f == newest)
+			f.activity.job = s.lasting(f, f == newest)
 		default:
-			f.Job = s.current(f.Job, s.asNamed, s.asNamed)
+			f.activity.job = s.current(f.activity.job, s.asNamed, s.asNamed)
 		}
-		f.activity = nil
 	}
 	return nil
 }
@@ -167,7 +167,7 @@ func (a *activity) isStale(s *Schema, f *File) bool {
 	if !f.Migration {
 		return a.epoch != s.epoch
 	}
-	return slices.ContainsFunc(slices.Concat(f.Job.In, f.Job.Out), func(name sqlparse.Table) bool {
+	return slices.ContainsFunc(slices.Concat(f.activity.job.In, f.activity.job.Out), func(name sqlparse.Table) bool {
 		o, key := s.Find(name), s.dialect.Key(name)
 		return o != nil && o.File != f && a.read[key].table == nil && a.filled[key].table == nil
 	})
@@ -208,7 +208,7 @@ func (s *Schema) lasting(f *File, newest bool) sqlparse.Lineage {
 		built := b.table.File == f && (b.table.Definition != "" || b.table.renamed)
 		return b, !b.table.dropped && (built || newest && (b.table.File == f || !a.reshaped[b.table]))
 	}
-	job := s.current(f.Job, source, target)
+	job := s.current(f.activity.job, source, target)
 	job.Calls = nil
 	if !newest {
 		job.Unloads = nil

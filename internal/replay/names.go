@@ -192,7 +192,8 @@ func (s *Schema) unnamedDefaults(o *Object, middle string) {
 			return k.Kind == sqlparse.ConstraintDefault && s.has(k.Columns, column.Name)
 		}
 		if column.Default != "" && endsInStartOf(middle, column.Name) && !slices.ContainsFunc(o.Constraints, has) {
-			o.Constraints = append(o.Constraints, sqlparse.Constraint{Kind: sqlparse.ConstraintDefault, Columns: []sqlparse.Ident{column.Name}})
+			k := sqlparse.Constraint{Kind: sqlparse.ConstraintDefault, Columns: []sqlparse.Ident{column.Name}}
+			o.Constraints = append(o.Constraints, k)
 		}
 	}
 }

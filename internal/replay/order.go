@@ -16,17 +16,18 @@ var (
 
 	// undoFile also matches Flyway's callbacks for commands other than migrate.
 	undoFile = regexp.MustCompile(`(?i:(?:^|[._])down|[._-]rollback|\.undo(?:\..+)?|\d-down)\.(?i:sql)$|^U\d[\d._]*__|` +
-		`^(?:before|after)(?:Each)?(?:Clean|Undo|Repair|Info|Validate|Baseline|MigrateError)`)
+		`^(?:before|after)(?:Each)?(?:Clean|Undo|Repair|Info|Validate|Baseline|MigrateError)(?:Statement)?(?:Error)?(?:__|\.)`)
 	// undoMark starts the half of a file that takes the other back: in goose, sql-migrate, dbmate, tern,
 	// MyBatis, dbdeploy and Play.
-	undoMark = regexp.MustCompile(`(?i)^(?:--|#)[\s-]*(?:\+goose\s+down|\+migrate\s+down|migrate:down|create above / drop below|//\s*@undo|!downs)\b`)
+	undoMark = regexp.MustCompile(`(?i)^(?:--|#)[\s-]*(?:\+goose\s+down|\+migrate\s+down|migrate:down|` +
+		`create above / drop below|//\s*@undo|!downs)\b`)
 	upMark   = regexp.MustCompile(`(?i)^(?:--|#)[\s-]*(?:\+goose\s+up|\+migrate\s+up|migrate:up|!ups|> statement-breakpoint)\b`)
 	hashMark = regexp.MustCompile(`(?m)^# ---`)
 
 	flywayFile = regexp.MustCompile(`^([VvB])(\d+(?:[._]\d+)*)(?:__.*|_\D.*|\.\w+)$`)
 	// migrationFile is golang-migrate's, Diesel's or Prisma's, or starts with a time.
 	migrationFile   = regexp.MustCompile(`(?i)\d[^/]*[./]up\.sql$|\d[^/]*/migration\.sql$|(?:^|/)\d{12,}[^/]*$`)
-	migrationFolder = regexp.MustCompile(`(?i)(?:migrat|changelog|evolution|upgrade)[^/]*/.*\d`)
+	migrationFolder = regexp.MustCompile(`(?i)(?:migrat|changelog|evolution|upgrade)[^/]*/(?:.*/)?v?\d`)
 )
 
 func (f *File) numbered() bool { return f.Migration || digits.MatchString(f.Path) }
@@ -127,7 +128,8 @@ func stage(f *File) int {
 func flywayVersions(files []*File) ([]*File, map[*File]string) {
 	versions := map[*File]string{}
 	baselines := map[*File]bool{}
-	var start string
+	folders := map[string]string{} // by version
+	apart := false                 // a version is in two folders, so each is a history of its own
 	for _, f := range files {
 		parts := flywayFile.FindStringSubmatch(path.Base(f.Path))
 		isBaseline := parts != nil && parts[1] == "B"
@@ -140,12 +142,26 @@ func flywayVersions(files []*File) ([]*File, map[*File]string) {
 			numbers = numbers[:len(numbers)-1]
 		}
 		f.Migration, versions[f], baselines[f] = true, padded(strings.Join(numbers, ".")), isBaseline
+		if !isBaseline {
+			folder, seen := folders[versions[f]]
+			apart, folders[versions[f]] = apart || seen && folder != path.Dir(f.Path), path.Dir(f.Path)
+		}
+	}
+	history := func(f *File) string {
+		if apart {
+			return path.Dir(f.Path)
+		}
+		return ""
+	}
+	starts := map[string]string{}
+	for f, isBaseline := range baselines {
 		if isBaseline {
-			start = max(start, versions[f])
+			starts[history(f)] = max(starts[history(f)], versions[f])
 		}
 	}
 	return slices.DeleteFunc(files, func(f *File) bool {
 		version, versioned := versions[f]
+		start := starts[history(f)]
 		return versioned && (version < start || version == start && !baselines[f])
 	}), versions
 }

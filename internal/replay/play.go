@@ -50,7 +50,7 @@ func (s *Schema) playFile(f *File) {
 		}
 	})
 	if err != nil {
-		f.Err = err
+		f.Err, f.activity = err, nil
 		return
 	}
 	reading.finish(f)

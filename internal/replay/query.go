@@ -59,6 +59,7 @@ var noSchemaBinding = regexp.MustCompile(`(?i)\bno\s+schema\s+binding\s*$`)
 func (s *Schema) setQuery(o *Object, statement *sqlparse.Statement) {
 	q := &query{late: s.is(sqlparse.Redshift) && noSchemaBinding.MatchString(o.text)}
 	q.functions, q.calls, q.loads = statement.Functions, statement.Calls, statement.Loads
+	q.sources = make([]source, 0, len(statement.In))
 	places := make(map[sqlparse.Table]int32, len(statement.In))
 	for _, table := range statement.In {
 		if table.Temporary {
@@ -88,10 +89,10 @@ func (s *Schema) setQuery(o *Object, statement *sqlparse.Statement) {
 		}
 	}
 	q.columns = make([]read, 0, len(statement.Edges)+len(statement.Uses))
-	listsColumns := s.is(sqlparse.SQLite) && columnList.MatchString(strings.TrimSuffix(o.text, o.Definition))
+	mayLend := s.is(sqlparse.SQLite) && !columnList.MatchString(strings.TrimSuffix(o.text, o.Definition))
 	for _, edge := range statement.Edges {
 		if !edge.Guess && !edge.To.IsStar() {
-			lends := s.is(sqlparse.SQLite) && !listsColumns && edge.Output > 0 && isBareColumn(statement.Columns[edge.Output-1], edge.From.Name)
+			lends := mayLend && edge.Output > 0 && isBareColumn(statement.Columns[edge.Output-1], edge.From.Name)
 			add(edge.From, read{to: s.idOf(edge.To.Name), lends: lends})
 		}
 	}
@@ -127,7 +128,8 @@ func (q *query) source(s *Schema, name sqlparse.Table) int {
 
 func (q *query) reads(s *Schema, table sqlparse.Table, column sqlparse.Ident) bool {
 	at := q.source(s, table)
-	return at >= 0 && slices.ContainsFunc(q.columns, func(r read) bool { return int(r.source) == at && s.dialect.Equal(s.names[r.from], column) })
+	isIt := func(r read) bool { return int(r.source) == at && s.dialect.Equal(s.names[r.from], column) }
+	return at >= 0 && slices.ContainsFunc(q.columns, isIt)
 }
 
 func (q *query) rebind(s *Schema, from, to sqlparse.Table) {

@@ -44,6 +44,11 @@ func short(text string) string {
 func describe(s *replay.Schema, files []*replay.File) string {
 	var lines, links []string
 	link := func(l sqlparse.Lineage) {
+		for _, table := range l.In {
+			if s.Find(table) == nil {
+				links = append(links, "unknown "+table.String())
+			}
+		}
 		for _, edge := range l.Edges {
 			links = append(links, short(edge.From.String())+">"+short(edge.To.String()))
 		}
@@ -70,7 +75,7 @@ func describe(s *replay.Schema, files []*replay.File) string {
 		lines = append(lines, line+prefixed(" -- ", o.Comment))
 	}
 	for _, f := range files {
-		link(f.Job)
+		link(f.Job())
 	}
 	slices.Sort(lines)
 	slices.Sort(links)
@@ -100,6 +105,16 @@ func TestPlay(t *testing.T) {
 			EXEC sp_rename 'k', 'k2' ALTER TABLE t DROP CONSTRAINT k2 ALTER SCHEMA x TRANSFER OBJECT::s.t | CREATE PROC p AS RETURN | sp_rename p, q`,
 			"q; x.t(a int, b int, c int) unique[a b]",
 		},
+		"a temporal table": {
+			"tsql", `CREATE TABLE t (a int, f date GENERATED ALWAYS AS ROW START HIDDEN NOT NULL, e date GENERATED ALWAYS AS ROW END HIDDEN NOT NULL,
+			PERIOD FOR SYSTEM_TIME (f, e)) | CREATE VIEW v AS SELECT * FROM t`,
+			"t(a int, f date!, e date!); v(a); t.a>v.a",
+		},
+		"indexes that make no key": {
+			"postgres", `CREATE TABLE t (a int, b int); CREATE UNIQUE INDEX ON t (s.f(a)); CREATE UNIQUE INDEX ON t (b, (a + 1));
+			CREATE UNIQUE INDEX ON ONLY t USING btree ((a) s.ops DESC NULLS LAST); ALTER TABLE t ALTER a SET (n_distinct = 1)`,
+			"t(a int, b int) unique[a]",
+		},
 		"a guarded CREATE": {
 			"tsql", "CREATE TABLE t (a int) | ALTER TABLE t ADD b int | IF OBJECT_ID('t') IS NULL CREATE TABLE t (a int) | " +
 				"IF NOT EXISTS (SELECT 1 FROM sys.tables) BEGIN CREATE TABLE t (a int) END",
@@ -124,7 +139,7 @@ func TestPlay(t *testing.T) {
 			"old(a int); t(a int, b int); v(a); t.a>v.a",
 		},
 		"the server's own catalogue": {
-			"tsql", "CREATE VIEW v AS SELECT o.name, c.COLUMN_NAME FROM sys.objects o, INFORMATION_SCHEMA.COLUMNS c, dbo.sysobjects",
+			"tsql", "CREATE VIEW v AS SELECT o.name, c.COLUMN_NAME FROM sys.objects o, INFORMATION_SCHEMA.COLUMNS c, dbo.sysobjects, msdb.dbo.sysjobs j WHERE j.enabled = 1",
 			"v(name, COLUMN_NAME)",
 		},
 		"Oracle's keys and invisible columns": {
@@ -259,6 +274,18 @@ func TestAConstraintThatCannotBeToldIsKept(t *testing.T) {
 	assert.Contains(t, fmt.Sprint(files[0].Problems), "2:1: only the server knows which constraint of t")
 }
 
+func TestALongScriptStillFoldsItsWorkTable(t *testing.T) {
+	var sql strings.Builder
+	sql.WriteString("CREATE TABLE a (x int); CREATE TABLE b (x int); CREATE TABLE work AS SELECT x FROM a;")
+	for i := range 600 {
+		fmt.Fprintf(&sql, "CREATE VIEW v%d AS SELECT 1 AS n;", i)
+	}
+	sql.WriteString("INSERT INTO b SELECT * FROM work; DROP TABLE work; CREATE VIEW z AS SELECT * FROM v0")
+	s, files := replay.New(options(t, "postgres")), migrations(sql.String())
+	require.NoError(t, s.Play(t.Context(), files))
+	assert.Contains(t, describe(s, files), "z(n); a.x>b.x; v0.n>z.n")
+}
+
 func TestASetupScriptDropsOnlyItsOwn(t *testing.T) {
 	s := replay.New(options(t, "mysql"))
 	files := []*replay.File{{Path: "ddl/t.sql", Text: "CREATE TABLE t (a int)"}, {Path: "setup.sql", Text: "DROP DATABASE IF EXISTS s; CREATE DATABASE s"}}
@@ -286,9 +313,10 @@ func TestOrder(t *testing.T) {
 		"Flyway": {files: "beforeMigrate.sql +z/V1__a.sql +a/V1_0_1__a.sql +z/V01.1__a.sql +a/V1_2__a.sql +V1.10.0__a.sql +a/V2__a.sql +V10__a.sql " +
 			"z/R__a.sql a/R__b.sql afterMigrate.sql -U2__a.sql -afterClean.sql"},
 		"a baseline":     {files: "-V1__a.sql -B2__a.sql -V3__a.sql +B3__a.sql +V4__a.sql"},
+		"two histories":  {files: "-a/V1__a.sql +b/V1__a.sql +a/B2__a.sql +b/V3__a.sql"},
 		"golang-migrate": {files: "+2_a.up.sql +10_a.up.sql -10_a.down.sql"},
 		"Prisma, Diesel": {files: "+2023-01-01-000000_a/up.sql -2023-01-01-000000_a/down.sql +20240101000000_a/migration.sql"},
-		"plain scripts":  {files: "etl/2_load.sql etl/10_load.sql +migrations/001_a.sql -migrations/001_a.rollback.sql views/v1.sql"},
+		"plain scripts":  {files: "etl/2_load.sql etl/10_load.sql +migrations/001_a.sql -migrations/001_a.rollback.sql migrations/load_v2.sql views/v1.sql"},
 		"a SQL Server project": {
 			"Scripts/Script.PreDeployment.sql dbo/t.sql a/Script.PostDeployment.sql -bin/Debug/all.sql -obj/x.sql", map[string]string{"x.sqlproj": ""},
 		},

@@ -25,6 +25,10 @@ func (s *Schema) isSystem(name sqlparse.Table) bool {
 	if strings.HasSuffix(schema, "information_schema") {
 		return true
 	}
+	isOwn := strings.EqualFold(name.Database.Text, "msdb") || strings.EqualFold(name.Database.Text, "master")
+	if s.is(sqlparse.TSQL) && isOwn && strings.HasPrefix(strings.ToLower(name.Name.Text), "sys") {
+		return true
+	}
 	pattern := systemTables[s.dialect]
 	return pattern != nil && pattern.MatchString(schema+"."+strings.ToLower(name.Name.Text))
 }

@@ -15,6 +15,9 @@ type earlyChange struct {
 
 func (s *Schema) create(statement *sqlparse.Statement) {
 	o := &Object{Object: *statement.Object, File: s.file, text: statement.Text}
+	if n := len(s.objects); n > 0 && slices.Equal(s.objects[n-1].SearchPath, o.SearchPath) {
+		o.SearchPath = s.objects[n-1].SearchPath // nearly all have the same
+	}
 	s.Spell(containerOf(o.Name))
 	if !o.Kind.HasRows() {
 		o.problem, _ = firstUnread(statement.Problems)
@@ -162,7 +165,8 @@ func (s *Schema) changeTable(c sqlparse.Change) {
 // dropReaches reports whether DROP of one kind takes an object of another. Dumps try both on one name.
 func (s *Schema) dropReaches(named, kind sqlparse.ObjectKind) bool {
 	exclusive := []sqlparse.ObjectKind{sqlparse.ObjectTable, sqlparse.ObjectView, sqlparse.ObjectType}
-	return named == kind || s.is(sqlparse.Generic, sqlparse.Spark) || !slices.Contains(exclusive, named) || !slices.Contains(exclusive, kind)
+	differ := named != kind && slices.Contains(exclusive, named) && slices.Contains(exclusive, kind)
+	return !differ || s.is(sqlparse.Generic, sqlparse.Spark)
 }
 
 // changeUnknown deals with a change to a name that no table has.

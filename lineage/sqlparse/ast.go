@@ -279,7 +279,7 @@ type create struct {
 	query      *query
 	like       []model // lend their columns
 	clone      bool    // and their rows
-	last       []Ident // the partition columns that go to the end of the table
+	last       []Ident // the partition columns, which may go to the end of the table
 	keepsOrder bool    // its format leaves them where they are
 	nullKeys   bool    // its primary key may hold NULL
 }

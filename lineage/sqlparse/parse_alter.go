@@ -293,7 +293,8 @@ func (p *parser) alterColumn(alt *alteration) {
 	if p.peek(1).is(".") {
 		return // a nested field
 	}
-	if p.peek(1).is("set") && p.peek(2).is("(") && alt.verb == "modify" || !p.peek(1).is("set", "drop", "type", "comment", "add", "unset", "restart", "reset", "options") {
+	ofSetType := p.peek(1).is("set") && p.peek(2).is("(") && alt.verb == "modify"
+	if ofSetType || !p.peek(1).is("set", "drop", "type", "comment", "add", "unset", "restart", "reset", "options") {
 		p.restateColumn(alt)
 		return
 	}
@@ -314,7 +315,8 @@ func (p *parser) alterColumn(alt *alteration) {
 	case p.peek(1).is("visible", "invisible", "hidden"):
 		c.Op, c.Column.Invisible = OpSetInvisible, !p.is("drop") && !p.peek(1).is("visible")
 		p.advance(2)
-	case p.accept("set") && p.sees("options", "("):
+	case p.sees("set", "options", "("):
+		p.advance(1)
 		if c.Comment = p.description(""); c.Comment != "" {
 			c.Op = OpComment
 		}

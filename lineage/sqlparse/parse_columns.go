@@ -28,10 +28,11 @@ func (p *parser) likeClause(at int) model {
 		return m
 	}
 	m.Keys, m.defaults, m.generated, m.comments = false, false, false, false
+	parts := map[string]*bool{"indexes": &m.Keys, "defaults": &m.defaults, "generated": &m.generated, "comments": &m.comments}
 	for p.is("including", "excluding") {
 		wanted := p.take().word == "including"
 		what := p.take()
-		for word, lent := range map[string]*bool{"indexes": &m.Keys, "defaults": &m.defaults, "generated": &m.generated, "comments": &m.comments} {
+		for word, lent := range parts {
 			if what.is(word, "all") {
 				*lent = wanted
 			}
@@ -106,7 +107,9 @@ func (p *parser) constraintColumns(k *Constraint) {
 	}
 	p.accept("if", "not", "exists")
 	if p.tok.isName() && !p.is("using", "nulls", "hash") && (k.Index || p.peek(1).is("(", "using")) {
-		if name := p.ident().Ident; k.Name.IsZero() && (k.Kind != ConstraintForeignKey || p.dialect != MySQL) || k.Kind == ConstraintUnique {
+		// In MySQL this names the index: a unique key is that, and a foreign key is not.
+		name := p.ident().Ident
+		if k.Name.IsZero() && (k.Kind != ConstraintForeignKey || p.dialect != MySQL) || k.Kind == ConstraintUnique {
 			k.Name = name
 		}
 	}
@@ -201,7 +204,7 @@ func (p *parser) columnAttribute(def *ColumnDef) {
 	switch {
 	case p.accept("not", "null"):
 		def.NotNull = true
-	case p.accept("by", "default"), p.accept("set", "default"), p.accept("as", "row"):
+	case p.accept("by", "default"), p.accept("set", "default"), p.accept("as", "row", "end"), p.accept("as", "row"):
 	case p.accept("as", "identity"), p.dialect == MySQL && p.accept("auto_increment"):
 		def.NotNull = def.NotNull || p.dialect != Spark
 	case p.dialect == TSQL && p.accept("identity"):

@@ -11,7 +11,8 @@ func (p *parser) create(s *statement) {
 	ifMissing := p.accept("if", "not", "exists") || s.guarded && !replaces
 	switch kind := objectKind(word, materialized); {
 	case kind.HasRows():
-		c := &create{object: Object{Kind: kind, IfMissing: ifMissing}, temporary: temporary, nullKeys: p.dialect == SQLite, name: p.tableName()}
+		c := &create{object: Object{Kind: kind, IfMissing: ifMissing}, temporary: temporary, name: p.tableName()}
+		c.nullKeys = p.dialect == SQLite
 		for _, modifier := range p.toks[first:p.i] {
 			if kind == ObjectTable && c.object.Refresh == "" && modifier.is("dynamic", "streaming", "live") {
 				c.object.Refresh = modifier.word
@@ -102,7 +103,8 @@ func (p *parser) tableBody(c *create) {
 
 // copied reads the name of a table that is copied with all that it declares.
 func (p *parser) copied() model {
-	return model{Model: Model{Keys: true, ForeignKeys: p.dialect == Snowflake}, ref: p.tableName(), defaults: true, generated: true, comments: true}
+	keys := Model{Keys: true, ForeignKeys: p.dialect == Snowflake}
+	return model{Model: keys, ref: p.tableName(), defaults: true, generated: true, comments: true}
 }
 
 // followed reads the name of a parent table, or of a type.

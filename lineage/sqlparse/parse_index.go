@@ -95,6 +95,9 @@ func (p *parser) indexExpression(k *Constraint) Ident {
 
 func (p *parser) atIndexedColumn() bool {
 	next := p.peek(1)
+	for n := 3; next.is("."); n += 2 {
+		next = p.peek(n)
+	}
 	if next.is("(") {
 		return p.dialect == MySQL && p.tok.isName() // the length of a prefix
 	}

@@ -68,7 +68,7 @@ func (a *analyzer) finish(out *Statement) {
 			a.store(d.table, d.columns)
 		}
 	}
-	if a.called && len(w.rows)+len(w.written.items) > 0 || a.addsToNet(out) {
+	if a.called && len(w.rows)+len(w.written.items) > 0 || !a.onlyDefines() && a.addsToNet(out) {
 		a.keep(w.in.items, w.out.items)
 		done := w.effect
 		a.done = append(a.done, &done)
