@@ -8,8 +8,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/server/internal/rest"
 )
@@ -287,12 +287,12 @@ func (f federationAPI) deliver(ctx context.Context, in *deliverInput) (rest.Page
 
 // The document needs a name for each type, and lineage has links too.
 type (
-	recordLink      record.Link
+	recordLink      record.RowLink
 	federatedRecord struct {
-		Links  []recordLink `json:"links"`
-		ID     record.ID    `json:"id"`
-		Domain string       `json:"domain"`
-		Former []record.ID  `json:"former,omitempty"`
+		Links  []recordLink      `json:"links"`
+		ID     record.EntityID   `json:"id"`
+		Domain string            `json:"domain"`
+		Former []record.EntityID `json:"former,omitempty"`
 	}
 	recordReview struct {
 		ID     string        `json:"id"`
@@ -303,7 +303,7 @@ type (
 	}
 )
 
-func federated(r record.Record, err error) (federatedRecord, error) {
+func federated(r record.Entity, err error) (federatedRecord, error) {
 	shown := federatedRecord{ID: r.ID, Domain: r.Domain, Former: r.Former}
 	for _, l := range r.Links {
 		shown.Links = append(shown.Links, recordLink(l))
@@ -342,10 +342,10 @@ type findRecordsInput struct {
 
 func (f federationAPI) findRecords(ctx context.Context, in *findRecordsInput) (rest.Page[federatedRecord], error) {
 	q := federation.Query{Domain: in.Body.Domain, Keys: in.Body.Keys, Text: in.Body.Text, Adaptor: in.Body.Adaptor, MinLinks: in.Body.MinLinks}
-	return pageAfterText(in.Paging, func(r record.Record) string { return string(r.ID) },
-		func(r record.Record) federatedRecord { shown, _ := federated(r, nil); return shown },
-		func(after string, limit int) iter.Seq2[record.Record, error] {
-			q.After, q.Limit = record.ID(after), limit
+	return pageAfterText(in.Paging, func(r record.Entity) string { return string(r.ID) },
+		func(r record.Entity) federatedRecord { shown, _ := federated(r, nil); return shown },
+		func(after string, limit int) iter.Seq2[record.Entity, error] {
+			q.After, q.Limit = record.EntityID(after), limit
 			return f.hub.Records(ctx, q)
 		})
 }
@@ -361,15 +361,15 @@ func (f federationAPI) locate(ctx context.Context, in *rest.Body[adaptorRow]) (f
 }
 
 func (f federationAPI) getRecord(ctx context.Context, in *rest.AtID) (federatedRecord, error) {
-	return federated(f.hub.Record(ctx, record.ID(in.ID)))
+	return federated(f.hub.Entity(ctx, record.EntityID(in.ID)))
 }
 
 func (f federationAPI) assemble(ctx context.Context, in *rest.AtID) (record.Assembly, error) {
-	return f.hub.Assemble(ctx, record.ID(in.ID))
+	return f.hub.Assemble(ctx, record.EntityID(in.ID))
 }
 
 func (f federationAPI) erase(ctx context.Context, in *rest.AtID) error {
-	return f.hub.Erase(ctx, record.ID(in.ID))
+	return f.hub.Erase(ctx, record.EntityID(in.ID))
 }
 
 type reviewsInput struct {
@@ -388,8 +388,8 @@ func (f federationAPI) listReviews(ctx context.Context, in *reviewsInput) (rest.
 }
 
 type linkPair struct {
-	A record.LinkID `json:"a"`
-	B record.LinkID `json:"b"`
+	A record.RowLinkID `json:"a"`
+	B record.RowLinkID `json:"b"`
 }
 
 func (f federationAPI) merge(ctx context.Context, in *rest.Body[linkPair]) (federatedRecord, error) {
@@ -401,7 +401,7 @@ func (f federationAPI) reject(ctx context.Context, in *rest.Body[linkPair]) erro
 }
 
 type oneLink struct {
-	Link record.LinkID `json:"link"`
+	Link record.RowLinkID `json:"link"`
 }
 
 func (f federationAPI) split(ctx context.Context, in *rest.Body[oneLink]) (federatedRecord, error) {

@@ -7,13 +7,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 )
 
 // federate sets up two events adaptors that share one customer, with a change waiting for the second.
-func (s *site) federate() record.Record {
+func (s *site) federate() record.Entity {
 	s.do("PUT /domains/customer", `{"fields":[{"name":"number","key":"id"},{"name":"name","key":"name"},{"name":"credit","type":"decimal"}]}`)
 	s.do("PUT /domains/spare", `{"fields":[{"name":"name","key":"name"}]}`)
 	s.do("PUT /zones/bank", `{"stewards":["steward"]}`)
@@ -25,7 +25,7 @@ func (s *site) federate() record.Record {
 		s.do("POST /adaptors/"+name+"/rows", `{"row":"7","values":{"number":4711,"name":"Robin Ashgrove"}}`)
 	}
 	s.do("PUT /adaptors/shop/rows", `{"row":"7","values":{"credit":12345678901234567890.50,"name":null}}`)
-	return decode[record.Record](s.t, s.do("POST /records/locate", `{"adaptor":"loans","row":"7"}`))
+	return decode[record.Entity](s.t, s.do("POST /records/locate", `{"adaptor":"loans","row":"7"}`))
 }
 
 func (s *site) addTableAdaptor() (name string) {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/cmd/internal/display"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/stream"
 )
 
@@ -147,7 +147,7 @@ func describeMetrics(m record.Metrics) string {
 
 // lastScanText has the scan's own metrics, since nothing sent is the sign that discovery has caught up.
 func lastScanText(scan record.Scan) string {
-	return when(scan.State != "", joinGiven("; ", display.Time(scan.Updated)+" "+string(scan.State), describeMetrics(scan.Metrics), scan.Error))
+	return when(scan.Status != "", joinGiven("; ", display.Time(scan.Updated)+" "+string(scan.Status), describeMetrics(scan.Metrics), scan.Error))
 }
 
 func (a *app) printAdaptor(ad record.Adaptor, err error) error {

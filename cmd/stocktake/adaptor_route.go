@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/cmd/internal/display"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/stream"
 )
 
@@ -77,7 +77,7 @@ func (a *app) scan(ctx context.Context, hub *federation.Hub, name string, option
 func (a *app) printRoutes(routes []record.Route) {
 	table := a.out.Table("RECORD", "TO", "OP", "FLOWS", "WITHHELD", "WHY")
 	for _, r := range routes {
-		table.Row(append([]string{string(r.Record), r.To, string(r.Op)}, verdictCells(r.Verdict)...)...)
+		table.Row(append([]string{string(r.Entity), r.To, string(r.Op)}, verdictCells(r.Verdict)...)...)
 	}
 	table.End()
 }
@@ -142,7 +142,7 @@ func (a *app) outboxCommand() *cobra.Command {
 			return listing[record.Delivery]{
 				header: []string{"DELIVERY", "RECORD", "FROM", "OP", "FIELDS", "QUEUED", "ERROR"},
 				row: func(d record.Delivery) []string {
-					return []string{d.ID.String(), string(d.Record), d.From.Adaptor(), string(d.Op), display.List(d.Fields), display.Time(d.Queued), d.Error}
+					return []string{d.ID.String(), string(d.Entity), d.From.Adaptor(), string(d.Op), display.List(d.Fields), display.Time(d.Queued), d.Error}
 				},
 				empty: "Nothing waits.",
 			}.print(a, hub.Outbox(ctx, args[0], 0, limit))

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/cmd/internal/display"
 	"github.com/stocktake/stocktake/cmd/internal/wiring"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 )
 
 func (s *session) hub() *federation.Hub {
@@ -45,23 +45,23 @@ func (a *app) recordsCommand() *cobra.Command {
 		a.reviewsCommand(), a.resetRecordsCommand(),
 		&cobra.Command{
 			Use: "merge LINK LINK", Short: "Say that two rows, each as ADAPTOR:ROW, are one entity",
-			RunE: a.withLinks(func(ctx context.Context, hub *federation.Hub, links []record.LinkID) error {
+			RunE: a.withLinks(func(ctx context.Context, hub *federation.Hub, links []record.RowLinkID) error {
 				return a.printRecord(hub.Merge(ctx, links[0], links[1]))
 			}),
 		},
 		&cobra.Command{
 			Use: "reject LINK LINK", Short: "Say for good that two rows are different entities",
-			RunE: a.withLinks(func(ctx context.Context, hub *federation.Hub, links []record.LinkID) error {
+			RunE: a.withLinks(func(ctx context.Context, hub *federation.Hub, links []record.RowLinkID) error {
 				err := hub.Reject(ctx, links[0], links[1])
 				if err == nil {
-					a.print(map[string]record.LinkID{"a": links[0], "b": links[1]}, func() { a.out.Line("They stay apart.") })
+					a.print(map[string]record.RowLinkID{"a": links[0], "b": links[1]}, func() { a.out.Line("They stay apart.") })
 				}
 				return err
 			}),
 		},
 		&cobra.Command{
 			Use: "split LINK", Short: "Take a row out of its record for good",
-			RunE: a.withLinks(func(ctx context.Context, hub *federation.Hub, links []record.LinkID) error {
+			RunE: a.withLinks(func(ctx context.Context, hub *federation.Hub, links []record.RowLinkID) error {
 				return a.printRecord(hub.Split(ctx, links[0]))
 			}),
 		},
@@ -69,26 +69,26 @@ func (a *app) recordsCommand() *cobra.Command {
 	)
 }
 
-func (a *app) withRecord(fn func(context.Context, *federation.Hub, record.ID) error) runFunc {
+func (a *app) withRecord(fn func(context.Context, *federation.Hub, record.EntityID) error) runFunc {
 	return a.withHub(func(ctx context.Context, hub *federation.Hub, args []string) error {
 		adaptor, row, isRow := strings.Cut(args[0], ":")
 		if !isRow {
-			return fn(ctx, hub, record.ID(args[0]))
+			return fn(ctx, hub, record.EntityID(args[0]))
 		}
 		link, _, err := hub.Locate(ctx, adaptor, row)
 		if err != nil {
 			return err
 		}
-		return fn(ctx, hub, link.Record)
+		return fn(ctx, hub, link.Entity)
 	})
 }
 
 // withLinks takes each argument as ADAPTOR:ROW, or as a link's id.
-func (a *app) withLinks(fn func(context.Context, *federation.Hub, []record.LinkID) error) runFunc {
+func (a *app) withLinks(fn func(context.Context, *federation.Hub, []record.RowLinkID) error) runFunc {
 	return a.withHub(func(ctx context.Context, hub *federation.Hub, args []string) (err error) {
-		links := make([]record.LinkID, len(args))
+		links := make([]record.RowLinkID, len(args))
 		for i, arg := range args {
-			link := record.Link{ID: record.LinkID(arg)}
+			link := record.RowLink{ID: record.RowLinkID(arg)}
 			if adaptor, row, isRow := strings.Cut(arg, ":"); isRow {
 				if link, _, err = hub.Locate(ctx, adaptor, row); err != nil {
 					return err
@@ -102,7 +102,7 @@ func (a *app) withLinks(fn func(context.Context, *federation.Hub, []record.LinkI
 	})
 }
 
-func linkName(l record.Link) string { return l.Adaptor + ":" + l.Row }
+func linkName(l record.RowLink) string { return l.Adaptor + ":" + l.Row }
 
 func describeKeys(keys record.Values) string {
 	return strings.Join(mapped(slices.Sorted(maps.Keys(keys)), func(field string) string { return field + "=" + display.Brief(keys[field]) }), "; ")
@@ -125,10 +125,10 @@ func (a *app) recordsListCommand() *cobra.Command {
 					return usagef("write --key as FIELD=VALUE")
 				}
 			}
-			return listing[record.Record]{
+			return listing[record.Entity]{
 				header: []string{"RECORD", "LINKS", "TABLES"},
-				row: func(r record.Record) []string {
-					tables := mapped(r.Links, func(l record.Link) string { return l.Asset.String() })
+				row: func(r record.Entity) []string {
+					tables := mapped(r.Links, func(l record.RowLink) string { return l.Asset.String() })
 					return []string{string(r.ID), display.List(mapped(r.Links, linkName)), joinGiven(", ", slices.Compact(tables)...)}
 				},
 				empty: "No record was found.",
@@ -149,11 +149,11 @@ func domainFlag(cmd *cobra.Command, into *string) {
 	needsValue(cmd.Flags(), "domain")
 }
 
-func (a *app) showRecord(ctx context.Context, hub *federation.Hub, id record.ID) error {
-	return a.printRecord(hub.Record(ctx, id))
+func (a *app) showRecord(ctx context.Context, hub *federation.Hub, id record.EntityID) error {
+	return a.printRecord(hub.Entity(ctx, id))
 }
 
-func (a *app) printRecord(r record.Record, err error) error {
+func (a *app) printRecord(r record.Entity, err error) error {
 	if err != nil {
 		return err
 	}
@@ -164,14 +164,14 @@ func (a *app) printRecord(r record.Record, err error) error {
 			table.Row(linkName(l), strconv.Itoa(l.Group), describeKeys(l.Keys), l.Asset.String(), l.Why.Text)
 		}
 		table.End()
-		if slices.ContainsFunc(r.Links, func(l record.Link) bool { return l.Group > 1 }) {
+		if slices.ContainsFunc(r.Links, func(l record.RowLink) bool { return l.Group > 1 }) {
 			a.say("Changes are routed only within a group: 'stocktake records merge' confirms a link between two.")
 		}
 	})
 	return nil
 }
 
-func (a *app) assemble(ctx context.Context, hub *federation.Hub, id record.ID) error {
+func (a *app) assemble(ctx context.Context, hub *federation.Hub, id record.EntityID) error {
 	assembly, err := hub.Assemble(ctx, id)
 	if err != nil {
 		return err
@@ -189,10 +189,10 @@ func (a *app) assemble(ctx context.Context, hub *federation.Hub, id record.ID) e
 	return nil
 }
 
-func (a *app) erase(ctx context.Context, hub *federation.Hub, id record.ID) error {
+func (a *app) erase(ctx context.Context, hub *federation.Hub, id record.EntityID) error {
 	err := hub.Erase(ctx, id)
 	if err == nil {
-		a.print(map[string]record.ID{"record": id}, func() { a.out.Line("Erased the record %s.", id) })
+		a.print(map[string]record.EntityID{"record": id}, func() { a.out.Line("Erased the record %s.", id) })
 	}
 	return err
 }

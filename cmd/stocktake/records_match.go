@@ -68,7 +68,7 @@ func (a *app) recordsMatchCommand() *cobra.Command {
 	flags.BoolVar(&f.distinct, "distinct", false, "no file holds an entity twice, so link only across files")
 	choiceFlag(cmd, &f.order, "date-order", "how to read 01/02/2024 in a file that does not show it", match.DayFirst, match.MonthFirst)
 	addFlag(cmd, &f.threshold, "threshold", "number",
-		fmt.Sprintf("the probability from which a score links rows (default %v)", match.DefaultLink), parseProbability)
+		fmt.Sprintf("the probability from which a score links rows (default %v)", match.DefaultLinkThreshold), parseProbability)
 	flags.BoolVar(&f.explain, "explain", false, "say why each row is linked")
 	flags.BoolVar(&f.reviews, "reviews", false, "print the pairs that a person should look at, instead of the rows")
 	limitFlag(cmd, &f.limit)
@@ -79,7 +79,7 @@ func parseProbability(text string) (float64, error) {
 	if p, err := strconv.ParseFloat(text, 64); err == nil && p > 0 && p < 1 {
 		return p, nil
 	}
-	return 0, fmt.Errorf("give a number between 0 and 1, such as %v", match.DefaultLink)
+	return 0, fmt.Errorf("give a number between 0 and 1, such as %v", match.DefaultLinkThreshold)
 }
 
 func (f matchFlags) parseFields() (fields []match.Field, err error) {
@@ -143,7 +143,7 @@ func (a *app) matchFiles(ctx context.Context, paths []string, f matchFlags) erro
 	if err != nil {
 		return err
 	}
-	keys, options := mapped(records, func(r match.Record) match.Key { return r.Key }), match.Options{Link: f.threshold}
+	keys, options := mapped(records, func(r match.Record) match.Key { return r.Key }), match.Options{LinkThreshold: f.threshold}
 	if f.distinct {
 		options.Distinct = paths
 	}

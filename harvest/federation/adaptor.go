@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
@@ -26,7 +26,7 @@ type setup struct {
 
 // A progress is what changes as an adaptor works.
 type progress struct {
-	record.Status
+	record.Activity
 	// FoundAsset is the table that a source has catalogued at the adaptor's address.
 	FoundAsset catalog.ID `json:"found_asset,omitzero"`
 	// ScanID fences the scan in hand, and Cursor is where it has got to, encrypted.
@@ -84,7 +84,7 @@ func (a *adaptor) checkRunning() error {
 
 func (a *adaptor) shown(ctx context.Context, v *engine.View) (record.Adaptor, error) {
 	shown := a.Adaptor
-	shown.Status = a.now.Status
+	shown.Activity = a.now.Activity
 	id := a.AssetID
 	if id == 0 {
 		id = a.now.FoundAsset

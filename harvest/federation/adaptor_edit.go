@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 
@@ -121,8 +121,8 @@ func (h *Hub) SetAdaptor(ctx context.Context, spec AdaptorSpec) (changed record.
 		if err := w.rediscover(ctx, a, old, spec.Mode); err != nil {
 			return err
 		}
-		if a.ChangeVersion++; a.now.LastScan.State == record.ScanRunning {
-			a.now.LastScan.State = record.ScanStopped
+		if a.ChangeVersion++; a.now.LastScan.Status == record.ScanRunning {
+			a.now.LastScan.Status = record.ScanStopped
 		}
 		a.now.ScanID++
 		a.now.DownUntil, a.now.IdleUntil = w.tx.Now, w.tx.Now

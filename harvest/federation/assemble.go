@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
@@ -25,7 +25,7 @@ type part struct {
 //
 // Only a zone's stewards, and those who manage records, see beyond the key fields of its rows. A
 // system that cannot be asked gives its stored key fields, and is named in Gaps.
-func (h *Hub) Assemble(ctx context.Context, id record.ID) (record.Assembly, error) {
+func (h *Hub) Assemble(ctx context.Context, id record.EntityID) (record.Assembly, error) {
 	var parts []*part
 	var fields []record.Field
 	assembly := record.Assembly{Fields: []record.Taken{}, Gaps: map[string]string{}}
@@ -65,9 +65,9 @@ func (h *Hub) Assemble(ctx context.Context, id record.ID) (record.Assembly, erro
 }
 
 // parts returns a record's links by adaptor, the highest priority first.
-func (h *Hub) parts(ctx context.Context, b books, id record.ID) ([]*part, error) {
+func (h *Hub) parts(ctx context.Context, b books, id record.EntityID) ([]*part, error) {
 	manager, err := manages(ctx, b.view)
-	if err = cmp.Or(err, b.loadRecords(ctx, id)); err != nil {
+	if err = cmp.Or(err, b.loadWithLinks(ctx, id)); err != nil {
 		return nil, err
 	}
 	byAdaptor := map[string]*part{}

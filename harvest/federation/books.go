@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
@@ -29,8 +29,8 @@ type books struct {
 	// locked says why there is no cipher.
 	locked error
 
-	links    map[record.LinkID]*link
-	entities map[record.ID]*entity
+	links    map[record.RowLinkID]*link
+	entities map[record.EntityID]*entity
 }
 
 func (h *Hub) openBooks(ctx context.Context, v *engine.View, domain string) (books, error) {
@@ -50,7 +50,7 @@ func (h *Hub) openBooks(ctx context.Context, v *engine.View, domain string) (boo
 func (h *Hub) openLocked(ctx context.Context, v *engine.View, domain string) (b books, err error) {
 	b = books{
 		view: v, domain: domain, adaptors: map[string]*adaptor{},
-		links: map[record.LinkID]*link{}, entities: map[record.ID]*entity{},
+		links: map[record.RowLinkID]*link{}, entities: map[record.EntityID]*entity{},
 	}
 	if b.versions, err = load(ctx, v, domains, "domain", domain); err != nil {
 		return b, err
@@ -134,16 +134,16 @@ func fill[K ~string, V any](ctx context.Context, from store.EntryReader, into ma
 }
 
 func (b *books) openLink(entry catalog.Entry) (*link, error) {
-	l := &link{id: record.LinkID(strings.TrimPrefix(entry.Key, linkPrefix))}
+	l := &link{id: record.RowLinkID(strings.TrimPrefix(entry.Key, linkPrefix))}
 	return l, b.cipher.open(entry, l.unpack)
 }
 
-func (b *books) loadLinks(ctx context.Context, ids ...record.LinkID) error {
+func (b *books) loadLinks(ctx context.Context, ids ...record.RowLinkID) error {
 	return fill(ctx, b.view, b.links, linkPrefix, ids, b.openLink)
 }
 
 // live returns a link that was loaded, unless there is none or it was erased.
-func (b *books) live(id record.LinkID) *link {
+func (b *books) live(id record.RowLinkID) *link {
 	if l := b.links[id]; l != nil && !l.erased {
 		return l
 	}
@@ -157,16 +157,16 @@ func (b *books) openEntity(entry catalog.Entry) (*entity, error) {
 	return e, b.cipher.open(entry, e.unpack)
 }
 
-func (b *books) loadEntities(ctx context.Context, ids ...record.ID) error {
+func (b *books) loadEntities(ctx context.Context, ids ...record.EntityID) error {
 	return fill(ctx, b.view, b.entities, b.entityPrefix(), ids, b.openEntity)
 }
 
-// loadRecords loads entities with their links.
-func (b *books) loadRecords(ctx context.Context, ids ...record.ID) error {
+// loadWithLinks loads entities with their links.
+func (b *books) loadWithLinks(ctx context.Context, ids ...record.EntityID) error {
 	if err := b.loadEntities(ctx, ids...); err != nil {
 		return err
 	}
-	var members []record.LinkID
+	var members []record.RowLinkID
 	for _, id := range unique(ids) {
 		if e := b.entities[id]; e != nil {
 			members = append(members, e.linkIDs()...)

@@ -13,10 +13,10 @@ import (
 	"fmt"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/wire"
 )
@@ -105,12 +105,12 @@ func (c *cipher) open(entry catalog.Entry, read func(*wire.Reader)) error {
 }
 
 // namer returns the function that gives the rows of an adaptor their link ids.
-func (c *cipher) namer(adaptor string) func(row string) record.LinkID {
+func (c *cipher) namer(adaptor string) func(row string) record.RowLinkID {
 	mac, sum := hmac.New(sha256.New, c.nameKey), make([]byte, 0, sha256.Size)
-	return func(row string) record.LinkID {
+	return func(row string) record.RowLinkID {
 		mac.Reset()
 		mac.Write([]byte(adaptor + "\x00" + row))
-		return record.LinkID(adaptor + "." + hex.EncodeToString(mac.Sum(sum)[:12]))
+		return record.RowLinkID(adaptor + "." + hex.EncodeToString(mac.Sum(sum)[:12]))
 	}
 }
 

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
 const (
-	batchSize = 200
+	claimSize = 200
 	maxDelay  = 5 * time.Minute
 )
 
@@ -84,16 +84,17 @@ func (h *Hub) Deliver(ctx context.Context, options DeliverOptions) ([]Delivered,
 	return reports, errors.Join(errs...)
 }
 
-// A courier empties one outbox. It leases it for each batch, so that no other can overtake it.
+// A courier empties one outbox. It claims some deliveries at a time, and leases the outbox for each
+// claim, so that no other can overtake it.
 type courier struct {
 	hub    *Hub
 	name   string
 	retry  bool
 	report Delivered
 
-	round  round
-	batch  []*delivery
-	failed map[catalog.Serial]bool
+	round   round
+	claimed []*delivery
+	failed  map[catalog.Serial]bool
 	// session was opened for the adaptor as it was at changeVersion.
 	opener        opener
 	session       Session
@@ -114,7 +115,7 @@ func (c *courier) run(ctx context.Context) error {
 		if err := c.note(context.WithoutCancel(ctx), receipts, failures, outage); err != nil || outage != nil {
 			return cmp.Or(err, context.Cause(ctx))
 		}
-		for _, d := range c.batch {
+		for _, d := range c.claimed {
 			if c.failed[d.ID] {
 				d.addTo(c.round.stuck)
 			}
@@ -153,9 +154,9 @@ func (c *courier) claim(ctx context.Context) (writes []record.Write, err error) 
 			}
 			return !c.failed[d.ID] && (c.retry || !w.tx.Now.Before(d.RetryAt))
 		}
-		batch, err := w.nextBatch(ctx, a, &c.round, batchSize)
-		if writes = w.writes(batch); len(batch) > 0 {
-			a.now.Courier, a.now.LeaseEnd, c.batch = c.name, w.tx.Now.Add(c.hub.options.Lease), batch
+		claimed, err := w.nextDeliveries(ctx, a, &c.round, claimSize)
+		if writes = w.writes(claimed); len(claimed) > 0 {
+			a.now.Courier, a.now.LeaseEnd, c.claimed = c.name, w.tx.Now.Add(c.hub.options.Lease), claimed
 		} else if fromStart {
 			a.now.IdleUntil = soonest
 		}
@@ -164,7 +165,7 @@ func (c *courier) claim(ctx context.Context) (writes []record.Write, err error) 
 	return writes, err
 }
 
-// write applies as much of a batch as the lease leaves time for. An outage is a failure of the
+// write applies as much of a claim as the lease leaves time for. An outage is a failure of the
 // system as a whole.
 func (c *courier) write(ctx context.Context, writes []record.Write, leased time.Time) (receipts []record.Receipt, failures map[catalog.Serial]error, outage error) {
 	third := c.hub.options.Lease / 3
@@ -198,7 +199,7 @@ func (c *courier) write(ctx context.Context, writes []record.Write, leased time.
 	return receipts, failures, nil
 }
 
-// note stores the results of a batch, and gives up the lease.
+// note stores the results of a claim, and gives up the lease.
 func (c *courier) note(ctx context.Context, receipts []record.Receipt, failures map[catalog.Serial]error, outage error) error {
 	return c.hub.withAdaptor(ctx, commit, c.report.Adaptor, managers, func(w *work, a *adaptor) error {
 		if err := w.settle(ctx, a, receipts); err != nil {

@@ -3,8 +3,8 @@ package federation
 import (
 	"context"
 
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 

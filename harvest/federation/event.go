@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 
@@ -24,8 +24,8 @@ const (
 // An Outcome is what came of some events.
 type Outcome struct {
 	record.Metrics
-	// Records has, for each event, the record that its row is in now, if any.
-	Records []record.ID `json:"records"`
+	// Entities has, for each event, the entity that its row is in now, if any.
+	Entities []record.EntityID `json:"records"`
 	// Routes says where each change goes, and where it does not. That shows which systems hold
 	// the entity, so it is empty for an actor who may not view records.
 	Routes []record.Route `json:"routes"`
@@ -47,7 +47,7 @@ func (h *Hub) Send(ctx context.Context, name string, events []record.Event, opti
 		if len(events) > MaxEvents {
 			return catalog.Errorf(catalog.ErrInvalid, "send at most %d events at a time", MaxEvents)
 		}
-		linkID, ids := w.cipher.namer(name), make([]record.LinkID, len(events))
+		linkID, ids := w.cipher.namer(name), make([]record.RowLinkID, len(events))
 		for i, e := range events {
 			if err := a.checkEvent(e); err != nil {
 				return catalog.Errorf(catalog.ErrInvalid, "event %d: %w", i+1, err)
@@ -66,10 +66,10 @@ func (h *Hub) Send(ctx context.Context, name string, events []record.Event, opti
 		if err := in.takeEvents(ctx, events, ids); err != nil {
 			return err
 		}
-		outcome = Outcome{Metrics: in.metrics, Records: make([]record.ID, len(ids)), Routes: in.routes}
+		outcome = Outcome{Metrics: in.metrics, Entities: make([]record.EntityID, len(ids)), Routes: in.routes}
 		for i, id := range ids {
 			if l := w.live(id); l != nil {
-				outcome.Records[i] = l.record
+				outcome.Entities[i] = l.record
 			}
 		}
 		a.now.Metrics.Add(in.metrics)
@@ -122,7 +122,7 @@ type intake struct {
 
 // A sighting is a row as its system has just shown it.
 type sighting struct {
-	id record.LinkID
+	id record.RowLinkID
 	Row
 	// partial is set if the system says that the fields left out are as they were.
 	partial bool
@@ -131,9 +131,9 @@ type sighting struct {
 }
 
 // takeEvents takes together each run of events that are of one sort and about different rows.
-func (in *intake) takeEvents(ctx context.Context, events []record.Event, ids []record.LinkID) (err error) {
+func (in *intake) takeEvents(ctx context.Context, events []record.Event, ids []record.RowLinkID) (err error) {
 	for start, end := 0, 0; start < len(events) && err == nil; start = end {
-		deletes, inRun := events[start].Op == record.Delete, map[record.LinkID]bool{}
+		deletes, inRun := events[start].Op == record.Delete, map[record.RowLinkID]bool{}
 		var rows []sighting
 		var gone []*link
 		for ; end < len(events) && (events[end].Op == record.Delete) == deletes && !inRun[ids[end]]; end++ {
@@ -283,14 +283,14 @@ func (in *intake) takeRows(ctx context.Context, rows []sighting) error {
 	if err != nil {
 		return err
 	}
-	held := map[record.LinkID]bool{}
+	held := map[record.RowLinkID]bool{}
 	for _, a := range matched.Assigned {
 		if a.Outcome == match.OutcomeReview {
-			held[record.LinkID(a.Key.ID)] = true
+			held[record.RowLinkID(a.Key.ID)] = true
 		}
 	}
 	for _, r := range matched.Reviews {
-		held[record.LinkID(r.A.ID)], held[record.LinkID(r.B.ID)] = true, true
+		held[record.RowLinkID(r.A.ID)], held[record.RowLinkID(r.B.ID)] = true, true
 	}
 	for _, c := range changes {
 		if c.held = held[c.link.id]; c.invalid != nil {
@@ -308,7 +308,7 @@ func (in *intake) takeRows(ctx context.Context, rows []sighting) error {
 
 // dropMisdirected discards what waits for a row whose new id has parted it from the sender.
 func (in *intake) dropMisdirected(ctx context.Context, changes []*change) error {
-	senders := map[record.LinkID][]record.LinkID{}
+	senders := map[record.RowLinkID][]record.RowLinkID{}
 	for _, c := range changes {
 		if c.link.awaited() && c.lostID {
 			senders[c.link.id] = slices.Concat(in.entities[c.link.record].group(c.link.id), c.reached)

@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
@@ -70,8 +70,8 @@ func TestWhatEarlierVersionsStoredIsRead(t *testing.T) {
 		require.NoError(t, json.Unmarshal(must(os.ReadFile(path)), &entries))
 		b := fixtureBank(t, entries)
 		found := rig.All(t, b.hub.Records(b.ctx, federation.Query{Keys: values("number=C1, phone=07700 900123")}))
-		require.Equal(t, []record.Record{b.record("b:1")}, found, path)
-		assert.Equal(t, found[0], must(b.hub.Record(b.ctx, found[0].Former[0])), path)
+		require.Equal(t, []record.Entity{b.record("b:1")}, found, path)
+		assert.Equal(t, found[0], must(b.hub.Entity(b.ctx, found[0].Former[0])), path)
 		assert.Len(t, b.reviews(), 1, path)
 		assert.Equal(t, []string{"update 1 map[city:York]"}, b.collect("b"), path)
 		b.put("b:2", "name=Thorne")

@@ -10,7 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
@@ -50,10 +50,10 @@ func (c *cache) newID() match.EntityID {
 
 // A step is a put or a delete that another process can repeat on its own linker.
 type step struct {
-	Version uint64           `json:"version"`
-	Put     []record.LinkID  `json:"put,omitempty"`
-	Delete  []record.LinkID  `json:"delete,omitempty"`
-	IDs     []match.EntityID `json:"ids,omitempty"`
+	Version uint64             `json:"version"`
+	Put     []record.RowLinkID `json:"put,omitempty"`
+	Delete  []record.RowLinkID `json:"delete,omitempty"`
+	IDs     []match.EntityID   `json:"ids,omitempty"`
 	// Outcome is a fingerprint of the change. A repeat that gives another is not trusted.
 	Outcome uint64 `json:"outcome"`
 }
@@ -99,7 +99,7 @@ func (w *work) catchUp(ctx context.Context, c *cache) (bool, error) {
 		return false, nil
 	}
 	// Books of its own, since this transaction may have changed the links in hand.
-	stored := books{view: w.view, cipher: w.cipher, links: map[record.LinkID]*link{}}
+	stored := books{view: w.view, cipher: w.cipher, links: map[record.RowLinkID]*link{}}
 	for c.version < w.head.Version {
 		s, _, err := journal.Get(ctx, w.tx, stepName(w.domain, c.version+1))
 		if err != nil || s.Version != c.version+1 {
@@ -125,7 +125,7 @@ func (w *work) catchUp(ctx context.Context, c *cache) (bool, error) {
 }
 
 // take puts links, or else deletes some.
-func (c *cache) take(put []*link, deleted []record.LinkID) (match.Change, error) {
+func (c *cache) take(put []*link, deleted []record.RowLinkID) (match.Change, error) {
 	if len(deleted) > 0 {
 		return c.linker.Delete(matchKeys(deleted)...), nil
 	}
@@ -136,7 +136,7 @@ func (c *cache) take(put []*link, deleted []record.LinkID) (match.Change, error)
 	return c.linker.Put(records...)
 }
 
-func matchKeys(ids []record.LinkID) []match.Key {
+func matchKeys(ids []record.RowLinkID) []match.Key {
 	keys := make([]match.Key, len(ids))
 	for i, id := range ids {
 		keys[i] = matchKey(id)
@@ -195,7 +195,7 @@ func (w *work) match(ctx context.Context, links []*link) (match.Change, error) {
 // unlink removes links. People's decisions about them stay, in case the rows return.
 func (w *work) unlink(ctx context.Context, links []*link) error {
 	var s step
-	var left []record.ID
+	var left []record.EntityID
 	for _, l := range links {
 		if w.removeLink(l); !l.erased {
 			s.Delete, left = append(s.Delete, l.id), append(left, l.record)
@@ -209,7 +209,7 @@ func (w *work) unlink(ctx context.Context, links []*link) error {
 	return err
 }
 
-func (w *work) takeStep(ctx context.Context, s step, put []*link, left []record.ID) (match.Change, error) {
+func (w *work) takeStep(ctx context.Context, s step, put []*link, left []record.EntityID) (match.Change, error) {
 	size := len(s.Put) + len(s.Delete)
 	if size == 0 {
 		return match.Change{}, nil
@@ -244,7 +244,7 @@ func (w *work) relink(ctx context.Context) error {
 }
 
 // decide changes the linker and stores the change. Left names the records that lose a link.
-func (w *work) decide(ctx context.Context, left []record.ID, call func(*match.Linker) (match.Change, error)) (match.Change, error) {
+func (w *work) decide(ctx context.Context, left []record.EntityID, call func(*match.Linker) (match.Change, error)) (match.Change, error) {
 	if err := w.loadLinker(ctx); err != nil {
 		return match.Change{}, err
 	}
@@ -255,7 +255,7 @@ func (w *work) decide(ctx context.Context, left []record.ID, call func(*match.Li
 		return change, err
 	}
 	for _, id := range w.cache.made {
-		w.entities[record.ID(id)] = nil // which saves looking for it
+		w.entities[record.EntityID(id)] = nil // which saves looking for it
 	}
 	size := w.cache.linker.Size()
 	w.head.Version++
@@ -284,12 +284,12 @@ func (w *work) storePairs(change match.Change) (err error) {
 	return err
 }
 
-func (w *work) storeEntities(ctx context.Context, change match.Change, touched []record.ID) error {
-	moved, told := make([]record.LinkID, len(change.Assigned)), make(map[match.Key]*match.Assignment, len(change.Assigned))
+func (w *work) storeEntities(ctx context.Context, change match.Change, touched []record.EntityID) error {
+	moved, told := make([]record.RowLinkID, len(change.Assigned)), make(map[match.Key]*match.Assignment, len(change.Assigned))
 	for i, a := range change.Assigned {
-		moved[i], told[a.Key], touched = record.LinkID(a.Key.ID), &change.Assigned[i], append(touched, record.ID(a.Entity))
+		moved[i], told[a.Key], touched = record.RowLinkID(a.Key.ID), &change.Assigned[i], append(touched, record.EntityID(a.Entity))
 		if a.Previous != "" {
-			touched = append(touched, record.ID(a.Previous))
+			touched = append(touched, record.EntityID(a.Previous))
 		}
 	}
 	touched = unique(touched)
@@ -297,15 +297,15 @@ func (w *work) storeEntities(ctx context.Context, change match.Change, touched [
 		return err
 	}
 	for i, id := range moved {
-		if l, entity := w.links[id], record.ID(change.Assigned[i].Entity); l.record != entity {
+		if l, entity := w.links[id], record.EntityID(change.Assigned[i].Entity); l.record != entity {
 			l.record = entity
 			w.putLink(l)
 		}
 	}
-	former := map[record.ID][]record.ID{}
+	former := map[record.EntityID][]record.EntityID{}
 	for _, m := range change.Merges {
-		from, into := record.ID(m.From), record.ID(m.Into)
-		former[into] = slices.Concat(former[into], w.entities[from].former, []record.ID{from})
+		from, into := record.EntityID(m.From), record.EntityID(m.Into)
+		former[into] = slices.Concat(former[into], w.entities[from].former, []record.EntityID{from})
 		w.putEntity(from, nil)
 	}
 	for _, id := range touched {
@@ -328,7 +328,7 @@ func (w *work) storeEntities(ctx context.Context, change match.Change, touched [
 }
 
 // retire removes an entity that has no links left, unless a merge has.
-func (w *work) retire(id record.ID, e *entity) {
+func (w *work) retire(id record.EntityID, e *entity) {
 	if e == nil {
 		return
 	}
@@ -339,11 +339,11 @@ func (w *work) retire(id record.ID, e *entity) {
 }
 
 // members asks the linker how the links of an entity are tied, where it has not just told.
-func (w *work) members(id record.ID, told map[match.Key]*match.Assignment) []member {
+func (w *work) members(id record.EntityID, told map[match.Key]*match.Assignment) []member {
 	linker := w.cache.linker
 	keys := linker.Members(match.EntityID(id))
 	if len(keys) == 1 {
-		return []member{{id: record.LinkID(keys[0].ID), group: 1}}
+		return []member{{id: record.RowLinkID(keys[0].ID), group: 1}}
 	}
 	members, groups, last := make([]member, len(keys)), map[match.Key]int{}, 0
 	for i, key := range keys {
@@ -358,7 +358,7 @@ func (w *work) members(id record.ID, told map[match.Key]*match.Assignment) []mem
 			asked, _ := linker.Assignment(key)
 			a = &asked
 		}
-		members[i] = member{id: record.LinkID(key.ID), group: groups[key], why: reason(a.Why, a.With)}
+		members[i] = member{id: record.RowLinkID(key.ID), group: groups[key], why: reason(a.Why, a.With)}
 	}
 	return members
 }

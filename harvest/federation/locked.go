@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
@@ -67,7 +67,7 @@ func (w *work) forgetIndexes(ctx context.Context) error {
 		return err
 	}
 	for _, entry := range marks {
-		if id := record.LinkID(entry.Key[len(mark(0).prefix()):]); w.adaptors[id.Adaptor()] != nil {
+		if id := record.RowLinkID(entry.Key[len(mark(0).prefix()):]); w.adaptors[id.Adaptor()] != nil {
 			w.tx.Set(entry.Key, nil)
 		}
 	}
@@ -75,9 +75,9 @@ func (w *work) forgetIndexes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	own := map[record.ID]bool{}
+	own := map[record.EntityID]bool{}
 	for _, entry := range entities {
-		own[record.ID(entry.Key[len(w.entityPrefix()):])] = true
+		own[record.EntityID(entry.Key[len(w.entityPrefix()):])] = true
 	}
 	all, err := redirects.List(ctx, w.tx, catalog.EntryQuery{})
 	for _, r := range all {

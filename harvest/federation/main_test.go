@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/mysql"
 	"github.com/stocktake/stocktake/connector/postgres"
@@ -22,6 +21,7 @@ import (
 	"github.com/stocktake/stocktake/harvest/federation/csvfile"
 	"github.com/stocktake/stocktake/harvest/federation/mysqltable"
 	"github.com/stocktake/stocktake/harvest/federation/pgtable"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/harvest/federation/sqlitetable"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
@@ -135,18 +135,18 @@ func (b *bank) put(at, text string) federation.Outcome {
 	return must(b.hub.Send(b.ctx, name, []record.Event{event}, federation.SendOptions{}))
 }
 
-func (b *bank) locate(at string) (record.Link, record.Record) {
+func (b *bank) locate(at string) (record.RowLink, record.Entity) {
 	name, row, _ := strings.Cut(at, ":")
 	l, r, err := b.hub.Locate(b.ctx, name, row)
 	require.NoError(b.t, err, at)
 	return l, r
 }
 
-func (b *bank) link(at string) record.LinkID { l, _ := b.locate(at); return l.ID }
+func (b *bank) link(at string) record.RowLinkID { l, _ := b.locate(at); return l.ID }
 
-func (b *bank) record(at string) record.Record { _, r := b.locate(at); return r }
+func (b *bank) record(at string) record.Entity { _, r := b.locate(at); return r }
 
-func (b *bank) records() []record.Record {
+func (b *bank) records() []record.Entity {
 	return rig.All(b.t, b.hub.Records(b.ctx, federation.Query{}))
 }
 

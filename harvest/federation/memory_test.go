@@ -6,9 +6,9 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 )
 
 var errLost = errors.New("the connection was lost")

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
@@ -128,7 +128,7 @@ func (in *intake) displace(ctx context.Context, changes []*change) error {
 		return err
 	}
 	var strangers []*link
-	awaited := map[record.LinkID]bool{}
+	awaited := map[record.RowLinkID]bool{}
 	for _, c := range changes {
 		if err := in.withdrawMerges(ctx, c.link.id); err != nil {
 			return err
@@ -179,12 +179,12 @@ func (in *intake) dropCreates(ctx context.Context, changes []*change) error {
 const departures = engine.Shelf[[]mark]("federation/departures/")
 
 // merges returns the verdicts of "same" about a link. The linker is loaded.
-func (w *work) merges(id record.LinkID) []match.Decision {
+func (w *work) merges(id record.RowLinkID) []match.Decision {
 	return slices.DeleteFunc(w.cache.linker.Decisions(matchKey(id)), func(d match.Decision) bool { return d.Verdict != match.Same })
 }
 
 // withdrawMerges leaves every "not the same", since a wrong one overwrites nobody.
-func (w *work) withdrawMerges(ctx context.Context, id record.LinkID) error {
+func (w *work) withdrawMerges(ctx context.Context, id record.RowLinkID) error {
 	if err := w.loadLinker(ctx); err != nil {
 		return err
 	}

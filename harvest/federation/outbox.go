@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/internal/wire"
@@ -18,7 +18,7 @@ const outboxPrefix = "federation/outbox/" // and adaptor/serial; encrypted
 // creations holds, while a row waits to be made, its create and then the deliveries that follow it.
 const creations = engine.Shelf[[]catalog.Serial]("federation/creations/")
 
-func creationName(from record.LinkID, adaptor string) string { return string(from) + "/" + adaptor }
+func creationName(from record.RowLinkID, adaptor string) string { return string(from) + "/" + adaptor }
 
 // A delivery has a value for each of its fields. One that follows a create has no To until that is made.
 type delivery struct {
@@ -35,7 +35,7 @@ func (d *delivery) key() string { return outboxOf(d.Adaptor) + d.ID.Sortable() }
 func (d *delivery) pack(w *wire.Writer) {
 	w.EndExtras(d.unknown)
 	w.Int(int(d.ID))
-	for _, text := range []string{d.Adaptor, string(d.Record), string(d.From), string(d.To), string(d.Op), d.Error} {
+	for _, text := range []string{d.Adaptor, string(d.Entity), string(d.From), string(d.To), string(d.Op), d.Error} {
 		w.String(text)
 	}
 	w.Strings(d.Fields)
@@ -47,8 +47,8 @@ func (d *delivery) pack(w *wire.Writer) {
 
 func (d *delivery) unpack(r *wire.Reader) {
 	d.unknown = r.EndExtras()
-	d.ID, d.Adaptor, d.Record = catalog.Serial(r.Int()), r.String(), record.ID(r.String())
-	d.From, d.To, d.Op, d.Error = record.LinkID(r.String()), record.LinkID(r.String()), record.Op(r.String()), r.String()
+	d.ID, d.Adaptor, d.Entity = catalog.Serial(r.Int()), r.String(), record.EntityID(r.String())
+	d.From, d.To, d.Op, d.Error = record.RowLinkID(r.String()), record.RowLinkID(r.String()), record.Op(r.String()), r.String()
 	d.Fields, d.values, d.Attempts, d.Queued, d.RetryAt = r.Strings(), r.Strings(), r.Int(), r.Time(), r.Time()
 }
 
@@ -149,7 +149,7 @@ func (w *work) followers(ctx context.Context, create *delivery) ([]*delivery, er
 // drop discards deliveries, with those that follow a create among them.
 func (w *work) drop(ctx context.Context, unwanted []*delivery) error {
 	dropped := map[catalog.Serial]bool{}
-	var links []record.LinkID
+	var links []record.RowLinkID
 	for _, d := range unwanted {
 		if links = append(links, d.To); d.Op == record.Create {
 			followers, err := w.followers(ctx, d)
@@ -221,14 +221,14 @@ func (h *Hub) Discard(ctx context.Context, name string, id catalog.Serial) error
 	})
 }
 
-// A round is one walk through an outbox, a batch at a time.
+// A round is one walk through an outbox, a claim at a time.
 type round struct {
 	after catalog.Serial
 	// stuck holds the records and links that have a delivery still waiting behind us.
 	stuck map[string]bool
 	// due says whether a delivery may be tried.
 	due func(*delivery) bool
-	// wide takes each record's first delivery from all of the outbox, for a caller with no next batch.
+	// wide takes each record's first delivery from all of the outbox, for a caller with no next claim.
 	wide bool
 }
 
@@ -236,9 +236,9 @@ type round struct {
 // merge gives that another id.
 func (d *delivery) subjects() []string {
 	if d.To == "" {
-		return []string{string(d.Record), string(d.From)}
+		return []string{string(d.Entity), string(d.From)}
 	}
-	return []string{string(d.Record), string(d.From), string(d.To)}
+	return []string{string(d.Entity), string(d.From), string(d.To)}
 }
 
 func (d *delivery) in(set map[string]bool) bool {
@@ -251,20 +251,20 @@ func (d *delivery) addTo(set map[string]bool) {
 	}
 }
 
-// nextBatch returns deliveries that may be made now. It has one at most for each record, so that
-// repeating a batch after a crash never takes a row back to an older value.
-func (w *work) nextBatch(ctx context.Context, to *adaptor, r *round, limit int) (batch []*delivery, err error) {
+// nextDeliveries returns deliveries that may be made now. It has one at most for each record, so that
+// repeating a claim after a crash never takes a row back to an older value.
+func (w *work) nextDeliveries(ctx context.Context, to *adaptor, r *round, limit int) (claimed []*delivery, err error) {
 	taken := map[string]bool{}
 	if r.wide {
 		taken = r.stuck
 	}
-	// Small pages at first, since a batch may end at its second delivery.
+	// Small pages at first, since a claim may end at its second delivery.
 	for size := 16; ; size = min(4*size, readPage) {
 		page, err := w.deliveriesAfter(ctx, to.Name, r.after, size)
 		if err != nil || len(page) == 0 {
-			return batch, err
+			return claimed, err
 		}
-		links := make([]record.LinkID, len(page))
+		links := make([]record.RowLinkID, len(page))
 		for i, d := range page {
 			links[i] = d.To
 		}
@@ -272,15 +272,15 @@ func (w *work) nextBatch(ctx context.Context, to *adaptor, r *round, limit int) 
 			return nil, err
 		}
 		for _, d := range page {
-			if len(batch) == limit || !r.wide && d.in(taken) {
-				return batch, nil
+			if len(claimed) == limit || !r.wide && d.in(taken) {
+				return claimed, nil
 			}
 			switch r.after = d.ID; {
 			case d.in(r.stuck) || d.To == "" && d.Op != record.Create || !r.due(d):
 				d.addTo(r.stuck)
 			case w.stillFlows(d, to):
 				d.addTo(taken)
-				batch = append(batch, d)
+				claimed = append(claimed, d)
 			default:
 				if err := w.drop(ctx, []*delivery{d}); err != nil {
 					return nil, err
@@ -316,9 +316,9 @@ func (d *delivery) valuesByField() record.Values {
 	return values
 }
 
-func (b *books) writes(batch []*delivery) []record.Write {
-	writes := make([]record.Write, len(batch))
-	for i, d := range batch {
+func (b *books) writes(claimed []*delivery) []record.Write {
+	writes := make([]record.Write, len(claimed))
+	for i, d := range claimed {
 		writes[i] = record.Write{Delivery: d.ID, Op: d.Op, Values: d.valuesByField()}
 		if d.Op == record.Create {
 			writes[i].Identity = b.identifying(d.Fields, writes[i].Values)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 )
 
 // MaxCollected is the number of writes that [Hub.Collect] returns at a time.
@@ -26,11 +26,11 @@ func (h *Hub) Collect(ctx context.Context, name string, limit int) (writes []rec
 		if limit <= 0 || limit > MaxCollected {
 			limit = MaxCollected
 		}
-		batch, err := w.nextBatch(ctx, a, &round{stuck: map[string]bool{}, due: func(*delivery) bool { return true }, wide: true}, limit)
-		for _, d := range batch {
+		claimed, err := w.nextDeliveries(ctx, a, &round{stuck: map[string]bool{}, due: func(*delivery) bool { return true }, wide: true}, limit)
+		for _, d := range claimed {
 			w.offer(d)
 		}
-		writes = w.writes(batch)
+		writes = w.writes(claimed)
 		return err
 	})
 	return writes, err
@@ -66,7 +66,7 @@ func (w *work) settle(ctx context.Context, to *adaptor, receipts []record.Receip
 	if err != nil {
 		return err
 	}
-	var links []record.LinkID
+	var links []record.RowLinkID
 	for _, d := range made {
 		if d.To == "" && d.Op != record.Create {
 			return catalog.Errorf(catalog.ErrConflict, "delivery %s waits for its row to be made: acknowledge that first", d.ID)

@@ -10,14 +10,14 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/stream"
 )
 
 // resolve follows a redirect, and finds the domain of a record.
-func resolve(ctx context.Context, from store.EntryReader, given record.ID) (id record.ID, domain string, err error) {
+func resolve(ctx context.Context, from store.EntryReader, given record.EntityID) (id record.EntityID, domain string, err error) {
 	parsed, err := uuid.Parse(string(given))
 	if err != nil {
 		return "", "", catalog.Errorf(catalog.ErrNotFound, "there is no such record: its id is a UUID")
@@ -26,7 +26,7 @@ func resolve(ctx context.Context, from store.EntryReader, given record.ID) (id r
 	if err != nil {
 		return "", "", err
 	} else if !merged {
-		id = record.ID(parsed.String())
+		id = record.EntityID(parsed.String())
 	}
 	all, err := domains.List(ctx, from, catalog.EntryQuery{})
 	if err != nil {
@@ -62,9 +62,9 @@ func (b books) shower(ctx context.Context) (s shower, err error) {
 }
 
 // link shows a link whose entity is loaded.
-func (s shower) link(id record.LinkID) record.Link {
+func (s shower) link(id record.RowLinkID) record.RowLink {
 	l, a := s.links[id], s.shown[id.Adaptor()]
-	shown := record.Link{ID: id, Record: l.record, Adaptor: a.Name, Zone: a.Zone, Row: l.row, Asset: a.Asset, Keys: l.keys(), Changed: l.changed}
+	shown := record.RowLink{ID: id, Entity: l.record, Adaptor: a.Name, Zone: a.Zone, Row: l.row, Asset: a.Asset, Keys: l.keys(), Changed: l.changed}
 	for _, m := range s.entities[l.record].members {
 		if m.id == id {
 			shown.Group, shown.Why = m.group, m.why
@@ -74,14 +74,14 @@ func (s shower) link(id record.LinkID) record.Link {
 }
 
 // records shows those of the records that exist.
-func (b books) records(ctx context.Context, ids ...record.ID) (all []record.Record, err error) {
+func (b books) records(ctx context.Context, ids ...record.EntityID) (all []record.Entity, err error) {
 	s, err := b.shower(ctx)
-	if err = errors.Join(err, b.loadRecords(ctx, ids...)); err != nil {
+	if err = errors.Join(err, b.loadWithLinks(ctx, ids...)); err != nil {
 		return nil, err
 	}
 	for _, id := range ids {
 		if e := b.entities[id]; e != nil {
-			r := record.Record{ID: id, Domain: b.domain, Former: e.former}
+			r := record.Entity{ID: id, Domain: b.domain, Former: e.former}
 			for _, m := range e.members {
 				r.Links = append(r.Links, s.link(m.id))
 			}
@@ -91,17 +91,17 @@ func (b books) records(ctx context.Context, ids ...record.ID) (all []record.Reco
 	return all, nil
 }
 
-func (b books) record(ctx context.Context, id record.ID) (record.Record, error) {
+func (b books) record(ctx context.Context, id record.EntityID) (record.Entity, error) {
 	all, err := b.records(ctx, id)
 	if err != nil {
-		return record.Record{}, err
+		return record.Entity{}, err
 	}
 	return all[0], nil
 }
 
-// Record returns a record with its links. An id that was merged away gives the record that took
+// Entity returns an entity with its links. An id that was merged away gives the record that took
 // it in.
-func (h *Hub) Record(ctx context.Context, id record.ID) (r record.Record, err error) {
+func (h *Hub) Entity(ctx context.Context, id record.EntityID) (r record.Entity, err error) {
 	err = h.core.Read(ctx, catalog.ViewRecords, func(v *engine.View) error {
 		id, domain, err := resolve(ctx, v, id)
 		if err != nil {
@@ -117,7 +117,7 @@ func (h *Hub) Record(ctx context.Context, id record.ID) (r record.Record, err er
 }
 
 // Locate returns the link of an adaptor's row, and its record.
-func (h *Hub) Locate(ctx context.Context, adaptor, row string) (l record.Link, r record.Record, err error) {
+func (h *Hub) Locate(ctx context.Context, adaptor, row string) (l record.RowLink, r record.Entity, err error) {
 	err = h.core.Read(ctx, catalog.ViewRecords, func(v *engine.View) error {
 		b, _, err := h.booksOf(ctx, v, adaptor)
 		if err != nil {
@@ -131,7 +131,7 @@ func (h *Hub) Locate(ctx context.Context, adaptor, row string) (l record.Link, r
 			return catalog.Errorf(catalog.ErrNotFound, "no record has that row of %s: check its id, or scan the adaptor", adaptor)
 		}
 		if r, err = b.record(ctx, b.links[id].record); err == nil {
-			l = r.Links[slices.IndexFunc(r.Links, func(l record.Link) bool { return l.ID == id })]
+			l = r.Links[slices.IndexFunc(r.Links, func(l record.RowLink) bool { return l.ID == id })]
 		}
 		return err
 	})
@@ -151,7 +151,7 @@ type Query struct {
 	// MinLinks is the fewest links that the record has.
 	MinLinks int `json:"min_links,omitempty"`
 	// After skips the records up to this one.
-	After record.ID `json:"after,omitempty"`
+	After record.EntityID `json:"after,omitempty"`
 	// Limit is the most to return; zero means all.
 	Limit int `json:"limit,omitempty"`
 }
@@ -189,12 +189,12 @@ func (h *Hub) readDomain(ctx context.Context, domain string, fn func(books) erro
 
 // Records yields the records that a query selects, the oldest first. Each link names the table
 // that holds its row.
-func (h *Hub) Records(ctx context.Context, q Query) iter.Seq2[record.Record, error] {
-	return stream.Of(q.Limit, func(emit func(record.Record) error) error {
-		var found []record.ID
+func (h *Hub) Records(ctx context.Context, q Query) iter.Seq2[record.Entity, error] {
+	return stream.Of(q.Limit, func(emit func(record.Entity) error) error {
+		var found []record.EntityID
 		searching, after := len(q.Keys) > 0 || q.Text != "", q.After
 		for first, more := true, true; more; first = false {
-			var page []record.Record
+			var page []record.Entity
 			err := h.readDomain(ctx, q.Domain, func(b books) (err error) {
 				if q.Adaptor != "" && b.adaptors[q.Adaptor] == nil {
 					return catalog.Errorf(catalog.ErrNotFound, "the domain %s has no such adaptor (it has: %s)", b.domain, strings.Join(b.adaptorNames(), ", "))
@@ -216,7 +216,7 @@ func (h *Hub) Records(ctx context.Context, q Query) iter.Seq2[record.Record, err
 				if err := b.loadEntities(ctx, ids...); err != nil {
 					return err
 				}
-				page, err = b.records(ctx, slices.DeleteFunc(ids, func(id record.ID) bool { return !q.admits(b.entities[id]) })...)
+				page, err = b.records(ctx, slices.DeleteFunc(ids, func(id record.EntityID) bool { return !q.admits(b.entities[id]) })...)
 				return err
 			})
 			if err == nil {
@@ -235,15 +235,15 @@ func (q Query) admits(e *entity) bool {
 		(q.Adaptor == "" || slices.ContainsFunc(e.members, func(m member) bool { return m.id.Adaptor() == q.Adaptor }))
 }
 
-func (b books) recordsAfter(ctx context.Context, after record.ID, limit int) ([]record.ID, error) {
+func (b books) recordsAfter(ctx context.Context, after record.EntityID, limit int) ([]record.EntityID, error) {
 	if _, err := uuid.Parse(string(after)); after != "" && err != nil {
 		return nil, catalog.Errorf(catalog.ErrInvalid, "records are listed after a record's id, which is a UUID")
 	}
 	prefix := b.entityPrefix()
 	entries, err := b.view.Entries(ctx, catalog.EntryQuery{Prefix: prefix, After: prefix + string(after), Limit: limit, KeysOnly: true})
-	ids := make([]record.ID, len(entries))
+	ids := make([]record.EntityID, len(entries))
 	for i, entry := range entries {
-		ids[i] = record.ID(entry.Key[len(prefix):])
+		ids[i] = record.EntityID(entry.Key[len(prefix):])
 	}
 	return ids, err
 }

@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
@@ -48,7 +48,7 @@ func (b books) reviews(ctx context.Context, after string, limit int) (page []rec
 	if err != nil {
 		return nil, err
 	}
-	var ends []record.LinkID
+	var ends []record.RowLinkID
 	for _, r := range stored {
 		first, second := splitPair(r.Name)
 		ends = append(ends, first, second)
@@ -56,7 +56,7 @@ func (b books) reviews(ctx context.Context, after string, limit int) (page []rec
 	if err := b.loadLinks(ctx, ends...); err != nil {
 		return nil, err
 	}
-	ids := make([]record.ID, len(ends))
+	ids := make([]record.EntityID, len(ends))
 	for i, end := range ends {
 		ids[i] = b.links[end].record
 	}
@@ -72,7 +72,7 @@ func (b books) reviews(ctx context.Context, after string, limit int) (page []rec
 
 // asSteward runs a decision about some links, for an actor who may decide for the zone of each.
 // It returns the record that the first is then in.
-func (h *Hub) asSteward(ctx context.Context, action string, ids []record.LinkID, call func(*match.Linker) (match.Change, error)) (r record.Record, err error) {
+func (h *Hub) asSteward(ctx context.Context, action string, ids []record.RowLinkID, call func(*match.Linker) (match.Change, error)) (r record.Entity, err error) {
 	unknown := catalog.Errorf(catalog.ErrNotFound, "there is no such link: its row may have gone")
 	err = h.update(ctx, commit, func(w *work) error {
 		if err := w.tx.Require(ctx, catalog.ViewRecords, catalog.ReviewRecords); err != nil {
@@ -94,7 +94,7 @@ func (h *Hub) asSteward(ctx context.Context, action string, ids []record.LinkID,
 		if err := w.enter(ctx, domain); err != nil {
 			return err
 		}
-		if err := w.loadLinks(ctx, ids...); err != nil || slices.ContainsFunc(ids, func(id record.LinkID) bool { return w.live(id) == nil }) {
+		if err := w.loadLinks(ctx, ids...); err != nil || slices.ContainsFunc(ids, func(id record.RowLinkID) bool { return w.live(id) == nil }) {
 			return cmp.Or(err, unknown)
 		}
 		was := w.links[ids[0]].record
@@ -117,29 +117,29 @@ func (w *work) dropParted(ctx context.Context, change match.Change) error {
 	if len(change.Splits) == 0 {
 		return nil
 	}
-	parted := map[record.ID]bool{}
+	parted := map[record.EntityID]bool{}
 	for _, s := range change.Splits {
-		parted[record.ID(s.From)], parted[record.ID(s.Into)] = true, true
+		parted[record.EntityID(s.From)], parted[record.EntityID(s.Into)] = true, true
 	}
 	return w.dropDeliveries(ctx, func(d *delivery) bool {
 		from, _ := w.cache.linker.Entity(matchKey(d.From))
 		to, _ := w.cache.linker.Entity(matchKey(d.To))
-		return parted[record.ID(to)] && from != to
+		return parted[record.EntityID(to)] && from != to
 	})
 }
 
 // Merge says that two rows describe one entity, and returns their record. It settles a review,
 // confirms a scored link so that changes are routed along it, and undoes a split. It needs a
 // steward of both zones, and fails with [catalog.ErrConflict] if a unique id says otherwise.
-func (h *Hub) Merge(ctx context.Context, a, b record.LinkID) (record.Record, error) {
-	return h.asSteward(ctx, "record.merge", []record.LinkID{a, b}, func(l *match.Linker) (match.Change, error) {
+func (h *Hub) Merge(ctx context.Context, a, b record.RowLinkID) (record.Entity, error) {
+	return h.asSteward(ctx, "record.merge", []record.RowLinkID{a, b}, func(l *match.Linker) (match.Change, error) {
 		return l.Merge(matchKey(a), matchKey(b))
 	})
 }
 
 // Reject says, for good, that two rows describe different entities. It needs a steward of both zones.
-func (h *Hub) Reject(ctx context.Context, a, b record.LinkID) error {
-	_, err := h.asSteward(ctx, "record.reject", []record.LinkID{a, b}, func(l *match.Linker) (match.Change, error) {
+func (h *Hub) Reject(ctx context.Context, a, b record.RowLinkID) error {
+	_, err := h.asSteward(ctx, "record.reject", []record.RowLinkID{a, b}, func(l *match.Linker) (match.Change, error) {
 		return l.Decide(match.Decision{Pair: match.Pair{A: matchKey(a), B: matchKey(b)}, Verdict: match.NotSame})
 	})
 	return err
@@ -147,8 +147,8 @@ func (h *Hub) Reject(ctx context.Context, a, b record.LinkID) error {
 
 // Split takes a row out of its record for good, and returns its new one. The other rows keep the
 // id. It needs a steward of the row's zone.
-func (h *Hub) Split(ctx context.Context, id record.LinkID) (record.Record, error) {
-	return h.asSteward(ctx, "record.split", []record.LinkID{id}, func(l *match.Linker) (match.Change, error) {
+func (h *Hub) Split(ctx context.Context, id record.RowLinkID) (record.Entity, error) {
+	return h.asSteward(ctx, "record.split", []record.RowLinkID{id}, func(l *match.Linker) (match.Change, error) {
 		if entity, _ := l.Entity(matchKey(id)); len(l.Members(entity)) == 1 {
 			return match.Change{}, catalog.Errorf(catalog.ErrConflict, "that row is the only one in its record")
 		}
@@ -159,7 +159,7 @@ func (h *Hub) Split(ctx context.Context, id record.LinkID) (record.Record, error
 // Erase removes a record with its links, key fields, reviews, decisions, redirects and waiting
 // deliveries. No system is changed. Of each row it keeps a keyed hash of the id, until the row
 // goes, so that no scan links it again; a create event or [ScanOptions.Readmit] does.
-func (h *Hub) Erase(ctx context.Context, id record.ID) error {
+func (h *Hub) Erase(ctx context.Context, id record.EntityID) error {
 	return h.update(ctx, commit, func(w *work) error {
 		if err := w.tx.Require(ctx, catalog.ManageRecords); err != nil {
 			return err
@@ -171,13 +171,13 @@ func (h *Hub) Erase(ctx context.Context, id record.ID) error {
 		if err := w.enter(ctx, domain); err != nil {
 			return err
 		}
-		if err := w.loadRecords(ctx, id); err != nil {
+		if err := w.loadWithLinks(ctx, id); err != nil {
 			return err
 		}
 		e := w.entities[id]
 		links := e.linkIDs()
 		err = w.dropDeliveries(ctx, func(d *delivery) bool {
-			return d.Record == id || slices.Contains(e.former, d.Record) || slices.Contains(links, d.From) || slices.Contains(links, d.To)
+			return d.Entity == id || slices.Contains(e.former, d.Entity) || slices.Contains(links, d.From) || slices.Contains(links, d.To)
 		})
 		if err != nil {
 			return err
@@ -187,7 +187,7 @@ func (h *Hub) Erase(ctx context.Context, id record.ID) error {
 			w.touch(&link{id: erased, erased: true})
 		}
 		w.tx.Audit("record.erase", string(id), fmt.Sprintf("%d links", len(links)))
-		_, err = w.decide(ctx, []record.ID{id}, func(l *match.Linker) (match.Change, error) { return l.Erase(matchKeys(links)...), nil })
+		_, err = w.decide(ctx, []record.EntityID{id}, func(l *match.Linker) (match.Change, error) { return l.Erase(matchKeys(links)...), nil })
 		return err
 	})
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/access"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
@@ -41,7 +41,7 @@ func TestARecordKeepsItsIDAndASplitHolds(t *testing.T) {
 	b.scan("y")
 	id := b.record("x:1").ID
 	b.scan("z")
-	require.Len(t, must(b.hub.Record(b.ctx, id)).Links, 3)
+	require.Len(t, must(b.hub.Entity(b.ctx, id)).Links, 3)
 	alone := must(b.hub.Split(b.ctx, b.link("x:1"))).ID
 
 	b = join(t, store, federation.Options{})
@@ -50,12 +50,12 @@ func TestARecordKeepsItsIDAndASplitHolds(t *testing.T) {
 	}
 	require.NoError(t, b.hub.Retrain(b.ctx, "customer"))
 	b.put("x:1", "email=robin@ashgrove.example")
-	assert.Equal(t, []record.ID{alone, id, id}, []record.ID{b.record("x:1").ID, b.record("y:1").ID, b.record("z:1").ID})
+	assert.Equal(t, []record.EntityID{alone, id, id}, []record.EntityID{b.record("x:1").ID, b.record("y:1").ID, b.record("z:1").ID})
 	assert.NotEqual(t, id, alone)
 
 	merged := must(b.hub.Merge(b.ctx, b.link("x:1"), b.link("y:1")))
 	assert.Equal(t, id, merged.ID)
-	assert.Equal(t, merged, must(b.hub.Record(b.ctx, alone)), "the id that was given up leads to the one kept")
+	assert.Equal(t, merged, must(b.hub.Entity(b.ctx, alone)), "the id that was given up leads to the one kept")
 }
 
 // doubtful returns a bank with one review, of a:1 and b:1.
@@ -105,8 +105,8 @@ func TestErase(t *testing.T) {
 	require.Equal(t, 1, b.scan("x").Routed)
 
 	require.NoError(t, b.hub.Erase(b.ctx, former))
-	for _, id := range []record.ID{r.ID, former} {
-		_, err := b.hub.Record(b.ctx, id)
+	for _, id := range []record.EntityID{r.ID, former} {
+		_, err := b.hub.Entity(b.ctx, id)
 		assert.ErrorIs(t, err, catalog.ErrNotFound)
 	}
 	assert.NotRegexp(t, "federation/(outbox|decisions|redirects)/", b.entries())
@@ -132,7 +132,7 @@ func TestDomainVersions(t *testing.T) {
 	assert.Equal(t, 2, must(b.hub.PutDomain(b.ctx, "customer", next)).Version)
 	assert.Equal(t, values("number=C1"), b.record("x:1").Links[0].Keys, "what is no longer a key is forgotten")
 	assert.Zero(t, b.scan("x").Routed)
-	assert.Equal(t, values("number=C1, city=Leeds"), must(b.hub.Record(b.ctx, id)).Links[0].Keys)
+	assert.Equal(t, values("number=C1, city=Leeds"), must(b.hub.Entity(b.ctx, id)).Links[0].Keys)
 
 	b.put("a:1", "credit=5")
 	b.set(federation.AdaptorSpec{Name: "a", DomainVersion: 2, Columns: values("number, city")})
@@ -208,11 +208,11 @@ func TestProcessesAgree(t *testing.T) {
 			for _, r := range b.records() {
 				var rows []string
 				for _, l := range r.Links {
-					require.Equal(t, r.ID, l.Record)
+					require.Equal(t, r.ID, l.Entity)
 					rows, links = append(rows, l.Adaptor+l.Row), links+1
 				}
 				for _, id := range r.Former {
-					require.Equal(t, r.ID, must(b.hub.Record(b.ctx, id)).ID)
+					require.Equal(t, r.ID, must(b.hub.Entity(b.ctx, id)).ID)
 				}
 				all = append(all, fmt.Sprint(slices.Sorted(slices.Values(rows))))
 			}

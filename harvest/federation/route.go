@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 
@@ -23,13 +23,13 @@ type change struct {
 	occupant occupant
 	held     bool
 	// was are the links of its record before the change, and tied those of its group.
-	was, tied []record.LinkID
+	was, tied []record.RowLinkID
 	// reached are the links that it was queued for.
-	reached []record.LinkID
+	reached []record.RowLinkID
 }
 
-func recordsOf(changes []*change) []record.ID {
-	ids := make([]record.ID, len(changes))
+func recordsOf(changes []*change) []record.EntityID {
+	ids := make([]record.EntityID, len(changes))
 	for i, c := range changes {
 		ids[i] = c.link.record
 	}
@@ -41,7 +41,7 @@ func (in *intake) noteTies(ctx context.Context, changes []*change) error {
 	if !in.routing {
 		return nil
 	}
-	err := in.loadRecords(ctx, recordsOf(changes)...)
+	err := in.loadWithLinks(ctx, recordsOf(changes)...)
 	for _, c := range changes {
 		if e := in.entities[c.link.record]; e != nil && c.was == nil {
 			c.was, c.tied = e.linkIDs(), e.group(c.link.id)
@@ -55,7 +55,7 @@ func (in *intake) route(ctx context.Context, changes []*change) error {
 	if !in.routing || len(changes) == 0 {
 		return nil
 	}
-	if err := in.loadRecords(ctx, recordsOf(changes)...); err != nil {
+	if err := in.loadWithLinks(ctx, recordsOf(changes)...); err != nil {
 		return err
 	}
 	names := in.adaptorNames()
@@ -94,26 +94,26 @@ func (in *intake) route(ctx context.Context, changes []*change) error {
 
 // isEcho reports whether the change is a create or a delete of our own, seen before its receipt.
 func (in *intake) isEcho(c *change, creating map[string][]catalog.Serial) bool {
-	return c.link.deleting || c.op == record.Create && slices.ContainsFunc(in.entities[c.link.record].group(c.link.id), func(other record.LinkID) bool {
+	return c.link.deleting || c.op == record.Create && slices.ContainsFunc(in.entities[c.link.record].group(c.link.id), func(other record.RowLinkID) bool {
 		return creating[creationName(other, in.from.Name)] != nil
 	})
 }
 
 func (in *intake) routeTo(c *change, to *adaptor, fields []string, creating map[string][]catalog.Serial) error {
-	var tied, known []record.LinkID
+	var tied, known []record.RowLinkID
 	if c.op != record.Delete {
 		e := in.entities[c.link.record]
 		tied, known = e.group(c.link.id), e.linkIDs()
 	}
-	rows := slices.DeleteFunc(unique(slices.Concat(c.was, known)), func(id record.LinkID) bool {
+	rows := slices.DeleteFunc(unique(slices.Concat(c.was, known)), func(id record.RowLinkID) bool {
 		return id.Adaptor() != to.Name || in.live(id) == nil || in.links[id].deleting
 	})
-	route := record.Route{Record: c.link.record, From: c.link.id, To: to.Name, Op: c.op}
+	route := record.Route{Entity: c.link.record, From: c.link.id, To: to.Name, Op: c.op}
 	if c.op == record.Create {
 		route.Op = record.Update
 	}
 	for _, id := range rows {
-		route.Link = id
+		route.RowLink = id
 		differing := in.links[id].differing(fields, c.values)
 		if len(differing) == 0 && c.op != record.Delete {
 			continue
@@ -152,17 +152,17 @@ func (l *link) differing(fields []string, values record.Values) []string {
 
 // obstacle says why a change must not reach a row, whatever the rules allow. Tied are the links
 // of the changed row's group as it is now.
-func (in *intake) obstacle(c *change, target record.LinkID, tied []record.LinkID, verdict record.Verdict) string {
+func (in *intake) obstacle(c *change, target record.RowLinkID, tied []record.RowLinkID, verdict record.Verdict) string {
 	was, is := slices.Contains(c.tied, target), slices.Contains(tied, target)
-	lost := slices.ContainsFunc(c.tied, func(id record.LinkID) bool { return !slices.Contains(tied, id) })
-	gained := slices.ContainsFunc(tied, func(id record.LinkID) bool { return !slices.Contains(c.tied, id) })
+	lost := slices.ContainsFunc(c.tied, func(id record.RowLinkID) bool { return !slices.Contains(tied, id) })
+	gained := slices.ContainsFunc(tied, func(id record.RowLinkID) bool { return !slices.Contains(c.tied, id) })
 	switch {
 	case c.occupant != sameEntity:
 		return whyDisplaced
 	case !was && !is:
 		return "the rows are linked only by a score: confirm the link first"
 	case c.op == record.Delete:
-		if slices.ContainsFunc(c.was, func(id record.LinkID) bool { return id.Adaptor() == in.from.Name && in.live(id) != nil }) {
+		if slices.ContainsFunc(c.was, func(id record.RowLinkID) bool { return id.Adaptor() == in.from.Name && in.live(id) != nil }) {
 			return "another row of " + in.from.Name + " is still in this record"
 		}
 	case was != is && lost && gained, c.op == record.Update && len(c.ids) > 0 && !slices.Contains(c.was, target):
@@ -217,7 +217,7 @@ func (in *intake) send(c *change, to *adaptor, route record.Route, obstacle stri
 		return 0
 	}
 	d := &delivery{Delivery: record.Delivery{
-		ID: in.tx.Next("federation-deliveries"), Adaptor: to.Name, Record: route.Record, From: route.From, To: route.Link,
+		ID: in.tx.Next("federation-deliveries"), Adaptor: to.Name, Entity: route.Entity, From: route.From, To: route.RowLink,
 		Op: route.Op, Fields: route.Fields, Queued: in.tx.Now,
 	}}
 	for _, field := range d.Fields {

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 )
 
 // pair returns a bank whose events adaptors a and b share the customer C1, under rules that allow ops.
@@ -76,7 +76,7 @@ func TestChangingAnID(t *testing.T) {
 	id := b.record("b:1").ID
 	b.put("a:1", "number=C9, city=York")
 	assert.Equal(t, []string{"update 1 map[city:York number:C9]"}, b.collect("b"))
-	assert.Len(t, must(b.hub.Record(b.ctx, id)).Links, 2)
+	assert.Len(t, must(b.hub.Entity(b.ctx, id)).Links, 2)
 
 	b.put("b:2", "number=C2, city=Bath")
 	for _, route := range b.put("a:1", "number=C2, city=Hull").Routes {

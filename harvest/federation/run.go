@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 )
 
 // RunOptions configures [Hub.Run].
@@ -71,9 +71,9 @@ func (h *Hub) scanDue(ctx context.Context, every time.Duration, refused map[stri
 		due := func(a record.Adaptor) bool {
 			now, wait := h.core.Now(), every
 			switch {
-			case a.LastScan.State == record.ScanRunning: // elsewhere, unless its process has died
+			case a.LastScan.Status == record.ScanRunning: // elsewhere, unless its process has died
 				wait = 2*h.options.Lease + heartbeat
-			case a.LastScan.State == record.ScanStopped || !a.Discovered && a.LastScan.State != record.ScanFailed:
+			case a.LastScan.Status == record.ScanStopped || !a.Discovered && a.LastScan.Status != record.ScanFailed:
 				wait = 0
 			}
 			return a.Driver != eventsDriver && !a.Paused && now.Sub(a.LastScan.Updated) >= wait && now.Sub(refused[a.Name]) >= every
@@ -86,7 +86,7 @@ func (h *Hub) scanDue(ctx context.Context, every time.Duration, refused map[stri
 			continue
 		}
 		scanned, failure := h.Scan(ctx, listed.Name, ScanOptions{})
-		if scanned.State == "" {
+		if scanned.Status == "" {
 			refused[listed.Name] = h.core.Now()
 		}
 		if failure != nil && !errors.Is(failure, ErrStopped) {

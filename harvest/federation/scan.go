@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/wire"
 )
@@ -53,7 +53,7 @@ type Scanned struct {
 // carries on from a scan that did not finish. Only one that reads from the first row to the last
 // takes a row for deleted. A scan never writes to the system.
 func (h *Hub) Scan(ctx context.Context, name string, options ScanOptions) (Scanned, error) {
-	s := &scan{hub: h, options: options, result: Scanned{Adaptor: name}, seen: map[record.LinkID]bool{}}
+	s := &scan{hub: h, options: options, result: Scanned{Adaptor: name}, seen: map[record.RowLinkID]bool{}}
 	if err := s.begin(ctx); err != nil {
 		return Scanned{}, err
 	}
@@ -74,11 +74,11 @@ type scan struct {
 
 	adaptor *adaptor // as it was at the start
 	opener  opener
-	linkID  func(string) record.LinkID
+	linkID  func(string) record.RowLinkID
 	cursor  string
 	// started is the domain's clock before the first row was read, and clock before the page in hand.
 	started, clock uint64
-	seen           map[record.LinkID]bool
+	seen           map[record.RowLinkID]bool
 	// rows wait to be committed, and counted says how many of those scanned have been.
 	rows    []sighting
 	counted int
@@ -104,7 +104,7 @@ func (s *scan) begin(ctx context.Context) error {
 		if s.opener, err = h.opener(ctx, w.tx, a); err != nil || a.Paused {
 			return cmp.Or(err, a.checkRunning())
 		}
-		s.result.Scan = record.Scan{State: record.ScanRunning, Started: w.tx.Now, Updated: w.tx.Now}
+		s.result.Scan = record.Scan{Status: record.ScanRunning, Started: w.tx.Now, Updated: w.tx.Now}
 		if s.options.Restart {
 			a.now.Cursor = nil
 		} else if a.now.Cursor != nil {
@@ -189,8 +189,8 @@ func (s *scan) checkFence(a *adaptor) error {
 	return nil
 }
 
-func idsOf(rows []sighting) []record.LinkID {
-	ids := make([]record.LinkID, len(rows))
+func idsOf(rows []sighting) []record.RowLinkID {
+	ids := make([]record.RowLinkID, len(rows))
 	for i := range rows {
 		ids[i] = rows[i].id
 	}
@@ -264,7 +264,7 @@ func (s *scan) current(w *work, a *adaptor) (rows []sighting) {
 }
 
 // absent lists the links whose rows the scan did not see.
-func (s *scan) absent(ctx context.Context) (ids []record.LinkID, err error) {
+func (s *scan) absent(ctx context.Context) (ids []record.RowLinkID, err error) {
 	if s.result.Resumed {
 		return nil, nil
 	}
@@ -272,7 +272,7 @@ func (s *scan) absent(ctx context.Context) (ids []record.LinkID, err error) {
 		for q := (catalog.EntryQuery{Prefix: linkPrefix + s.result.Adaptor + ".", KeysOnly: true, Limit: 10 * readPage}); ; {
 			page, err := v.Entries(ctx, q)
 			for _, entry := range page {
-				if id := record.LinkID(entry.Key[len(linkPrefix):]); !s.seen[id] {
+				if id := record.RowLinkID(entry.Key[len(linkPrefix):]); !s.seen[id] {
 					ids = append(ids, id)
 				}
 				q.After = entry.Key
@@ -317,7 +317,7 @@ func (s *scan) end(ctx context.Context) error {
 		if !now.Discovered {
 			in.tx.Audit("adaptor.discover", in.from.Name, fmt.Sprintf("%d rows", s.result.Scanned))
 		}
-		now.Discovered, now.Cursor, now.LastScan.State = true, nil, record.ScanComplete
+		now.Discovered, now.Cursor, now.LastScan.Status = true, nil, record.ScanComplete
 		if in.head.Links >= max(fewestToTrain, 2*in.head.TrainedOn) && !s.options.DryRun {
 			return in.relink(ctx)
 		}
@@ -327,14 +327,14 @@ func (s *scan) end(ctx context.Context) error {
 
 // fail notes why the scan ended early, unless another has taken its place.
 func (s *scan) fail(ctx context.Context, cause error) {
-	s.result.State, s.result.Error = record.ScanFailed, cause.Error()
+	s.result.Status, s.result.Error = record.ScanFailed, cause.Error()
 	if ctx.Err() != nil || errors.Is(cause, ErrStopped) {
-		s.result.State = record.ScanStopped
+		s.result.Status = record.ScanStopped
 	}
 	ctx = context.WithoutCancel(ctx)
 	err := s.hub.withAdaptor(ctx, s.options.DryRun, s.result.Adaptor, managers, func(w *work, a *adaptor) error {
 		if a.now.ScanID == s.adaptor.now.ScanID {
-			a.now.LastScan.State, a.now.LastScan.Error, a.now.LastScan.Updated = s.result.State, s.result.Error, w.tx.Now
+			a.now.LastScan.Status, a.now.LastScan.Error, a.now.LastScan.Updated = s.result.Status, s.result.Error, w.tx.Now
 		}
 		return nil
 	})

@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
@@ -26,7 +26,7 @@ func TestDiscoveryPausesAndResumes(t *testing.T) {
 	require.ErrorIs(t, err, federation.ErrStopped)
 	y := b.adaptor("y")
 	assert.Equal(t, record.Discovery, y.Mode)
-	assert.Equal(t, record.ScanStopped, y.LastScan.State)
+	assert.Equal(t, record.ScanStopped, y.LastScan.Status)
 	assert.Equal(t, record.Metrics{Scanned: 4, Sent: 4, Linked: 3}, y.Metrics)
 	_, err = b.hub.Scan(b.ctx, "y", federation.ScanOptions{})
 	require.ErrorContains(t, err, "paused")
@@ -64,7 +64,7 @@ func TestAnIncompleteScanDeletesNothing(t *testing.T) {
 	pages = 2
 	_, err := b.hub.Scan(b.ctx, "x", federation.ScanOptions{})
 	require.ErrorIs(t, err, connector.ErrSource)
-	assert.Equal(t, record.ScanFailed, b.adaptor("x").LastScan.State)
+	assert.Equal(t, record.ScanFailed, b.adaptor("x").LastScan.Status)
 	assert.Zero(t, b.scan("x").Removed, "it carried on from the middle")
 	assert.Equal(t, 1, b.scan("x").Removed)
 	assert.Equal(t, 1, b.deliver())

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 
@@ -75,14 +75,14 @@ func (w *work) refile() {
 }
 
 // search returns, in order, the records that have the values in a query.
-func (b books) search(ctx context.Context, q Query) ([]record.ID, error) {
-	var conditions []map[record.ID]bool
+func (b books) search(ctx context.Context, q Query) ([]record.EntityID, error) {
+	var conditions []map[record.EntityID]bool
 	for _, name := range slices.Sorted(maps.Keys(q.Keys)) {
 		f, isKey := b.key(name)
 		if !isKey {
 			return nil, catalog.Errorf(catalog.ErrInvalid, "%.64q is no key field of %s, and only those are kept", name, b.domain)
 		}
-		conditions = append(conditions, map[record.ID]bool{})
+		conditions = append(conditions, map[record.EntityID]bool{})
 		if err := b.findValue(ctx, f, q.Keys[name], conditions[len(conditions)-1]); err != nil {
 			return nil, err
 		}
@@ -94,26 +94,26 @@ func (b books) search(ctx context.Context, q Query) ([]record.ID, error) {
 		}
 		conditions = append(conditions, found)
 	}
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(conditions[0])), func(id record.ID) bool {
-		return id <= q.After || slices.ContainsFunc(conditions, func(met map[record.ID]bool) bool { return !met[id] })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(conditions[0])), func(id record.EntityID) bool {
+		return id <= q.After || slices.ContainsFunc(conditions, func(met map[record.EntityID]bool) bool { return !met[id] })
 	}), nil
 }
 
 // findValue adds to found the records that have a value in a key field.
-func (b books) findValue(ctx context.Context, f match.Field, value string, found map[record.ID]bool) error {
+func (b books) findValue(ctx context.Context, f match.Field, value string, found map[record.EntityID]bool) error {
 	m, ok := b.markOf(f, value)
 	if !ok {
 		return nil
 	}
 	prefix := m.prefix()
 	return walk(ctx, b.view, prefix, func(page []catalog.Entry) error {
-		var ids []record.LinkID
+		var ids []record.RowLinkID
 		for _, entry := range page {
-			if id := record.LinkID(entry.Key[len(prefix):]); b.adaptors[id.Adaptor()] != nil {
+			if id := record.RowLinkID(entry.Key[len(prefix):]); b.adaptors[id.Adaptor()] != nil {
 				ids = append(ids, id)
 			}
 		}
-		links := map[record.LinkID]*link{}
+		links := map[record.RowLinkID]*link{}
 		err := fill(ctx, b.view, links, linkPrefix, ids, b.openLink)
 		for _, l := range links {
 			if l != nil && f.Compare(l.keys()[f.Name], value) == match.Exact {
@@ -125,14 +125,14 @@ func (b books) findValue(ctx context.Context, f match.Field, value string, found
 }
 
 // findText returns the records that have a value in any key field, or as the id of a row.
-func (b books) findText(ctx context.Context, text string) (map[record.ID]bool, error) {
-	found := map[record.ID]bool{}
+func (b books) findText(ctx context.Context, text string) (map[record.EntityID]bool, error) {
+	found := map[record.EntityID]bool{}
 	for _, f := range b.keys {
 		if err := b.findValue(ctx, f, text, found); err != nil {
 			return nil, err
 		}
 	}
-	var rows []record.LinkID
+	var rows []record.RowLinkID
 	for name := range b.adaptors {
 		rows = append(rows, b.cipher.namer(name)(text))
 	}

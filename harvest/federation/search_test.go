@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
@@ -51,7 +51,7 @@ func TestTheIndexFollowsTheLinks(t *testing.T) {
 			for _, l := range r.Links {
 				if keys += len(l.Keys); len(l.Keys) > 0 {
 					found := rig.All(t, b.hub.Records(b.ctx, federation.Query{Keys: l.Keys}))
-					require.True(t, slices.ContainsFunc(found, func(f record.Record) bool { return f.ID == r.ID }), fmt.Sprint(l))
+					require.True(t, slices.ContainsFunc(found, func(f record.Entity) bool { return f.ID == r.ID }), fmt.Sprint(l))
 				}
 			}
 		}

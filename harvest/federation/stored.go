@@ -9,7 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/wire"
 	"github.com/stocktake/stocktake/reconcile/match"
@@ -24,7 +24,7 @@ const (
 // The rest hold ids that reveal nothing, and never a value.
 const (
 	heads     = engine.Shelf[head]("federation/heads/")
-	redirects = engine.Shelf[record.ID]("federation/redirects/")
+	redirects = engine.Shelf[record.EntityID]("federation/redirects/")
 	// These two are by domain/pair.
 	verdicts = engine.Shelf[match.Verdict]("federation/decisions/")
 	reviews  = engine.Shelf[record.Reason]("federation/reviews/")
@@ -44,9 +44,9 @@ type head struct {
 
 // A link is what is known of one row.
 type link struct {
-	id     record.LinkID
+	id     record.RowLinkID
 	row    string
-	record record.ID
+	record record.EntityID
 	// touched is the clock at its last change. A reading from before that is out of date.
 	touched uint64
 	changed time.Time
@@ -128,7 +128,7 @@ func (l *link) pack(w *wire.Writer) {
 
 func (l *link) unpack(r *wire.Reader) {
 	l.unknown = r.EndExtras()
-	l.row, l.record, l.touched, l.changed, l.erased, l.deleting = r.String(), record.ID(r.String()), r.Uint(), r.Time(), r.Bool(), r.Bool()
+	l.row, l.record, l.touched, l.changed, l.erased, l.deleting = r.String(), record.EntityID(r.String()), r.Uint(), r.Time(), r.Bool(), r.Bool()
 	l.cells = wire.ReadList(r, func(c *cell, r *wire.Reader) {
 		*c = cell{field: r.String(), digest: r.Uint(), value: r.String(), awaits: catalog.Serial(r.Int()), offered: r.Uint()}
 	})
@@ -139,19 +139,19 @@ func (l *link) unpack(r *wire.Reader) {
 // that is no key is routed without the linker.
 type entity struct {
 	members []member
-	former  []record.ID
+	former  []record.EntityID
 	// unknown holds the extras that a later release added (see package wire).
 	unknown string
 }
 
 type member struct {
-	id    record.LinkID
+	id    record.RowLinkID
 	group int
 	why   record.Reason
 }
 
 // group returns the other links that a shared id or a person tied to the given one.
-func (e *entity) group(id record.LinkID) (others []record.LinkID) {
+func (e *entity) group(id record.RowLinkID) (others []record.RowLinkID) {
 	if e == nil {
 		return nil
 	}
@@ -164,8 +164,8 @@ func (e *entity) group(id record.LinkID) (others []record.LinkID) {
 	return others
 }
 
-func (e *entity) linkIDs() []record.LinkID {
-	ids := make([]record.LinkID, len(e.members))
+func (e *entity) linkIDs() []record.RowLinkID {
+	ids := make([]record.RowLinkID, len(e.members))
 	for i, m := range e.members {
 		ids[i] = m.id
 	}
@@ -182,26 +182,26 @@ func (e *entity) pack(w *wire.Writer) {
 		w.Uint(math.Float64bits(m.why.Probability))
 		w.String(m.why.Text)
 	})
-	wire.WriteList(w, e.former, func(id *record.ID, w *wire.Writer) { w.String(string(*id)) })
+	wire.WriteList(w, e.former, func(id *record.EntityID, w *wire.Writer) { w.String(string(*id)) })
 }
 
 func (e *entity) unpack(r *wire.Reader) {
 	e.unknown = r.EndExtras()
 	e.members = wire.ReadList(r, func(m *member, r *wire.Reader) {
-		m.id, m.group = record.LinkID(r.String()), r.Int()
-		m.why = record.Reason{Basis: r.String(), With: record.LinkID(r.String()), Probability: math.Float64frombits(r.Uint()), Text: r.String()}
+		m.id, m.group = record.RowLinkID(r.String()), r.Int()
+		m.why = record.Reason{Basis: r.String(), With: record.RowLinkID(r.String()), Probability: math.Float64frombits(r.Uint()), Text: r.String()}
 	})
-	e.former = wire.ReadList(r, func(id *record.ID, r *wire.Reader) { *id = record.ID(r.String()) })
+	e.former = wire.ReadList(r, func(id *record.EntityID, r *wire.Reader) { *id = record.EntityID(r.String()) })
 }
 
 // matchKey keeps a row's own id out of the matcher, and so out of its errors.
-func matchKey(id record.LinkID) match.Key { return match.Key{Source: id.Adaptor(), ID: string(id)} }
+func matchKey(id record.RowLinkID) match.Key { return match.Key{Source: id.Adaptor(), ID: string(id)} }
 
 func pairName(p match.Pair) string { return p.A.ID + "~" + p.B.ID }
 
-func splitPair(name string) (a, b record.LinkID) {
+func splitPair(name string) (a, b record.RowLinkID) {
 	first, second, _ := strings.Cut(name[strings.LastIndexByte(name, '/')+1:], "~")
-	return record.LinkID(first), record.LinkID(second)
+	return record.RowLinkID(first), record.RowLinkID(second)
 }
 
 func parsePair(name string) match.Pair {
@@ -210,5 +210,5 @@ func parsePair(name string) match.Pair {
 }
 
 func reason(why match.Explanation, with match.Key) record.Reason {
-	return record.Reason{Basis: string(why.Basis), With: record.LinkID(with.ID), Probability: why.Probability, Text: why.String()}
+	return record.Reason{Basis: string(why.Basis), With: record.RowLinkID(with.ID), Probability: why.Probability, Text: why.String()}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 )
 
 // SQLite gives a new row the id of the last one, if that was deleted.
@@ -122,11 +122,11 @@ func TestAMergedRowIsCheckedBeforeAWrite(t *testing.T) {
 func TestARecordsIDNeverPassesToAStranger(t *testing.T) {
 	b := newBank(t, nil, federation.Options{})
 	b.addEvents("a")
-	id := b.put("a:1", robin+", number=C1").Records[0]
-	assert.Equal(t, id, b.put("a:1", "number=C2").Records[0])
+	id := b.put("a:1", robin+", number=C1").Entities[0]
+	assert.Equal(t, id, b.put("a:1", "number=C2").Entities[0])
 	must(b.hub.Send(b.ctx, "a", []record.Event{{Op: record.Create, Row: "1", Values: values("number=C3")}}, federation.SendOptions{}))
 	assert.Equal(t, values("number=C3"), b.record("a:1").Links[0].Keys)
-	_, err := b.hub.Record(b.ctx, id)
+	_, err := b.hub.Entity(b.ctx, id)
 	assert.ErrorIs(t, err, catalog.ErrNotFound)
 	assert.Equal(t, 1, b.adaptor("a").Links)
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
@@ -19,10 +19,10 @@ type work struct {
 	hub *Hub
 	tx  *engine.Tx
 
-	storedHead     head
-	storedProgress map[string]progress
-	changedLinks   map[record.LinkID][]mark // each with those that it was filed under
-	changedRecords map[record.ID]bool
+	storedHead      head
+	storedProgress  map[string]progress
+	changedLinks    map[record.RowLinkID][]mark // each with those that it was filed under
+	changedEntities map[record.EntityID]bool
 
 	// cache is the domain's linker, once it is needed, and stepped is set once that has changed.
 	cache   *cache
@@ -40,7 +40,7 @@ func (h *Hub) update(ctx context.Context, dryRun bool, fn func(*work) error) (er
 		return context.Cause(ctx)
 	}
 	defer func() { <-h.turn }()
-	w := &work{hub: h, changedLinks: map[record.LinkID][]mark{}, changedRecords: map[record.ID]bool{}}
+	w := &work{hub: h, changedLinks: map[record.RowLinkID][]mark{}, changedEntities: map[record.EntityID]bool{}}
 	transact := h.core.Update
 	if dryRun {
 		transact = h.core.Try
@@ -165,7 +165,9 @@ func (w *work) removeLink(l *link) {
 	w.links[l.id] = nil
 }
 
-func (w *work) putEntity(id record.ID, e *entity) { w.entities[id], w.changedRecords[id] = e, true }
+func (w *work) putEntity(id record.EntityID, e *entity) {
+	w.entities[id], w.changedEntities[id] = e, true
+}
 
 // flush writes in the order of the keys, which keeps each batch to a few pages of an index.
 func (w *work) flush() error {
@@ -178,7 +180,7 @@ func (w *work) flush() error {
 		}
 		w.tx.Set(key, sealed)
 	}
-	for _, id := range slices.Sorted(maps.Keys(w.changedRecords)) {
+	for _, id := range slices.Sorted(maps.Keys(w.changedEntities)) {
 		var sealed []byte
 		key := w.entityPrefix() + string(id)
 		if e := w.entities[id]; e != nil {

@@ -15,10 +15,10 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/access"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/federation"
 	"github.com/stocktake/stocktake/harvest/federation/csvfile"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/harvest/federation/sqlitetable"
 	"github.com/stocktake/stocktake/internal/sqliteuri"
 	"github.com/stocktake/stocktake/lineage"

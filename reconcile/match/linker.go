@@ -12,8 +12,8 @@ import (
 
 // The default thresholds, as probabilities that two records are one entity.
 const (
-	DefaultLink   = 0.9
-	DefaultReview = 0.5
+	DefaultLinkThreshold   = 0.9
+	DefaultReviewThreshold = 0.5
 )
 
 // Options adjust a [Linker]. The zero value works.
@@ -24,10 +24,10 @@ type Options struct {
 	// numbered from 1, and a restored linker may reuse the number of a retired one.
 	// When two entities of one size merge, the id that sorts first is kept.
 	NewID func() EntityID
-	// Link and Review are the probabilities from which a score links two records, and
+	// LinkThreshold and ReviewThreshold are the probabilities from which a score links two records, and
 	// from which it asks a person; a few pairs that score less are asked about too.
-	// Zero means [DefaultLink] and [DefaultReview].
-	Link, Review float64
+	// Zero means [DefaultLinkThreshold] and [DefaultReviewThreshold].
+	LinkThreshold, ReviewThreshold float64
 	// Distinct names the sources known to hold each entity at most once. Two records
 	// of such a source are never linked.
 	Distinct []string
@@ -82,8 +82,8 @@ func New(fields []Field, options Options) (*Linker, error) {
 	if err := CheckFields(fields); err != nil {
 		return nil, err
 	}
-	link := cmp.Or(options.Link, DefaultLink)
-	review := cmp.Or(options.Review, min(DefaultReview, link))
+	link := cmp.Or(options.LinkThreshold, DefaultLinkThreshold)
+	review := cmp.Or(options.ReviewThreshold, min(DefaultReviewThreshold, link))
 	if ordered := 0 < review && review <= link && link < 1; !ordered {
 		return nil, fmt.Errorf("the thresholds are %v for review and %v for a link: they must lie between 0 and 1, in that order",
 			review, link)

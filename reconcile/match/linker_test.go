@@ -260,7 +260,7 @@ func TestBadSettings(t *testing.T) {
 	other, damaged := linked(t, "name=text", nil).Model(), match.Model{}
 	require.NoError(t, json.Unmarshal([]byte(`{"matches": 1, "fields": [{"name": "name", "type": "name"}]}`), &damaged))
 	for want, opts := range map[string]match.Options{
-		"other fields": {Model: &other}, "damaged": {Model: &damaged}, "between 0 and 1": {Link: 0.5, Review: 0.6},
+		"other fields": {Model: &other}, "damaged": {Model: &damaged}, "between 0 and 1": {LinkThreshold: 0.5, ReviewThreshold: 0.6},
 	} {
 		_, err := match.New(fields, opts)
 		assert.ErrorContains(t, err, want)

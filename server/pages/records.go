@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/stream"
 )
 
@@ -21,7 +21,7 @@ func (s *site) addRecords() {
 type recordsData struct {
 	Domains []federation.DomainInfo
 	Domain  federation.DomainInfo
-	Records sheet[record.Record]
+	Records sheet[record.Entity]
 }
 
 // domains returns them all, and the one that the page is about.
@@ -42,9 +42,9 @@ func (s *site) showRecords(v *visit) (any, error) {
 	}
 	q := federation.Query{Domain: data.Domain.Name, Text: v.field("text"), MinLinks: v.number("links"), Limit: decisionsSize + 1}
 	if q.Text == "" {
-		q.After = record.ID(v.Query("after"))
+		q.After = record.EntityID(v.Query("after"))
 	}
-	data.Records, err = sheetAfter(v, decisionsSize, s.hub.Records(v.ctx, q), "after", func(r record.Record) any { return r.ID })
+	data.Records, err = sheetAfter(v, decisionsSize, s.hub.Records(v.ctx, q), "after", func(r record.Entity) any { return r.ID })
 	return data, err
 }
 
@@ -57,7 +57,7 @@ func (s *site) findRecords(v *visit) error {
 }
 
 // firstValue returns what the first link that has a key field says.
-func firstValue(r record.Record, field string) string {
+func firstValue(r record.Entity, field string) string {
 	for _, link := range r.Links {
 		if value := link.Keys[field]; value != "" {
 			return value
@@ -67,19 +67,19 @@ func firstValue(r record.Record, field string) string {
 }
 
 func (s *site) showRecord(v *visit) (any, error) {
-	r, err := s.hub.Record(v.ctx, record.ID(v.Query("id")))
+	r, err := s.hub.Entity(v.ctx, record.EntityID(v.Query("id")))
 	if err != nil {
 		return nil, err
 	}
 	domain, err := s.hub.Domain(v.ctx, r.Domain)
 	return struct {
-		record.Record
+		record.Entity
 		Keys []record.Field
 	}{r, domain.Keys()}, err
 }
 
 func (s *site) assemble(v *visit) error {
-	assembly, err := s.hub.Assemble(v.ctx, record.ID(v.Query("id")))
+	assembly, err := s.hub.Assemble(v.ctx, record.EntityID(v.Query("id")))
 	if err == nil {
 		v.Result = assembly
 	}
@@ -87,16 +87,16 @@ func (s *site) assemble(v *visit) error {
 }
 
 func (s *site) merge(v *visit) error {
-	_, err := s.hub.Merge(v.ctx, record.LinkID(v.field("a")), record.LinkID(v.field("b")))
+	_, err := s.hub.Merge(v.ctx, record.RowLinkID(v.field("a")), record.RowLinkID(v.field("b")))
 	return v.say(err, "The two rows are in one record, on your word.")
 }
 
 func (s *site) keepApart(v *visit) error {
-	return v.say(s.hub.Reject(v.ctx, record.LinkID(v.field("a")), record.LinkID(v.field("b"))), "The two rows stay apart.")
+	return v.say(s.hub.Reject(v.ctx, record.RowLinkID(v.field("a")), record.RowLinkID(v.field("b"))), "The two rows stay apart.")
 }
 
 func (s *site) split(v *visit) error {
-	_, err := s.hub.Split(v.ctx, record.LinkID(v.field("a")))
+	_, err := s.hub.Split(v.ctx, record.RowLinkID(v.field("a")))
 	return v.say(err, "The row now has a record of its own.")
 }
 

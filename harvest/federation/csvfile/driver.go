@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/reconcile/match"
 	"github.com/stocktake/stocktake/reconcile/match/matchcsv"
 )

@@ -8,9 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
 	"github.com/stocktake/stocktake/harvest/federation/csvfile"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 )
 
 func scan(t *testing.T, text, query, cursor string) (federation.Page, error) {

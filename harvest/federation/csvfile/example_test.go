@@ -7,10 +7,10 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/memstore"
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/federation"
 	"github.com/stocktake/stocktake/harvest/federation/csvfile"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 )
 
 func ExampleNew() {

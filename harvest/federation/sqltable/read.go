@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stocktake/stocktake/catalog/record"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 )
 
 type session struct {

@@ -3,7 +3,7 @@ package record_test
 import (
 	"fmt"
 
-	"github.com/stocktake/stocktake/catalog/record"
+	"github.com/stocktake/stocktake/harvest/federation/record"
 )
 
 func ExampleRules_Judge() {

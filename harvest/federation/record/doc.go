@@ -2,7 +2,7 @@
 // federation stores them and acts on them.
 //
 // A [Domain] is a kind of entity, such as a customer. An [Adaptor] connects one system's rows of
-// that kind, and belongs to a [Zone]. A [Record] stands for one real entity, and has a [Link] to
+// that kind, and belongs to a [Zone]. An [Entity] is one real customer, and has a [RowLink] to
 // each row that describes it.
 //
 // # Rules

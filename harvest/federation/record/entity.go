@@ -7,33 +7,34 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 )
 
-// An ID is the UUID of a record. After a merge, the id that was given up leads to the one kept.
-type ID string
+// An EntityID is the UUID of an entity. After a merge, the id that was given up leads to the one kept.
+type EntityID string
 
-// A Record stands for one real entity.
-type Record struct {
-	ID     ID     `json:"id"`
-	Domain string `json:"domain"`
-	Links  []Link `json:"links"`
+// An Entity is one real thing, such as a customer, with the rows that describe it. The
+// commands, pages and JSON call it a record.
+type Entity struct {
+	ID     EntityID  `json:"id"`
+	Domain string    `json:"domain"`
+	Links  []RowLink `json:"links"`
 	// Former lists the ids that were merged into it.
-	Former []ID `json:"former,omitempty"`
+	Former []EntityID `json:"former,omitempty"`
 }
 
-// A LinkID names a row of a system without revealing its id there, so it is safe in a URL or a log.
-type LinkID string
+// A RowLinkID names a row of a system without revealing its id there, so it is safe in a URL or a log.
+type RowLinkID string
 
 // Adaptor returns the name of the link's adaptor.
-func (id LinkID) Adaptor() string {
+func (id RowLinkID) Adaptor() string {
 	name, _, _ := strings.Cut(string(id), ".")
 	return name
 }
 
-// A Link ties a record to one row of one system.
-type Link struct {
-	ID      LinkID `json:"id"`
-	Record  ID     `json:"record"`
-	Adaptor string `json:"adaptor"`
-	Zone    string `json:"zone"`
+// A RowLink ties an entity to one row of one system.
+type RowLink struct {
+	ID      RowLinkID `json:"id"`
+	Entity  EntityID  `json:"record"`
+	Adaptor string    `json:"adaptor"`
+	Zone    string    `json:"zone"`
 	// Row is the row's id in its system.
 	Row string `json:"row"`
 	// Asset is the table that holds the row, if the catalogue has it.
@@ -53,33 +54,33 @@ type Reason struct {
 	// Basis is "rule", "person" or "score".
 	Basis string `json:"basis"`
 	// With is the link that this one is most firmly tied to.
-	With        LinkID  `json:"with,omitempty"`
-	Probability float64 `json:"probability,omitempty"`
-	Text        string  `json:"text"`
+	With        RowLinkID `json:"with,omitempty"`
+	Probability float64   `json:"probability,omitempty"`
+	Text        string    `json:"text"`
 }
 
 // A Review asks a person whether two rows describe one entity.
 type Review struct {
 	// ID orders the queue.
-	ID     string `json:"id"`
-	Domain string `json:"domain"`
-	A      Link   `json:"a"`
-	B      Link   `json:"b"`
-	Why    Reason `json:"why"`
+	ID     string  `json:"id"`
+	Domain string  `json:"domain"`
+	A      RowLink `json:"a"`
+	B      RowLink `json:"b"`
+	Why    Reason  `json:"why"`
 }
 
 // An Assembly is a record's fields as its systems have them now.
 type Assembly struct {
-	ID     ID      `json:"id"`
-	Domain string  `json:"domain"`
-	Fields []Taken `json:"fields"`
+	ID     EntityID `json:"id"`
+	Domain string   `json:"domain"`
+	Fields []Taken  `json:"fields"`
 	// Gaps says, by adaptor, why a system gave only its stored key fields.
 	Gaps map[string]string `json:"gaps,omitempty"`
 }
 
 // Taken is a value, and the link that it was taken from.
 type Taken struct {
-	Field string `json:"field"`
-	Value string `json:"value"`
-	From  LinkID `json:"from"`
+	Field string    `json:"field"`
+	Value string    `json:"value"`
+	From  RowLinkID `json:"from"`
 }

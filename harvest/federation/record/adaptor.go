@@ -63,14 +63,14 @@ type Adaptor struct {
 	Users []catalog.Actor `json:"users,omitempty"`
 	// Asset is the adaptor's table in the catalogue, if that has it.
 	Asset catalog.Key `json:"asset,omitempty"`
-	Status
+	Activity
 }
 
 // HasUser reports whether a user speaks for the adaptor's system.
 func (a Adaptor) HasUser(actor catalog.Actor) bool { return named(a.Users, actor) }
 
-// Status is what an adaptor has done. It changes without a new change version.
-type Status struct {
+// Activity is what an adaptor has done. It changes without a new change version.
+type Activity struct {
 	// Discovered is set once a scan has reached the end. Until then nothing is routed from the
 	// adaptor or to it, whatever its mode.
 	Discovered bool `json:"discovered"`
@@ -108,22 +108,22 @@ func (m *Metrics) Add(other Metrics) {
 	m.Delivered += other.Delivered
 }
 
-// A ScanState says how far a scan got.
-type ScanState string
+// A ScanStatus says how far a scan got.
+type ScanStatus string
 
-// The states. The next scan carries on from one that is not complete.
+// The statuses. The next scan carries on from one that is not complete.
 const (
-	ScanRunning  ScanState = "running"
-	ScanComplete ScanState = "complete"
-	ScanStopped  ScanState = "stopped"
-	ScanFailed   ScanState = "failed"
+	ScanRunning  ScanStatus = "running"
+	ScanComplete ScanStatus = "complete"
+	ScanStopped  ScanStatus = "stopped"
+	ScanFailed   ScanStatus = "failed"
 )
 
 // A Scan is one reading of all an adaptor's rows.
 type Scan struct {
-	State   ScanState `json:"state"`
-	Started time.Time `json:"started"`
-	Updated time.Time `json:"updated"`
+	Status  ScanStatus `json:"state"`
+	Started time.Time  `json:"started"`
+	Updated time.Time  `json:"updated"`
 	// Resumed is set if it carried on from an earlier one, and so took no row for deleted.
 	Resumed bool `json:"resumed,omitempty"`
 	Metrics

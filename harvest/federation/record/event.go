@@ -29,12 +29,12 @@ type Event struct {
 
 // A Route is what became of a change on its way to one other adaptor. It holds no value.
 type Route struct {
-	Record ID     `json:"record"`
-	From   LinkID `json:"from"`
-	// To is the adaptor, and Link its row, if it has one.
-	To   string `json:"to"`
-	Link LinkID `json:"link,omitempty"`
-	Op   Op     `json:"op"`
+	Entity EntityID  `json:"record"`
+	From   RowLinkID `json:"from"`
+	// To is the adaptor, and RowLink its row, if it has one.
+	To      string    `json:"to"`
+	RowLink RowLinkID `json:"link,omitempty"`
+	Op      Op        `json:"op"`
 	Verdict
 }
 
@@ -51,9 +51,9 @@ type Flow struct {
 type Delivery struct {
 	ID      catalog.Serial `json:"id"`
 	Adaptor string         `json:"adaptor"`
-	Record  ID             `json:"record"`
-	From    LinkID         `json:"from"`
-	To      LinkID         `json:"to,omitempty"`
+	Entity  EntityID       `json:"record"`
+	From    RowLinkID      `json:"from"`
+	To      RowLinkID      `json:"to,omitempty"`
 	Op      Op             `json:"op"`
 	Fields  []string       `json:"fields,omitempty"`
 	Queued  time.Time      `json:"queued"`
