@@ -8,7 +8,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/plan"
-	"github.com/stocktake/stocktake/lineage"
+	"github.com/stocktake/stocktake/internal/stitch"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -89,7 +89,7 @@ func (r *runner) conclude(ctx context.Context, tx *engine.Tx, pass plan.Input, o
 			tx.Touch(outcome.Touched...)
 		}
 	}
-	return lineage.Register(ctx, tx, r.source.Code, r.source.System, pass.Snapshot.Origin)
+	return stitch.Register(ctx, tx, r.source.Code, r.source.System, pass.Snapshot.Origin)
 }
 
 // realGaps leaves out the folded places. Most never were assets, and so are no news.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/stitch"
 	"github.com/stocktake/stocktake/lineage"
 )
 
@@ -117,7 +118,9 @@ func (h *Harvester) steps(ctx context.Context, tx *engine.Tx, config Config) (st
 	for _, alias := range config.Aliases {
 		connection, _ := lineage.ParseConnection(alias.Alias) // SetAlias reports it
 		add("alias", connection.String(), func() (bool, error) {
-			set, err := lineage.SetAlias(ctx, tx, alias)
+			set, err := stitch.SetAlias(ctx, tx, stitch.Alias{
+				Alias: alias.Alias, System: alias.System, Database: alias.Database, Caller: alias.Caller,
+			})
 			return set.SetAt.Equal(tx.Now), err
 		})
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/plan"
-	"github.com/stocktake/stocktake/lineage"
+	"github.com/stocktake/stocktake/internal/stitch"
 )
 
 // An ItemKind says what an item in the inbox asks.
@@ -51,7 +51,7 @@ func (h *Harvester) Inbox(ctx context.Context, code string) (items []InboxItem, 
 		if items, err = renames(ctx, v); err != nil {
 			return err
 		}
-		held, err := lineage.HeldLinks(ctx, v)
+		held, err := stitch.HeldLinks(ctx, v)
 		for _, links := range held {
 			items = append(items, InboxItem{
 				ID: links.ID, Kind: ItemLinks, Source: links.Source, Choices: links.Choices, Count: links.Count,
@@ -138,7 +138,7 @@ func openProposal(ctx context.Context, tx *engine.Tx, id string) (plan.Proposal,
 // held links, relation is the one chosen.
 func (h *Harvester) Accept(ctx context.Context, id string, relation catalog.Relation) error {
 	if isHeldLinks(id) {
-		return h.core.Write(ctx, catalog.ChangeModel, func(tx *engine.Tx) error { return lineage.Decide(ctx, tx, id, &relation) })
+		return h.core.Write(ctx, catalog.ChangeModel, func(tx *engine.Tx) error { return stitch.Decide(ctx, tx, id, &relation) })
 	}
 	return h.core.Update(ctx, func(tx *engine.Tx) error {
 		p, err := openProposal(ctx, tx, id)
@@ -160,7 +160,7 @@ func (h *Harvester) Accept(ctx context.Context, id string, relation catalog.Rela
 // old one goes through its source's policy at the next sync; held links stay undrawn.
 func (h *Harvester) Reject(ctx context.Context, id string) error {
 	if isHeldLinks(id) {
-		return h.core.Write(ctx, catalog.ChangeModel, func(tx *engine.Tx) error { return lineage.Decide(ctx, tx, id, nil) })
+		return h.core.Write(ctx, catalog.ChangeModel, func(tx *engine.Tx) error { return stitch.Decide(ctx, tx, id, nil) })
 	}
 	return h.core.Update(ctx, func(tx *engine.Tx) error {
 		p, err := openProposal(ctx, tx, id)

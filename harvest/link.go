@@ -8,7 +8,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/plan"
-	"github.com/stocktake/stocktake/lineage"
+	"github.com/stocktake/stocktake/internal/stitch"
 )
 
 // pendingLinks holds, under each source's code, the links that its passes read and that are
@@ -111,7 +111,7 @@ const batchesPerCommit = 10
 // linkSome draws the oldest batches, a pass for each container. Once none is left, it resolves
 // again what the passes touched: by then the links that were withdrawn are gone.
 func (r *runner) linkSome(ctx context.Context, tx *engine.Tx) error {
-	stitcher, err := lineage.NewStitcher(ctx, tx)
+	stitcher, err := stitch.NewStitcher(ctx, tx)
 	if err != nil {
 		return err
 	}
@@ -134,10 +134,10 @@ func (r *runner) linkSome(ctx context.Context, tx *engine.Tx) error {
 	for len(waiting) > 0 {
 		container := waiting[0].Value.Container
 		err := r.pass(tx, Pass{Kind: passLineage, Container: container, Started: r.h.core.Now()}, func() error {
-			var claims []lineage.Claim
+			var claims []stitch.Statement
 			for ; len(waiting) > 0 && waiting[0].Value.Container == container; waiting = waiting[1:] {
 				for _, links := range waiting[0].Value.Links {
-					claims = append(claims, lineage.Claim(links))
+					claims = append(claims, stitch.Statement(links))
 				}
 				pendingLinks.Remove(tx, waiting[0].Name)
 			}

@@ -20,7 +20,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/stream"
-	"github.com/stocktake/stocktake/lineage"
+	"github.com/stocktake/stocktake/internal/walk"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -111,7 +111,7 @@ func (p *Preview) Lines(ctx context.Context) iter.Seq2[catalog.Line, error] {
 		for _, chunk := range p.chunks {
 			changes, err := store.UnpackChanges(chunk)
 			if err == nil && p.Breaking > 0 {
-				err = p.core.View(ctx, func(v *engine.View) error { return lineage.AddImpact(ctx, v, changes, maxImpact) })
+				err = p.core.View(ctx, func(v *engine.View) error { return walk.AddImpact(ctx, v, changes, maxImpact) })
 			}
 			for i := 0; i < len(changes) && err == nil; i++ {
 				err = emit(changes[i].Line)

@@ -13,7 +13,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/internal/engine"
-	"github.com/stocktake/stocktake/lineage"
+	"github.com/stocktake/stocktake/internal/stitch"
 )
 
 type existence int
@@ -91,7 +91,7 @@ func (h *Harvester) writeSource(
 		err = h.moveSystem(ctx, tx, old.Source, source.System)
 	}
 	if err == nil {
-		err = lineage.Declare(tx, source.Code, source.System)
+		err = stitch.Declare(tx, source.Code, source.System)
 	}
 	if err != nil {
 		return Source{}, false, err
@@ -209,5 +209,5 @@ func (h *Harvester) moveSystem(ctx context.Context, tx *engine.Tx, source Source
 		Op: catalog.OpRename, Key: catalog.Key{to}, Kind: root.Kind, Asset: root.ID, Breaking: true,
 		Old: catalog.Key{source.System}.String(), New: catalog.Key{to}.String(),
 	})
-	return lineage.RenameSystem(ctx, tx, source.System, to)
+	return stitch.RenameSystem(ctx, tx, source.System, to)
 }

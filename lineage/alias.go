@@ -3,13 +3,12 @@ package lineage
 import (
 	"context"
 	"fmt"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/engine"
-	"github.com/stocktake/stocktake/internal/search/index"
+	"github.com/stocktake/stocktake/internal/stitch"
 )
 
 // An Alias is a person's word on which system a connection means.
@@ -27,6 +26,33 @@ type Alias struct {
 
 	// Names is set only in the answer of [Graph.SetAlias], and is zero if no link goes through the alias.
 	Names NameCount `json:"names,omitzero"`
+}
+
+// ParseTarget reads what an alias is to mean, written as SYSTEM or SYSTEM.DATABASE with the
+// quoting of a key.
+func ParseTarget(text string) (system, database string, err error) {
+	key, err := catalog.ParseKey(strings.TrimSpace(text))
+	if err != nil || len(key) == 0 || len(key) > 2 {
+		return "", "", catalog.Errorf(catalog.ErrInvalid,
+			"an alias means a system or one of its databases: write SYSTEM or SYSTEM.DATABASE")
+	}
+	return key[0], strings.Join(key[1:], ""), nil
+}
+
+// Target returns the key of the system or database that the alias means.
+func (a Alias) Target() catalog.Key {
+	if a.Database == "" {
+		return catalog.Key{a.System}
+	}
+	return catalog.Key{a.System, a.Database}
+}
+
+func (a Alias) stored() stitch.Alias {
+	return stitch.Alias{Alias: a.Alias, System: a.System, Database: a.Database, Caller: a.Caller}
+}
+
+func aliasOf(a stitch.Alias) Alias {
+	return Alias{Alias: a.Alias, System: a.System, Database: a.Database, Caller: a.Caller, SetBy: a.SetBy, SetAt: a.SetAt}
 }
 
 // A NameCount says how the different names that links call through a connection have fared.
@@ -48,132 +74,44 @@ func (n NameCount) String() string {
 	return fmt.Sprintf("%d of its %d names resolved", n.Resolved, n.Total)
 }
 
-func (a Alias) call() call { return call{a.Caller, catalog.Fold(a.Alias)} }
-
-// countNames returns how the names that go through an alias have fared.
-func countNames(ctx context.Context, v *engine.View, set Alias) (count NameCount, err error) {
-	seen := map[string]bool{}
-	err = eachCallIn(ctx, v, func(m *matcher, mention *catalog.Mention, name catalog.Name, found match) {
-		if alias, ok := m.aliasFor(mention.Claimant, name); !ok || alias.call() != set.call() {
-			return
-		}
-		if key := placeholderKey(name).String(); !seen[key] {
-			seen[key] = true
-			count.Total++
-			if found.only() != nil {
-				count.Resolved++
-			}
-		}
-	})
-	return count, err
-}
-
-const aliases = engine.Shelf[Alias]("aliases/")
-
-// aliasName returns the form in which the alias list shows text.
-func aliasName(text string) (string, error) {
-	c, err := ParseConnection(text)
-	if err == nil && len(c.String()) > model.MaxNameBytes/2 {
-		err = catalog.Errorf(catalog.ErrInvalid, "an alias has at most %d bytes", model.MaxNameBytes/2)
-	}
-	return c.String(), err
-}
-
 // SetAlias defines an alias, resolves what it touches at once, and says how many names resolved.
 // It refuses a second system for an alias that has one: remove the first.
 func (g *Graph) SetAlias(ctx context.Context, alias Alias) (set Alias, err error) {
 	err = g.core.Update(ctx, func(tx *engine.Tx) error {
-		if set, err = SetAlias(ctx, tx, alias); err != nil {
+		stored, err := stitch.SetAlias(ctx, tx, alias.stored())
+		if err != nil {
 			return err
 		}
-		set.Names, err = countNames(ctx, tx.View, set)
-		return err
+		set = aliasOf(stored)
+		seen := map[string]bool{}
+		return stitch.EachCalled(ctx, tx.View, func(called stitch.Called) {
+			if called.Alias.Is(stored) && !seen[called.Written] {
+				seen[called.Written] = true
+				set.Names.Total++
+				if called.Fits {
+					set.Names.Resolved++
+				}
+			}
+		})
 	})
 	return set, err
-}
-
-// SetAlias is [Graph.SetAlias] within a transaction, and counts no names.
-func SetAlias(ctx context.Context, tx *engine.Tx, alias Alias) (_ Alias, err error) {
-	if err := tx.Require(ctx, catalog.Curate); err != nil {
-		return Alias{}, err
-	}
-	if alias.Alias, err = aliasName(alias.Alias); err != nil {
-		return Alias{}, err
-	}
-	if err := checkDeclared(ctx, tx, alias); err != nil {
-		return Alias{}, err
-	}
-	name := alias.call().String()
-	known, exists, err := aliases.Get(ctx, tx, name)
-	switch {
-	case err != nil:
-		return Alias{}, err
-	case exists && known.System != alias.System:
-		return Alias{}, catalog.Errorf(catalog.ErrConflict,
-			"the alias %s already means the system %s, and can mean only one: remove it first", known.Alias, known.System)
-	case exists && known.Database == alias.Database:
-		return known, nil
-	}
-	alias.SetBy, alias.SetAt, alias.Names = tx.Actor, tx.Now, NameCount{}
-	tx.Audit("alias.set", alias.Alias, alias.System)
-	if err := aliases.Put(tx, name, alias); err != nil {
-		return Alias{}, err
-	}
-	return alias, resolveLabelled(ctx, tx, index.LabelCalling)
-}
-
-// declared holds the system of each source, which may not have been synced yet, by its code.
-const declared = engine.Shelf[string]("declared/")
-
-// Declare lets aliases name a source and its system before its first sync.
-func Declare(tx *engine.Tx, source, system string) error { return declared.Put(tx, source, system) }
-
-func checkDeclared(ctx context.Context, tx *engine.Tx, alias Alias) error {
-	all, err := declared.List(ctx, tx, catalog.EntryQuery{})
-	switch {
-	case err != nil:
-		return err
-	case !slices.ContainsFunc(all, func(s engine.Shelved[string]) bool { return s.Value == alias.System }):
-		return catalog.Errorf(catalog.ErrNotFound, "there is no system %q: add a source for it first", alias.System)
-	case alias.Caller != "" && !slices.ContainsFunc(all, func(s engine.Shelved[string]) bool { return s.Name == alias.Caller }):
-		return catalog.Errorf(catalog.ErrNotFound, "there is no source %q to be the caller: give the code of one", alias.Caller)
-	}
-	return nil
 }
 
 // RemoveAlias removes the alias that was set for a caller, or for everyone if caller is
 // empty, and resolves what it touched at once.
 func (g *Graph) RemoveAlias(ctx context.Context, alias, caller string) error {
 	return g.core.Write(ctx, catalog.Curate, func(tx *engine.Tx) error {
-		alias, err := aliasName(alias)
-		if err != nil {
-			return err
-		}
-		set, err := aliases.All(ctx, tx)
-		if err != nil {
-			return err
-		}
-		set = slices.DeleteFunc(set, func(a Alias) bool { return catalog.Fold(a.Alias) != catalog.Fold(alias) })
-		if len(set) == 1 && caller == "" {
-			caller = set[0].Caller
-		}
-		if !slices.ContainsFunc(set, func(a Alias) bool { return a.Caller == caller }) {
-			if len(set) > 0 {
-				return catalog.Errorf(catalog.ErrNotFound,
-					"the alias %s is set for other callers, such as %q: name the one you mean", alias, set[0].Caller)
-			}
-			return catalog.Errorf(catalog.ErrNotFound, "no alias %s is set", alias)
-		}
-		tx.Audit("alias.remove", alias, "")
-		aliases.Remove(tx, call{caller, catalog.Fold(alias)}.String())
-		return resolveLabelled(ctx, tx, index.LabelCalling)
+		return stitch.RemoveAlias(ctx, tx, alias, caller)
 	})
 }
 
 // Aliases returns the aliases that people have set.
 func (g *Graph) Aliases(ctx context.Context) (set []Alias, err error) {
 	err = g.core.Read(ctx, catalog.ViewAssets, func(v *engine.View) error {
-		set, err = aliases.All(ctx, v)
+		stored, err := stitch.Aliases(ctx, v)
+		for _, alias := range stored {
+			set = append(set, aliasOf(alias))
+		}
 		return err
 	})
 	return set, err

@@ -1,31 +1,29 @@
-// Package lineage turns the references that sources state into links between assets,
-// and walks them.
+// Package lineage says which table a name means, and where data comes from and goes.
 //
-// # Resolution
+// # Resolving a name
 //
-// A reference is stored as its claimant wrote it, a connection and a name, and resolved
-// apart from that. So the order in which sources are synced never matters, and nothing
-// needs a rescan. A name that goes through a connection is resolved by the first of:
+// A report or a job names a table by a connection and a path. [Resolve] finds the table by the
+// first of:
 //
-//  1. an alias, which a person set with [Graph.SetAlias];
-//  2. the dictionary: the technology and address of a catalogued system;
+//  1. an [Alias], which is a person's word on what the connection means;
+//  2. the [Dictionary]: the technology and address of a catalogued system;
 //  3. automapping, if exactly one catalogued table has that schema and name, neither
 //     technology nor database contradicts it, and the caller's other names for the same
 //     connection point into no other system.
 //
-// Anything else lands on a placeholder. The resolver never chooses between candidates;
-// [Graph.Unmapped] lists them for a person. [ParseConnection] and [Dictionary.Match] work
-// with no store.
+// It never chooses between candidates: it lists them, with the reason. [ParseConnection] reads
+// the connection strings that tools write. All of this works on plain values, with no store.
 //
-// # Reading
+// # In a catalogue
+//
+// A catalogue keeps each name as it was written and resolves it by the same code, so the order
+// in which sources are synced never matters. An unresolved name lands on a placeholder.
+// [Graph.Unmapped] lists the connections that need a person, and [Graph.SetAlias] settles one.
+// Give the catalogue a [Resolver], so that deleting and restoring redraw links at once.
+//
+// # Walking
 //
 // [Graph.Walk] follows data up or down from a table or a column, and [Graph.Impact] lists
-// what would be affected by a change, with its owners. A [Trace] draws itself as text, DOT
-// or Mermaid.
-//
-// # For the engine
-//
-// A program that embeds a catalogue needs [Graph], and [Resolver] for its options. The
-// [Stitcher], and the functions that take a [catalog.Tx] or a [catalog.View], are for the
-// packages that bring references in.
+// what a change could break, with whom to tell. A [Trace] draws itself as text, DOT or Mermaid,
+// and package draw makes a picture of it.
 package lineage

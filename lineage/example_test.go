@@ -9,7 +9,25 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/internal/sample"
 	"github.com/stocktake/stocktake/lineage"
+	"github.com/stocktake/stocktake/scope"
 )
+
+func ExampleResolve() {
+	estate := lineage.Estate{Systems: lineage.Dictionary{
+		{Name: "prod", Tables: []scope.Place{{"shop", "sales", "orders"}}},
+		{Name: "test", Tables: []scope.Place{{"shop", "sales", "orders"}}},
+	}}
+	name := catalog.Name{Connection: catalog.Connection{Alias: "DWH"}, Path: []string{"sales", "orders"}}
+	found, err := lineage.Resolve(name, estate)
+	fmt.Println(found.How, found.Candidates, err)
+
+	estate.Aliases = []lineage.Alias{{Alias: "DWH", System: "prod"}}
+	found, err = lineage.Resolve(name, estate)
+	fmt.Println(found.How, found.Table, err)
+	// Output:
+	// unresolved [prod.shop.sales.orders test.shop.sales.orders] <nil>
+	// alias prod.shop.sales.orders <nil>
+}
 
 func ExampleParseConnection() {
 	c, err := lineage.ParseConnection("jdbc:postgresql://DB1:5432/shop?user=etl&password=secret")

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/sets"
+	"github.com/stocktake/stocktake/internal/stitch"
 )
 
 // An AliasStatus says how automapping fared with an alias.
@@ -49,17 +51,17 @@ func (g *Graph) Unmapped(ctx context.Context) (list []Unmapped, err error) {
 		if err != nil {
 			return err
 		}
-		tallies := map[call]*tally{}
-		err = eachCallIn(ctx, v, func(m *matcher, mention *catalog.Mention, name catalog.Name, found match) {
+		tallies := map[[2]string]*tally{}
+		err = stitch.EachCalled(ctx, v, func(called stitch.Called) {
 			// An address that several systems share explains nothing.
-			if found.how == catalog.Dictionary && len(found.candidates) <= 1 {
+			if called.How == catalog.Dictionary && len(called.Candidates) <= 1 {
 				return
 			}
-			c := callOf(mention.Claimant, name.Connection)
+			c := [2]string{called.Caller, catalog.Fold(called.Name.Connection.String())}
 			if tallies[c] == nil {
-				tallies[c] = newTally(m, c, name.Connection)
+				tallies[c] = newTally(called)
 			}
-			tallies[c].add(m, name, found)
+			tallies[c].add(called)
 		})
 		for _, t := range tallies {
 			if t.row.Means == nil || t.fitting < len(t.names) {
@@ -83,30 +85,26 @@ type tally struct {
 	votes map[[2]string]int
 }
 
-func newTally(m *matcher, c call, connection catalog.Connection) *tally {
-	t := &tally{row: Unmapped{Alias: connection.String(), Caller: c.caller}, names: map[string]bool{}, votes: map[[2]string]int{}}
-	if alias, ok := m.aliasFor(c.caller, catalog.Name{Connection: connection}); ok {
-		t.row.Means = catalog.Key{alias.System}
-		if alias.Database != "" {
-			t.row.Means = t.row.Means.Child(alias.Database)
-		}
+func newTally(first stitch.Called) *tally {
+	t := &tally{names: map[string]bool{}, votes: map[[2]string]int{}}
+	t.row = Unmapped{Alias: first.Name.Connection.String(), Caller: first.Caller}
+	if first.Means.System != "" {
+		t.row.Means = aliasOf(first.Means).Target()
 	}
 	return t
 }
 
-func (t *tally) add(m *matcher, name catalog.Name, found match) {
+func (t *tally) add(called stitch.Called) {
 	t.row.Count++
-	key := placeholderKey(name).String()
-	if t.names[key] {
+	if t.names[called.Written] {
 		return
 	}
-	t.names[key], t.reached = true, union(t.reached, m.systemsOf(found))
-	if found.only() != nil {
+	t.names[called.Written], t.reached = true, sets.Union(t.reached, called.Reaches)
+	if called.Fits {
 		t.fitting++
 	}
 	holders := map[[2]string]bool{}
-	for _, node := range slices.Concat(found.candidates, best(found.elsewhere, name, "")) {
-		candidate := m.key(node)
+	for _, candidate := range called.Candidates {
 		holders[[2]string{candidate[0]}], holders[[2]string{candidate[0], candidate[1]}] = true, true
 		if len(t.row.Candidates) < maxCandidates {
 			t.row.Candidates = append(t.row.Candidates, candidate)

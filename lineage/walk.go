@@ -1,13 +1,14 @@
 package lineage
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/walk"
 )
 
 // A Graph reads the lineage of a catalogue and manages its aliases. It is safe for
@@ -39,9 +40,6 @@ type WalkOptions struct {
 	MaxAssets int
 	// Indirect also follows a column into what it only filters, joins or groups.
 	Indirect bool
-
-	// cautious also follows a column through readers whose columns are not known.
-	cautious bool
 }
 
 // A Trace is the part of the graph that a walk reached.
@@ -66,10 +64,6 @@ type Stop struct {
 	Depth int `json:"depth"`
 }
 
-func stopAt(n *store.Node, key catalog.Key) Stop {
-	return Stop{ID: n.ID, Key: key, Kind: n.Kind, Status: n.Status, MissingSince: n.MissingSince()}
-}
-
 // Flag returns the word that sets the asset apart in a drawing, or "" if its source shows it.
 func (s Stop) Flag() string {
 	if s.Status == catalog.Present && s.MissingSince.IsZero() {
@@ -89,11 +83,18 @@ func (g *Graph) Walk(ctx context.Context, key catalog.Key, options WalkOptions) 
 		if err != nil {
 			return err
 		}
-		r, err := newRoutes(ctx, v)
-		if err == nil {
-			trace, err = r.walk(ctx, start, options)
+		reached, err := walk.From(ctx, v, start, walk.Options{
+			Up: options.Direction != Down, Down: options.Direction != Up,
+			Depth: options.Depth, MaxAssets: cmp.Or(options.MaxAssets, DefaultMaxAssets), Indirect: options.Indirect,
+		})
+		if err != nil {
+			return err
 		}
-		return err
+		trace = &Trace{Start: start.Key, Stops: make([]Stop, len(reached.Stops)), Links: reached.Links, Truncated: reached.Truncated}
+		for i, stop := range reached.Stops {
+			trace.Stops[i] = Stop(stop)
+		}
+		return nil
 	})
 	return trace, err
 }

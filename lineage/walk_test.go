@@ -14,6 +14,7 @@ import (
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
+	"github.com/stocktake/stocktake/internal/walk"
 	"github.com/stocktake/stocktake/lineage"
 )
 
@@ -154,7 +155,7 @@ func TestLinksWithinAnAssetDoNotCrowdOutItsImpact(t *testing.T) {
 	}
 	changes := []catalog.Change{{Line: catalog.Line{Asset: r.Get("s.d.p.t").ID, Breaking: true}}}
 	require.NoError(t, (*engine.Core)(r.Catalog).View(t.Context(), func(v *engine.View) error {
-		return lineage.AddImpact(t.Context(), v, changes, 1)
+		return walk.AddImpact(t.Context(), v, changes, 1)
 	}))
 	assert.Equal(t, []catalog.Key{rig.Key("s.d.p.reader")}, changes[0].Impact)
 }

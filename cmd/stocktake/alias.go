@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +30,7 @@ func (a *app) printDefined(limit int, aliases []lineage.Alias, err error) error 
 		header: []string{"ALIAS", "CALLER", "MEANS", "SET"},
 		row: func(d definedAlias) []string {
 			return []string{
-				d.Alias.Alias, cmp.Or(d.Caller, "(any)"), joinGiven(".", d.System, d.Database),
+				d.Alias.Alias, cmp.Or(d.Caller, "(any)"), d.Target().String(),
 				display.Time(d.SetAt) + " by " + string(d.SetBy),
 			}
 		},
@@ -89,11 +88,11 @@ func (a *app) aliasSetCommand() *cobra.Command {
 		Long:    "Define an alias. ALIAS is a name or a connection string, of which only the address is kept.",
 		Example: "  stocktake alias set WAREHOUSE_DSN shop.shop --caller etl",
 		PreRunE: func(_ *cobra.Command, args []string) error {
-			target, err := parseKey(args[1])
-			if err != nil || len(target) > 2 {
-				return usagef("an alias means a system or one of its databases: write SYSTEM or SYSTEM.DATABASE")
+			system, database, err := lineage.ParseTarget(args[1])
+			if err != nil {
+				return usagef("%v", err)
 			}
-			alias.Alias, alias.System, alias.Database = args[0], target[0], strings.Join(target[1:], "")
+			alias.Alias, alias.System, alias.Database = args[0], system, database
 			return nil
 		},
 		RunE: a.withStore(func(ctx context.Context, s *session, _ []string) error {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/lineage"
+	"github.com/stocktake/stocktake/internal/stitch"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -48,8 +48,8 @@ func (d drafter) expect(all facts) {
 	}
 }
 
-func (d drafter) claim(ctx context.Context, job catalog.ID, all facts) lineage.Claim {
-	return lineage.Claim{Owner: job, Lineage: catalog.Lineage{References: d.references(ctx, all), ReferencesListed: true}}
+func (d drafter) claim(ctx context.Context, job catalog.ID, all facts) stitch.Statement {
+	return stitch.Statement{Owner: job, Lineage: catalog.Lineage{References: d.references(ctx, all), ReferencesListed: true}}
 }
 
 // references links each input to the job and the job to each output. Columns are linked by
@@ -117,7 +117,7 @@ func matcher(datasets []Name, canonical func(Name) *dataset) func(table Name) *d
 
 // draw changes the links and placeholders that the batch has news of.
 func (b *batch) draw(ctx context.Context) error {
-	stitcher, err := lineage.NewStitcher(ctx, b.tx)
+	stitcher, err := stitch.NewStitcher(ctx, b.tx)
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (b *batch) draw(ctx context.Context) error {
 	for _, j := range jobs {
 		d.expect(j.lineage())
 	}
-	var claims []lineage.Claim
+	var claims []stitch.Statement
 	for i, j := range jobs {
 		all := j.lineage().completed()
 		claims = append(claims, d.claim(ctx, j.asset, all))
@@ -155,7 +155,7 @@ func (b *batch) draw(ctx context.Context) error {
 
 // followSymlinks moves the links of names that have come to stand for another, whichever source
 // drew them, and has their jobs drawn again.
-func (b *batch) followSymlinks(ctx context.Context, stitcher *lineage.Stitcher, d drafter) error {
+func (b *batch) followSymlinks(ctx context.Context, stitcher *stitch.Stitcher, d drafter) error {
 	for _, former := range b.formerRoots {
 		if err := b.respell(ctx, stitcher, former, d.name(former.name), d.name(b.canonical(ctx, former.name).name)); err != nil {
 			return err
@@ -165,10 +165,10 @@ func (b *batch) followSymlinks(ctx context.Context, stitcher *lineage.Stitcher, 
 }
 
 func drawnHere(m *catalog.Mention) bool {
-	return m.Reference.Word == word || m.Reference.Word == lineage.WordNames
+	return m.Reference.Word == word || m.Reference.Word == stitch.WordNames
 }
 
-func (b *batch) respell(ctx context.Context, stitcher *lineage.Stitcher, dataset sourced, old, now catalog.Name) error {
+func (b *batch) respell(ctx context.Context, stitcher *stitch.Stitcher, dataset sourced, old, now catalog.Name) error {
 	b.actAs(dataset.source)
 	moved, err := stitcher.Respell(ctx, old, now, drawnHere)
 	if err != nil {
@@ -191,7 +191,7 @@ func (b *batch) respell(ctx context.Context, stitcher *lineage.Stitcher, dataset
 }
 
 // nameDatasets gives the datasets of dataset events a place, since no job may name them.
-func (b *batch) nameDatasets(ctx context.Context, stitcher *lineage.Stitcher, d drafter) error {
+func (b *batch) nameDatasets(ctx context.Context, stitcher *stitch.Stitcher, d drafter) error {
 	var names []catalog.Name
 	for i, named := range b.named {
 		names, b.news = append(names, d.name(b.canonical(ctx, named.name).name)), append(b.news, named)
@@ -210,11 +210,11 @@ func (b *batch) nameDatasets(ctx context.Context, stitcher *lineage.Stitcher, d 
 	return nil
 }
 
-func (b *batch) descriptions(ctx context.Context, d drafter) (descriptions []lineage.Description) {
+func (b *batch) descriptions(ctx context.Context, d drafter) (descriptions []stitch.Description) {
 	done := map[*dataset]bool{}
 	for _, news := range b.news {
 		if set := d.canonical(ctx, news.name); !done[set] {
-			description := lineage.Description{Claimant: news.source.Code, Name: d.name(set.name)}
+			description := stitch.Description{Claimant: news.source.Code, Name: d.name(set.name)}
 			description.Kind, description.Attributes, description.Fields = describeDataset(set.name, set.known())
 			done[set], descriptions = true, append(descriptions, description)
 		}

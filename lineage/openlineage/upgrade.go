@@ -8,7 +8,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/search/index"
-	"github.com/stocktake/stocktake/lineage"
+	"github.com/stocktake/stocktake/internal/stitch"
 )
 
 // spelled has an entry once the stored datasets go by the names of [Name.normal]. A store of
@@ -60,7 +60,7 @@ func (b *batch) respellDatasets(ctx context.Context) error {
 }
 
 func (b *batch) respellLinks(ctx context.Context) error {
-	stitcher, err := lineage.NewStitcher(ctx, b.tx)
+	stitcher, err := stitch.NewStitcher(ctx, b.tx)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
-	"github.com/stocktake/stocktake/lineage"
+	"github.com/stocktake/stocktake/internal/stitch"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -16,7 +16,7 @@ import (
 // stands: with Since and Until, that of a window of time. An end that current lineage does not have
 // may be no asset, and its id then means nothing.
 func (in *Intake) Links(ctx context.Context, q Query) (links []catalog.Link, err error) {
-	claims := map[string][]lineage.Claim{} // by source
+	claims := map[string][]stitch.Statement{} // by source
 	var owners []catalog.ID
 	err = in.eachJob(ctx, q, func(v store.EntryReader, source Source, j *job) error {
 		seen := map[fact]bool{}
@@ -42,7 +42,7 @@ func (in *Intake) Links(ctx context.Context, q Query) (links []catalog.Link, err
 	}
 	// They are drawn in earnest and rolled back, so they resolve exactly as current links do.
 	err = in.core.Try(ctx, func(tx *engine.Tx) error {
-		stitcher, err := lineage.NewStitcher(ctx, tx)
+		stitcher, err := stitch.NewStitcher(ctx, tx)
 		for code := range claims {
 			if err == nil {
 				err = stitcher.Draw(ctx, code, scope.Filter{}, claims[code])

@@ -32,19 +32,13 @@ func (s *site) showAutomapping(v *visit) (any, error) {
 }
 
 func (s *site) setAlias(v *visit) error {
-	target, err := keyOf(v.field("target"))
+	system, database, err := lineage.ParseTarget(v.field("target"))
 	if err != nil {
 		return err
 	}
-	if len(target) == 0 || len(target) > 2 {
-		return catalog.Errorf(catalog.ErrInvalid, "an alias means a system, or a database in one: write it as SYSTEM or SYSTEM.DATABASE")
-	}
-	alias := lineage.Alias{Alias: v.field("alias"), Caller: v.field("caller"), System: target[0]}
-	if len(target) == 2 {
-		alias.Database = target[1]
-	}
+	alias := lineage.Alias{Alias: v.field("alias"), Caller: v.field("caller"), System: system, Database: database}
 	alias, err = s.graph.SetAlias(v.ctx, alias)
-	return v.say(err, "%s now means %s: %s.", alias.Alias, target, alias.Names)
+	return v.say(err, "%s now means %s: %s.", alias.Alias, alias.Target(), alias.Names)
 }
 
 func (s *site) removeAlias(v *visit) error {

@@ -1,10 +1,12 @@
-package lineage
+package walk
 
 import (
 	"cmp"
 	"context"
+	"math"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
@@ -12,8 +14,8 @@ import (
 // it reached all at once. Few links end at a deleted asset: when one did, it walks again without it.
 type walker struct {
 	*routes
-	options WalkOptions
-	gone    map[catalog.ID]bool
+	options Options
+	gone    map[model.ID]bool
 
 	links engine.LinkSet
 	hops  []hop // one for each link
@@ -25,19 +27,19 @@ type walker struct {
 // another reason than that its far end reads a column's table and says nothing about columns.
 type hop struct{ first, firm int }
 
-func (r *routes) walk(ctx context.Context, start engine.Found, options WalkOptions) (_ *Trace, err error) {
-	first := []catalog.ID{start.ID}
+func (r *routes) walk(ctx context.Context, start engine.Found, options Options) (_ *Trace, err error) {
+	first := []model.ID{start.ID}
 	if start.ID == start.Record.ID && !start.Kind.Tabular() {
 		if first, err = r.RecordsIn(ctx, start); err != nil {
 			return nil, err
 		}
 	}
-	options.MaxAssets = cmp.Or(options.MaxAssets, DefaultMaxAssets)
-	for gone := map[catalog.ID]bool{}; ; {
+	options.MaxAssets = cmp.Or(options.MaxAssets, math.MaxInt)
+	for gone := map[model.ID]bool{}; ; {
 		w := &walker{routes: r, options: options, gone: gone}
-		for _, direction := range []Direction{Up, Down} {
-			if options.Direction == Both || options.Direction == direction {
-				if err := w.spread(ctx, first, direction); err != nil {
+		for _, way := range []direction{up, down} {
+			if way == up && options.Up || way == down && options.Down {
+				if err := w.spread(ctx, first, way); err != nil {
 					return nil, err
 				}
 			}
@@ -62,27 +64,24 @@ func (r *routes) walk(ctx context.Context, start engine.Found, options WalkOptio
 }
 
 // spread goes one way, a level at a time, and leaves each asset once, so cycles end.
-func (w *walker) spread(ctx context.Context, frontier []catalog.ID, direction Direction) error {
-	leftAt := make(map[catalog.ID]int, len(frontier))
+func (w *walker) spread(ctx context.Context, frontier []model.ID, way direction) error {
+	leftAt := make(map[model.ID]int, len(frontier))
 	for _, id := range frontier {
 		leftAt[id] = 1
 	}
-	sign, starts := 1, len(leftAt)
-	if direction == Up {
-		sign = -1
-	}
+	sign, starts := int(way), len(leftAt)
 	for depth := 1; len(frontier) > 0 && (w.options.Depth == 0 || depth <= w.options.Depth); depth++ {
 		if len(leftAt)-starts > w.options.MaxAssets {
 			w.cut = true
 			break
 		}
-		mentions, err := w.leaving(ctx, frontier, direction)
+		mentions, err := w.leaving(ctx, frontier, way)
 		if err != nil {
 			return err
 		}
 		frontier = nil
-		at := func(id catalog.ID) bool { return leftAt[id] == depth }
-		w.follow(mentions, at, direction, func(m *catalog.Mention, edge engine.Edge, onward catalog.ID, coarse bool) {
+		at := func(id model.ID) bool { return leftAt[id] == depth }
+		w.follow(mentions, at, way, func(m *store.Mention, edge engine.Edge, onward model.ID, coarse bool) {
 			// A table whose columns feed each other, as measures do, is not its own neighbour.
 			if edge.From == edge.To || w.gone[edge.From] || w.gone[edge.To] {
 				return
@@ -105,8 +104,8 @@ func (w *walker) spread(ctx context.Context, frontier []catalog.ID, direction Di
 // follow calls take with each edge that leaves the assets that the walk is at, and where the walk
 // goes on from, if anywhere.
 func (w *walker) follow(
-	mentions []*catalog.Mention, at func(catalog.ID) bool, direction Direction,
-	take func(m *catalog.Mention, edge engine.Edge, onward catalog.ID, coarse bool),
+	mentions []*store.Mention, at func(model.ID) bool, way direction,
+	take func(m *store.Mention, edge engine.Edge, onward model.ID, coarse bool),
 ) {
 	// Between tables, a link drawn between columns counts too, with all who claim it.
 	drawn := map[engine.Edge]bool{}
@@ -115,12 +114,12 @@ func (w *walker) follow(
 			drawn[engine.Edge{From: m.From.Asset, To: m.To.Asset, Relation: m.Relation}] = true
 		}
 	}
-	var silent []*catalog.Mention
+	var silent []*store.Mention
 	for _, m := range mentions {
 		own := true
 		for edge := range engine.Edges(m) {
 			near, far := edge.From, edge.To
-			if direction == Up {
+			if way == up {
 				near, far = far, near
 			}
 			switch {
@@ -128,7 +127,7 @@ func (w *walker) follow(
 				take(m, edge, far.Record(), false)
 			case near != near.Record() && at(near) && (!edge.Indirect || w.options.Indirect):
 				take(m, edge, far, false)
-			case own && direction == Down && len(m.Reference.Columns) == 0 && near == near.Record() && far == far.Record():
+			case own && way == down && len(m.Reference.Columns) == 0 && near == near.Record() && far == far.Record():
 				silent = append(silent, m)
 			}
 			own = false
@@ -139,15 +138,15 @@ func (w *walker) follow(
 	}
 	// These read a column's table and say nothing about columns, as a dashboard or a job does. Only a
 	// cautious walk goes on from them, and not from a job that gives its column lineage in other links.
-	precise := map[[2]catalog.ID]bool{}
+	precise := map[[2]model.ID]bool{}
 	for _, m := range mentions {
 		if len(m.Reference.Columns) > 0 {
-			precise[[2]catalog.ID{m.From.Asset, m.Owner}], precise[[2]catalog.ID{m.From.Asset, m.To.Asset}] = true, true
+			precise[[2]model.ID{m.From.Asset, m.Owner}], precise[[2]model.ID{m.From.Asset, m.To.Asset}] = true, true
 		}
 	}
 	for _, m := range silent {
 		edge := engine.Edge{From: m.From.Asset, To: m.To.Asset, Relation: m.Relation}
-		switch known := precise[[2]catalog.ID{edge.From, edge.To}]; {
+		switch known := precise[[2]model.ID{edge.From, edge.To}]; {
 		case known && edge.To != m.Owner:
 		case known || !w.options.cautious:
 			take(m, edge, 0, true)

@@ -1,18 +1,18 @@
-package lineage
+package stitch
 
 import (
 	"context"
 	"slices"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
 // placeholderKey puts an unresolved name under a system named by its alias.
-func placeholderKey(name catalog.Name) catalog.Key {
+func placeholderKey(name model.Name) model.Key {
 	c := name.Connection
-	key := catalog.Key{c.String()}
+	key := model.Key{c.String()}
 	// An address holds its database already.
 	if c.Alias != "" && c.Database != "" && len(name.Path) < 3 && name.Path[0] != c.Database {
 		key = append(key, c.Database)
@@ -24,8 +24,8 @@ func placeholderKey(name catalog.Name) catalog.Key {
 }
 
 // findPlaceholders returns the referenced table at each key, or zero, in one query for each level.
-func (s *Stitcher) findPlaceholders(ctx context.Context, keys []catalog.Key) ([]catalog.ID, error) {
-	ids := make([]catalog.ID, len(keys))
+func (s *Stitcher) findPlaceholders(ctx context.Context, keys []model.Key) ([]model.ID, error) {
+	ids := make([]model.ID, len(keys))
 	for depth := 0; ; depth++ {
 		var open []int
 		var wanted []store.Location
@@ -44,10 +44,10 @@ func (s *Stitcher) findPlaceholders(ctx context.Context, keys []catalog.Key) ([]
 }
 
 // step returns the fetched record that stands for one name in the key of a placeholder, or zero.
-func (s *Stitcher) step(parent catalog.ID, name string, last bool) catalog.ID {
-	namesakes := s.inside[store.Location{Parent: parent, Name: catalog.Fold(name)}]
+func (s *Stitcher) step(parent model.ID, name string, last bool) model.ID {
+	namesakes := s.inside[store.Location{Parent: parent, Name: model.Fold(name)}]
 	usable := slices.DeleteFunc(slices.Clone(namesakes), func(n *store.Node) bool {
-		return n.Name != name || n.Status != catalog.Referenced && (last || !catalogued(n))
+		return n.Name != name || n.Status != model.Referenced && (last || !catalogued(n))
 	})
 	if found := engine.Candidates(usable, store.Location{Parent: parent, Name: name}, false); len(found) > 0 {
 		return found[0].ID
@@ -57,16 +57,16 @@ func (s *Stitcher) step(parent catalog.ID, name string, last bool) catalog.ID {
 
 // placeholder returns the referenced table at a key that was given to findPlaceholders, making
 // it and what holds it as needed.
-func (s *Stitcher) placeholder(key catalog.Key) catalog.ID {
-	var id catalog.ID
+func (s *Stitcher) placeholder(key model.Key) model.ID {
+	var id model.ID
 	for depth, name := range key {
 		if found := s.step(id, name, depth == len(key)-1); found != 0 {
 			id = found
 			continue
 		}
-		folded := store.Location{Parent: id, Name: catalog.Fold(name)}
-		rec := &catalog.Record{Node: store.Node{
-			ID: s.tx.NewID(), Parent: id, Kind: placeholderKind(depth, len(key)), Name: name, Status: catalog.Referenced,
+		folded := store.Location{Parent: id, Name: model.Fold(name)}
+		rec := &store.Record{Node: store.Node{
+			ID: s.tx.NewID(), Parent: id, Kind: placeholderKind(depth, len(key)), Name: name, Status: model.Referenced,
 		}}
 		s.tx.Put(rec)
 		s.inside[folded], id = append(s.inside[folded], &rec.Node), rec.ID
@@ -74,24 +74,24 @@ func (s *Stitcher) placeholder(key catalog.Key) catalog.ID {
 	return id
 }
 
-func placeholderKind(depth, length int) catalog.Kind {
+func placeholderKind(depth, length int) model.Kind {
 	switch depth {
 	case 0:
-		return catalog.KindSystem
+		return model.KindSystem
 	case length - 1:
-		return catalog.KindTable
+		return model.KindTable
 	case length - 2:
-		return catalog.KindSchema
+		return model.KindSchema
 	}
-	return catalog.KindDatabase
+	return model.KindDatabase
 }
 
-func (s *Stitcher) placeholderField(rec *catalog.Record, parent catalog.ID, name string) *store.Node {
+func (s *Stitcher) placeholderField(rec *store.Record, parent model.ID, name string) *store.Node {
 	i := slices.IndexFunc(rec.Fields, func(n store.Node) bool { return n.Parent == parent && n.Name == name })
 	if i < 0 {
 		i = len(rec.Fields)
 		rec.Fields = append(rec.Fields, store.Node{
-			ID: engine.NewFieldID(rec), Parent: parent, Kind: catalog.KindColumn, Name: name, Status: catalog.Referenced,
+			ID: engine.NewFieldID(rec), Parent: parent, Kind: model.KindColumn, Name: name, Status: model.Referenced,
 		})
 		s.tx.Put(rec)
 	}
@@ -100,7 +100,7 @@ func (s *Stitcher) placeholderField(rec *catalog.Record, parent catalog.ID, name
 
 // A shift is a name that has come to mean another table.
 type shift struct {
-	name     catalog.Name
+	name     model.Name
 	was, now store.End
 }
 
@@ -116,28 +116,28 @@ func (s *Stitcher) follow(ctx context.Context, moved shift) error {
 	if !moved.name.Connection.IsZero() {
 		via = placeholderKey(moved.name).String()
 	}
-	if moved.was.How == catalog.Automap && moved.now.How == catalog.Unresolved && !s.warned[via] {
+	if moved.was.How == model.Automap && moved.now.How == model.Unresolved && !s.warned[via] {
 		s.warned[via] = true
-		s.tx.Log(catalog.Line{
-			Op: catalog.OpChange, Key: s.tx.RecordKey(to.ID), Kind: to.Kind, Asset: to.ID, Other: from.ID, Field: "how",
-			Old: string(catalog.Automap), New: string(catalog.Unresolved),
+		s.tx.Log(model.Line{
+			Op: model.OpChange, Key: s.tx.RecordKey(to.ID), Kind: to.Kind, Asset: to.ID, Other: from.ID, Field: "how",
+			Old: string(model.Automap), New: string(model.Unresolved),
 			Reason: "it no longer fits only " + s.tx.RecordKey(from.ID).String(),
 		})
 	}
-	if from.Status != catalog.Referenced && via == "" {
+	if from.Status != model.Referenced && via == "" {
 		return nil
 	}
-	noteOn := func(rec *catalog.Record) string {
-		if rec.Status == catalog.Referenced {
+	noteOn := func(rec *store.Record) string {
+		if rec.Status == model.Referenced {
 			return ""
 		}
 		return via
 	}
-	twins := map[catalog.ID]catalog.ID{}
+	twins := map[model.ID]model.ID{}
 	for node := range from.Nodes() {
 		written := slices.ContainsFunc(node.Notes, func(n store.Note) bool { return n.Via == noteOn(from) })
-		twin := engine.FieldAt(to, &to.Node, from.KeyOf(node, nil), true, func(n *store.Node) bool { return n.Status != catalog.Deleted })
-		if twin == nil && written && to.Status == catalog.Referenced {
+		twin := engine.FieldAt(to, &to.Node, from.KeyOf(node, nil), true, func(n *store.Node) bool { return n.Status != model.Deleted })
+		if twin == nil && written && to.Status == model.Referenced {
 			twin = s.placeholderField(to, to.ID, node.Name)
 		}
 		if twin == nil {
@@ -148,7 +148,7 @@ func (s *Stitcher) follow(ctx context.Context, moved shift) error {
 			note := store.Note{Curation: node.TakeNote(noteOn(from)), Via: noteOn(to)}
 			if has := twin.Curation().Description; has != "" && has != note.Description {
 				// Two descriptions are never joined, so this one stays where it can be read.
-				node.AddNote(store.Note{Curation: catalog.Curation{Description: note.Description}, Via: noteOn(from)})
+				node.AddNote(store.Note{Curation: model.Curation{Description: note.Description}, Via: noteOn(from)})
 				note.Description = ""
 			}
 			twin.AddNote(note)
@@ -156,20 +156,20 @@ func (s *Stitcher) follow(ctx context.Context, moved shift) error {
 			s.tx.Put(to)
 		}
 	}
-	if from.Status != catalog.Referenced {
+	if from.Status != model.Referenced {
 		return nil
 	}
-	return s.tx.MoveLinks(ctx, twins, func(m *catalog.Mention) bool { return m.Owner == 0 })
+	return s.tx.MoveLinks(ctx, twins, func(m *store.Mention) bool { return m.Owner == 0 })
 }
 
 // sweepPlaceholders removes the placeholders that mentions have left, unless people
 // wrote on them or something else still needs them.
-func (s *Stitcher) sweepPlaceholders(ctx context.Context, before []*catalog.Mention, kept []catalog.ID) error {
+func (s *Stitcher) sweepPlaceholders(ctx context.Context, before []*store.Mention, kept []model.ID) error {
 	slices.Sort(kept)
-	var left []catalog.ID
+	var left []model.ID
 	for _, m := range before {
 		for _, end := range []store.End{m.From, m.To} {
-			if _, stays := slices.BinarySearch(kept, end.Asset); end.How == catalog.Unresolved && end.Asset != 0 && !stays {
+			if _, stays := slices.BinarySearch(kept, end.Asset); end.How == model.Unresolved && end.Asset != 0 && !stays {
 				left = append(left, end.Asset)
 			}
 		}
@@ -181,10 +181,10 @@ func (s *Stitcher) sweepPlaceholders(ctx context.Context, before []*catalog.Ment
 		if err != nil {
 			return err
 		}
-		var parents []catalog.ID
-		err = s.tx.Each(ctx, left, func(rec *catalog.Record, _ catalog.Key) error {
+		var parents []model.ID
+		err = s.tx.Each(ctx, left, func(rec *store.Record, _ model.Key) error {
 			written := len(rec.Notes) > 0 || slices.ContainsFunc(rec.Fields, func(n store.Node) bool { return len(n.Notes) > 0 })
-			if rec.Status == catalog.Referenced && !written && !needed[rec.ID] {
+			if rec.Status == model.Referenced && !written && !needed[rec.ID] {
 				s.tx.Remove(rec.ID)
 				parents = append(parents, rec.Parent)
 			}
@@ -194,14 +194,14 @@ func (s *Stitcher) sweepPlaceholders(ctx context.Context, before []*catalog.Ment
 			return err
 		}
 		s.finder = newFinder(s.tx.View) // it may hold what has gone
-		left = slices.DeleteFunc(parents, func(id catalog.ID) bool { return id == 0 })
+		left = slices.DeleteFunc(parents, func(id model.ID) bool { return id == 0 })
 	}
 	return nil
 }
 
 // needed reports which records are linked, or hold others.
-func (s *Stitcher) needed(ctx context.Context, ids []catalog.ID) (map[catalog.ID]bool, error) {
-	needed := map[catalog.ID]bool{}
+func (s *Stitcher) needed(ctx context.Context, ids []model.ID) (map[model.ID]bool, error) {
+	needed := map[model.ID]bool{}
 	mentions, err := s.tx.MentionsOf(ctx, ids)
 	if err != nil {
 		return nil, err
@@ -209,7 +209,7 @@ func (s *Stitcher) needed(ctx context.Context, ids []catalog.ID) (map[catalog.ID
 	for _, m := range mentions {
 		needed[m.From.Asset.Record()], needed[m.To.Asset.Record()] = true, true
 	}
-	return needed, s.tx.Descend(ctx, ids, func(child *catalog.Record) bool {
+	return needed, s.tx.Descend(ctx, ids, func(child *store.Record) bool {
 		needed[child.Parent] = true
 		return false
 	})

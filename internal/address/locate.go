@@ -1,4 +1,4 @@
-package lineage
+package address
 
 import (
 	"cmp"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 )
 
 // What follows a colon and is no port could be a password, so it is kept only in these forms.
@@ -28,8 +28,8 @@ var schemaInPath = []string{
 
 // locate fills in what the authority and the path of a URL say, losing nothing that tells two
 // systems apart.
-func locate(c catalog.Connection, authority, path string) catalog.Connection {
-	technology := normalTechnology(c.Technology)
+func locate(c model.Connection, authority, path string) model.Connection {
+	technology := Technology(c.Technology)
 	if m := oracleSID.FindStringSubmatch(authority); m != nil && technology == "oracle" {
 		authority, path = m[1], cmp.Or(path, m[2])
 	}
@@ -50,7 +50,7 @@ var instanceName = regexp.MustCompile(`^[\w$]+$`)
 
 // withInstance writes a named instance of SQL Server, given as a setting, as host\instance.
 // A port alone says which instance is meant.
-func withInstance(c catalog.Connection, instance string) catalog.Connection {
+func withInstance(c model.Connection, instance string) model.Connection {
 	if instanceName.MatchString(instance) && c.Host != "" && c.Port == 0 && !strings.Contains(c.Host, `\`) {
 		c.Host += `\` + instance
 	}

@@ -1,4 +1,4 @@
-package lineage
+package stitch
 
 import (
 	"cmp"
@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/search/index"
+	"github.com/stocktake/stocktake/internal/sets"
 )
 
 // reached keeps, for each call, the systems that its names automap into. Where there is
@@ -22,7 +24,7 @@ func (c call) String() string { return c.caller + "/" + c.alias }
 
 // weighCalls decides which of the calls in a batch point into several systems, and so
 // may not be automapped at all.
-func (s *Stitcher) weighCalls(ctx context.Context, before, after []*catalog.Mention) error {
+func (s *Stitcher) weighCalls(ctx context.Context, before, after []*store.Mention) error {
 	systems := map[call][]string{}
 	mayShrink, spelled := map[call]bool{}, map[call]string{}
 	for _, m := range before {
@@ -31,9 +33,9 @@ func (s *Stitcher) weighCalls(ctx context.Context, before, after []*catalog.Ment
 			systems[c], mayShrink[c] = nil, true
 		}
 	}
-	err := s.eachCall(ctx, after, func(m *catalog.Mention, name catalog.Name, found match) {
+	err := s.eachCall(ctx, after, func(m *store.Mention, name model.Name, found match) {
 		c := callOf(m.Claimant, name.Connection)
-		systems[c], spelled[c] = union(systems[c], s.systemsOf(found)), name.Connection.String()
+		systems[c], spelled[c] = sets.Union(systems[c], s.systemsOf(found)), name.Connection.String()
 	})
 	if err != nil {
 		return err
@@ -43,13 +45,13 @@ func (s *Stitcher) weighCalls(ctx context.Context, before, after []*catalog.Ment
 		if err != nil {
 			return err
 		}
-		now := union(stored, systems[c])
+		now := sets.Union(stored, systems[c])
 		if len(now) > 1 && (len(stored) <= 1 || mayShrink[c]) && !s.surveyed[c] {
 			if now, err = s.survey(ctx, c, before, systems[c]); err != nil {
 				return err
 			}
 		}
-		s.split[c], s.reaches[c] = len(now) > 1, now
+		s.reaches[c] = now
 		if !slices.Equal(now, stored) {
 			if err := s.reach(ctx, c, cmp.Or(spelled[c], c.alias), stored, now); err != nil {
 				return err
@@ -60,16 +62,16 @@ func (s *Stitcher) weighCalls(ctx context.Context, before, after []*catalog.Ment
 }
 
 // survey returns the systems that the whole call points into, given those of the batch.
-func (s *Stitcher) survey(ctx context.Context, c call, batch []*catalog.Mention, systems []string) ([]string, error) {
+func (s *Stitcher) survey(ctx context.Context, c call, batch []*store.Mention, systems []string) ([]string, error) {
 	s.surveyed[c] = true
-	inBatch := map[catalog.Serial]bool{}
+	inBatch := map[model.Serial]bool{}
 	for _, m := range batch {
 		inBatch[m.ID] = true
 	}
-	err := s.tx.MentionPages(ctx, catalog.MentionQuery{Labels: []string{index.AliasLabel(c.alias)}}, func(page []*catalog.Mention) error {
-		return s.eachCall(ctx, page, func(m *catalog.Mention, name catalog.Name, found match) {
+	err := s.tx.MentionPages(ctx, store.MentionQuery{Labels: []string{index.AliasLabel(c.alias)}}, func(page []*store.Mention) error {
+		return s.eachCall(ctx, page, func(m *store.Mention, name model.Name, found match) {
 			if !inBatch[m.ID] && callOf(m.Claimant, name.Connection) == c {
-				systems = union(systems, s.systemsOf(found))
+				systems = sets.Union(systems, s.systemsOf(found))
 			}
 		})
 	})
@@ -85,10 +87,4 @@ func (s *Stitcher) reach(ctx context.Context, c call, spelled string, was, now [
 			c.caller, spelled, strings.Join(now, ", ")))
 	}
 	return s.tx.TouchMentions(ctx, index.AliasLabel(c.alias))
-}
-
-func union(a, b []string) []string {
-	all := slices.Concat(a, b)
-	slices.Sort(all)
-	return slices.Compact(all)
 }

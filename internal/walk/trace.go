@@ -1,11 +1,11 @@
-package lineage
+package walk
 
 import (
 	"cmp"
 	"maps"
 	"slices"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
@@ -18,15 +18,15 @@ type end struct {
 
 // A step is a link at the depth at which the trace shows it.
 type step struct {
-	link     *catalog.Link
+	link     *model.Link
 	depth    int
 	from, to *end
 }
 
 // steps orders the links: upstream and then downstream, nearest first, and then by key.
-func (w *walker) steps(links []catalog.Link, loaded engine.Loaded) []step {
-	ends := make(map[catalog.ID]*end, len(loaded))
-	endAt := func(id catalog.ID, key catalog.Key) *end {
+func (w *walker) steps(links []model.Link, loaded engine.Loaded) []step {
+	ends := make(map[model.ID]*end, len(loaded))
+	endAt := func(id model.ID, key model.Key) *end {
 		e := ends[id]
 		if e == nil {
 			e = &end{Stop: stopAt(loaded.Node(id), key)}
@@ -70,9 +70,9 @@ func (w *walker) steps(links []catalog.Link, loaded engine.Loaded) []step {
 	return steps
 }
 
-func (w *walker) trace(start engine.Found, links []catalog.Link, loaded engine.Loaded) *Trace {
+func (w *walker) trace(start engine.Found, links []model.Link, loaded engine.Loaded) *Trace {
 	steps := w.steps(links, loaded)
-	trace := &Trace{Start: start.Key, Stops: make([]Stop, 0, 1+len(loaded)), Links: make([]catalog.Link, 0, len(steps)), Truncated: w.cut}
+	trace := &Trace{Stops: make([]Stop, 0, 1+len(loaded)), Links: make([]model.Link, 0, len(steps)), Truncated: w.cut}
 	trace.Stops = append(trace.Stops, stopAt(start.Node, start.Key))
 	isNew := func(e *end) bool { return !e.stopped && e.ID != start.ID }
 	stop := func(e *end, depth int) {

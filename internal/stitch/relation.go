@@ -1,4 +1,4 @@
-package lineage
+package stitch
 
 import (
 	"cmp"
@@ -11,31 +11,32 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 // mappings holds, by the id of each [Held], the relation that a person chose.
-const mappings = engine.Shelf[map[string]catalog.Relation]("mappings/")
+const mappings = engine.Shelf[map[string]model.Relation]("mappings/")
 
 // Held is a sort of link that a source states, and for which the model gives no single
 // relation type. Such links wait until a person chooses.
 type Held struct {
-	ID     string       `json:"id"`
-	Source string       `json:"source"`
-	Word   string       `json:"word"`
-	From   catalog.Kind `json:"from"`
-	To     catalog.Kind `json:"to"`
+	ID     string     `json:"id"`
+	Source string     `json:"source"`
+	Word   string     `json:"word"`
+	From   model.Kind `json:"from"`
+	To     model.Kind `json:"to"`
 	// Choices are the relation types that could hold them.
-	Choices []catalog.Relation `json:"choices"`
-	Count   int                `json:"count"`
+	Choices []model.Relation `json:"choices"`
+	Count   int              `json:"count"`
 }
 
-func heldOf(m *catalog.Mention, from, to catalog.Kind, model catalog.Model) Held {
+func heldOf(m *store.Mention, from, to model.Kind, metamodel model.Model) Held {
 	h := Held{Source: m.Claimant, Word: cmp.Or(string(m.Reference.Relation), m.Reference.Word), From: from, To: to}
 	h.ID = "l" + strconv.FormatUint(xxh3.HashString(fmt.Sprintf("%q %q %q %q", h.Source, h.Word, from, to))>>24, 36)
-	for _, fitting := range model.Fitting(from, to) {
+	for _, fitting := range metamodel.Fitting(from, to) {
 		h.Choices = append(h.Choices, fitting.Name)
 	}
 	return h
@@ -50,18 +51,18 @@ func (h Held) choices() string {
 }
 
 // relation returns the type of a link, or "" if it has to wait.
-func (s *Stitcher) relation(m *catalog.Mention, from, to catalog.Kind) catalog.Relation {
+func (s *Stitcher) relation(m *store.Mention, from, to model.Kind) model.Relation {
 	if stated, known := s.model.Relation(m.Reference.Relation); known {
 		return stated.Name
 	}
-	if stated := m.Reference.Relation; stated == catalog.Calls || stated == catalog.Joins {
+	if stated := m.Reference.Relation; stated == model.Calls || stated == model.Joins {
 		return stated
 	}
 	held := heldOf(m, from, to, s.model)
 	if chosen, decided := s.mappings[held.ID]; decided {
 		return chosen
 	}
-	called := slices.DeleteFunc(slices.Clone(s.model.Relations), func(r catalog.RelationType) bool {
+	called := slices.DeleteFunc(slices.Clone(s.model.Relations), func(r model.RelationType) bool {
 		return !r.Joins(from, to) || !r.Called(held.Word)
 	})
 	link := fmt.Sprintf("a %q link from a %s to a %s", held.Word, from, to)
@@ -80,7 +81,7 @@ func (s *Stitcher) relation(m *catalog.Mention, from, to catalog.Kind) catalog.R
 
 // HeldLinks returns the sorts of link that wait for a person to choose their relation.
 func HeldLinks(ctx context.Context, v *engine.View) ([]Held, error) {
-	model, err := v.Model(ctx)
+	metamodel, err := v.Model(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -89,15 +90,15 @@ func HeldLinks(ctx context.Context, v *engine.View) ([]Held, error) {
 		return nil, err
 	}
 	sorts := map[string]Held{}
-	err = v.MentionPages(ctx, catalog.MentionQuery{Labels: []string{index.LabelWaiting}}, func(page []*catalog.Mention) error {
-		var ends []catalog.ID
+	err = v.MentionPages(ctx, store.MentionQuery{Labels: []string{index.LabelWaiting}}, func(page []*store.Mention) error {
+		var ends []model.ID
 		for _, m := range page {
 			ends = append(ends, m.From.Asset, m.To.Asset)
 		}
 		loaded, err := v.Peek(ctx, ends...)
 		for _, m := range page {
 			if from, to := loaded[m.From.Asset], loaded[m.To.Asset]; from != nil && to != nil && !m.Retired {
-				held := heldOf(m, from.Kind, to.Kind, model)
+				held := heldOf(m, from.Kind, to.Kind, metamodel)
 				if _, rejected := decided[held.ID]; !rejected {
 					held.Count = sorts[held.ID].Count + 1
 					sorts[held.ID] = held
@@ -113,19 +114,19 @@ func HeldLinks(ctx context.Context, v *engine.View) ([]Held, error) {
 
 // Decide maps a sort of held link to one of its choices, for the links that wait and those to
 // come. With no relation it leaves them undrawn, and takes them out of the inbox.
-func Decide(ctx context.Context, tx *engine.Tx, id string, relation *catalog.Relation) error {
+func Decide(ctx context.Context, tx *engine.Tx, id string, relation *model.Relation) error {
 	all, err := HeldLinks(ctx, tx.View)
 	if err != nil {
 		return err
 	}
 	i := slices.IndexFunc(all, func(h Held) bool { return h.ID == id })
 	if i < 0 {
-		return catalog.Errorf(catalog.ErrNotFound, "no held links have the id %s; list the inbox", id)
+		return model.Errorf(model.ErrNotFound, "no held links have the id %s: the inbox has the ids of those that wait", id)
 	}
-	decided := map[string]catalog.Relation{id: ""}
+	decided := map[string]model.Relation{id: ""}
 	if relation != nil {
 		if decided[id] = *relation; !slices.Contains(all[i].Choices, *relation) {
-			return catalog.Errorf(catalog.ErrInvalid, "choose a relation for these links: one of %s", all[i].choices())
+			return model.Errorf(model.ErrInvalid, "choose a relation for these links: one of %s", all[i].choices())
 		}
 	}
 	earlier, _, err := mappings.Get(ctx, tx, "all")

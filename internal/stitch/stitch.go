@@ -1,20 +1,19 @@
-package lineage
+package stitch
 
 import (
 	"context"
 	"slices"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/search/index"
 )
 
-// Resolver is the [catalog.Resolver] to give a catalogue, so that deleting and restoring
-// redraw links at once.
+// Resolver redraws the links that a deletion or a restore disturbs.
 type Resolver struct{}
 
-var _ catalog.Resolver = Resolver{}
+var _ engine.Resolver = Resolver{}
 
 // Resolve resolves again the mentions of tables with these names.
 func (Resolver) Resolve(ctx context.Context, tx *engine.Tx, names []string) error {
@@ -26,31 +25,27 @@ func (Resolver) Resolve(ctx context.Context, tx *engine.Tx, names []string) erro
 	return s.Settle(ctx)
 }
 
-// A Stitcher draws and resolves links within one transaction. It is for packages that
-// bring references in, such as harvest.
+// A Stitcher draws and resolves links within one transaction.
 type Stitcher struct {
 	// Warnings collects what a person should know, each once.
 	Warnings []string
 	// Explain has it find out what [Stitcher.Unresolved] tells.
 	Explain bool
 
-	*matcher
+	chooser
 	tx       *engine.Tx
-	automap  bool
-	model    catalog.Model
-	mappings map[string]catalog.Relation
-	// split says of a call whether it points into several systems.
-	split, surveyed map[call]bool
-	warned          map[string]bool
-	// reaches has the systems that each call automaps into, and misses the new names that found no table.
-	reaches map[call][]string
-	misses  map[miss]map[string]bool
+	model    model.Model
+	mappings map[string]model.Relation
+	surveyed map[call]bool
+	warned   map[string]bool
+	// misses has the new names that found no table.
+	misses map[miss]map[string]bool
 }
 
 // NewStitcher reads the dictionary, the aliases and the model, which must not change
 // while it is in use.
 func NewStitcher(ctx context.Context, tx *engine.Tx) (*Stitcher, error) {
-	s := &Stitcher{tx: tx, split: map[call]bool{}, surveyed: map[call]bool{}, warned: map[string]bool{}}
+	s := &Stitcher{tx: tx, surveyed: map[call]bool{}, warned: map[string]bool{}}
 	s.reaches, s.misses = map[call][]string{}, map[miss]map[string]bool{}
 	settings, err := tx.Settings(ctx)
 	if err != nil {
@@ -81,7 +76,7 @@ func (s *Stitcher) Settle(ctx context.Context) error {
 			for i, name := range page {
 				labels[i] = index.NameLabel(name)
 			}
-			err := s.tx.MentionPages(ctx, catalog.MentionQuery{Labels: labels}, func(stored []*catalog.Mention) error {
+			err := s.tx.MentionPages(ctx, store.MentionQuery{Labels: labels}, func(stored []*store.Mention) error {
 				s.finder = newFinder(s.tx.View)
 				before, after, err := s.deriveAgain(ctx, stored)
 				if err != nil {
@@ -99,17 +94,17 @@ func (s *Stitcher) Settle(ctx context.Context) error {
 
 // A side is one end of a mention that is being resolved.
 type side struct {
-	m    *catalog.Mention
-	name catalog.Name
+	m    *store.Mention
+	name model.Name
 	was  store.End
 	end  *store.End
 }
 
-func (s side) needsPlaceholder() bool { return s.end.How == catalog.Unresolved && !s.m.Retired }
+func (s side) needsPlaceholder() bool { return s.end.How == model.Unresolved && !s.m.Retired }
 
 // resolve finds the ends of the mentions in after, and stores them in place of before.
 // A mention that was stored already still holds the ends that it had.
-func (s *Stitcher) resolve(ctx context.Context, before, after []*catalog.Mention) error {
+func (s *Stitcher) resolve(ctx context.Context, before, after []*store.Mention) error {
 	if err := s.fetch(ctx, after); err != nil {
 		return err
 	}
@@ -117,7 +112,7 @@ func (s *Stitcher) resolve(ctx context.Context, before, after []*catalog.Mention
 		return err
 	}
 	var sides []side
-	var unresolved []catalog.Key
+	var unresolved []model.Key
 	for _, m := range after {
 		for _, side := range []side{{m: m, name: m.Reference.From, end: &m.From}, {m: m, name: m.Reference.To, end: &m.To}} {
 			side.was, *side.end = *side.end, s.end(m, side.name)
@@ -134,7 +129,7 @@ func (s *Stitcher) resolve(ctx context.Context, before, after []*catalog.Mention
 		return err
 	}
 	var shifts []shift
-	var ends, left []catalog.ID
+	var ends, left []model.ID
 	for _, side := range sides {
 		if side.needsPlaceholder() {
 			side.end.Asset = s.placeholder(s.written(side.m, side.name))
@@ -142,7 +137,7 @@ func (s *Stitcher) resolve(ctx context.Context, before, after []*catalog.Mention
 		if side.was.Asset != 0 && side.end.Asset != 0 && side.was.Asset != side.end.Asset {
 			shifts = append(shifts, shift{name: side.name, was: side.was, now: *side.end})
 		}
-		if side.was.How == catalog.Unresolved && side.was != *side.end {
+		if side.was.How == model.Unresolved && side.was != *side.end {
 			left = append(left, side.was.Asset)
 		}
 		ends = append(ends, side.end.Asset)
@@ -165,17 +160,17 @@ func (s *Stitcher) resolve(ctx context.Context, before, after []*catalog.Mention
 }
 
 // fetch reads the owners, and the tables that mentions name in their own systems.
-func (s *Stitcher) fetch(ctx context.Context, mentions []*catalog.Mention) error {
-	owners := make([]catalog.ID, len(mentions))
+func (s *Stitcher) fetch(ctx context.Context, mentions []*store.Mention) error {
+	owners := make([]model.ID, len(mentions))
 	for i, m := range mentions {
 		owners[i] = m.Owner
 	}
 	if _, err := s.tx.Peek(ctx, owners...); err != nil {
 		return err
 	}
-	var keys []catalog.Key
+	var keys []model.Key
 	for _, m := range mentions {
-		for _, name := range []catalog.Name{m.Reference.From, m.Reference.To} {
+		for _, name := range []model.Name{m.Reference.From, m.Reference.To} {
 			if !name.IsZero() && name.Connection.IsZero() {
 				keys = append(keys, s.written(m, name))
 			}
@@ -185,37 +180,32 @@ func (s *Stitcher) fetch(ctx context.Context, mentions []*catalog.Mention) error
 }
 
 // written returns the key that a name spells, which is also that of its placeholder.
-func (s *Stitcher) written(m *catalog.Mention, name catalog.Name) catalog.Key {
+func (s *Stitcher) written(m *store.Mention, name model.Name) model.Key {
 	if name.Connection.IsZero() {
-		return catalog.KeyIn(s.tx.RecordKey(m.Owner)[0], name.Path)
+		return model.KeyIn(s.tx.RecordKey(m.Owner)[0], name.Path)
 	}
 	return placeholderKey(name)
 }
 
 // end resolves a name. If it is unresolved, it has no asset yet.
-func (s *Stitcher) end(m *catalog.Mention, name catalog.Name) store.End {
+func (s *Stitcher) end(m *store.Mention, name model.Name) store.End {
 	if name.IsZero() && m.Reference.Word == WordNames {
-		return store.End{How: catalog.Native}
+		return store.End{How: model.Native}
 	} else if name.IsZero() {
-		return store.End{Asset: m.Owner, How: catalog.Native}
+		return store.End{Asset: m.Owner, How: model.Native}
 	}
-	if name.Connection.IsZero() {
-		key := s.written(m, name)
-		if node := s.at(key, s.ignoresCase(key[0])); node != nil {
-			return store.End{Asset: node.ID, How: catalog.Native}
-		}
-	} else {
-		found := s.match(m.Claimant, m.Owner, name)
-		allowed := found.how != catalog.Automap || s.automap && !s.split[callOf(m.Claimant, name.Connection)]
-		if node := found.only(); node != nil && allowed {
-			return store.End{Asset: node.ID, How: found.how}
-		}
+	if node, how := s.choose(s.callerOf(m), name); node != nil {
+		return store.End{Asset: node.ID, How: how}
 	}
-	return store.End{How: catalog.Unresolved}
+	return store.End{How: model.Unresolved}
+}
+
+func (s *Stitcher) callerOf(m *store.Mention) caller {
+	return caller{claimant: m.Claimant, owner: m.Owner, system: func() string { return s.tx.RecordKey(m.Owner)[0] }}
 }
 
 // refine gives resolved mentions their relations and their pairs of columns.
-func (s *Stitcher) refine(ctx context.Context, mentions []*catalog.Mention, ends []catalog.ID) error {
+func (s *Stitcher) refine(ctx context.Context, mentions []*store.Mention, ends []model.ID) error {
 	loaded, err := s.tx.Load(ctx, ends...)
 	if err != nil {
 		return err
@@ -242,15 +232,15 @@ func (s *Stitcher) refine(ctx context.Context, mentions []*catalog.Mention, ends
 
 // column returns the id of the named column, or zero. A placeholder gains the columns
 // that are mentioned; a real table is never changed by a mention.
-func (s *Stitcher) column(m *catalog.Mention, rec *catalog.Record, name string) catalog.ID {
-	if rec.Status == catalog.Referenced {
+func (s *Stitcher) column(m *store.Mention, rec *store.Record, name string) model.ID {
+	if rec.Status == model.Referenced {
 		return s.placeholderField(rec, rec.ID, name).ID
 	}
 	_, gone := rec.Absence()
 	current := func(n *store.Node) bool {
 		_, absent := n.Absence()
 		// A link may outlive a query that cannot be read, but not the owner's column.
-		return n.Status != catalog.Deleted && (!absent || rec.ID != m.Owner || gone)
+		return n.Status != model.Deleted && (!absent || rec.ID != m.Owner || gone)
 	}
 	for i := range rec.Fields {
 		if field := &rec.Fields[i]; field.Name == name && field.Parent == rec.ID && current(field) {

@@ -1,37 +1,38 @@
-package lineage
+package stitch
 
 import (
 	"context"
 	"fmt"
 	"slices"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/snapshot"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )
 
-// derive works the query of each claim into its references. The catalogue serves as the
+// derive works the query of each statement into its references. The catalogue serves as the
 // schema, which is why this waits until every pass is stored, and happens only for views
 // that changed, or whose tables did.
-func (s *Stitcher) derive(ctx context.Context, claims []Claim, owners engine.Loaded, filter scope.Filter) ([]statement, error) {
-	statements := make([]statement, len(claims))
-	views := make([]*view, len(claims))
-	var keys []catalog.Key
-	for i, claim := range claims {
-		statements[i] = statement{
-			references: claim.References, allTables: claim.ReferencesListed || claim.TablesListed, allColumns: claim.ReferencesListed,
+func (s *Stitcher) derive(ctx context.Context, statements []Statement, owners engine.Loaded, filter scope.Filter) ([]derived, error) {
+	results := make([]derived, len(statements))
+	views := make([]*view, len(statements))
+	var keys []model.Key
+	for i, statement := range statements {
+		results[i] = derived{
+			references: statement.References, allTables: statement.ReferencesListed || statement.TablesListed, allColumns: statement.ReferencesListed,
 		}
-		if owner := owners[claim.Owner]; owner != nil && claim.Query.SQL != "" {
-			views[i] = &view{Claim: claim, owner: owner, key: s.tx.RecordKey(owner.ID)}
+		if owner := owners[statement.Owner]; owner != nil && statement.Query.SQL != "" {
+			views[i] = &view{Statement: statement, owner: owner, key: s.tx.RecordKey(owner.ID)}
 			keys = append(keys, views[i].reads()...)
 		}
 	}
 	if err := s.fetchKeys(ctx, keys, s.ignoresCase); err != nil {
 		return nil, err
 	}
-	var ids []catalog.ID
+	var ids []model.ID
 	for _, key := range keys {
 		if node := s.at(key, s.ignoresCase(key[0])); node != nil {
 			ids = append(ids, node.ID)
@@ -45,22 +46,22 @@ func (s *Stitcher) derive(ctx context.Context, claims []Claim, owners engine.Loa
 		if v == nil {
 			continue
 		}
-		statements[i] = v.analyze(s.warn, func(key catalog.Key) *catalog.Record {
+		results[i] = v.analyze(s.warn, func(key model.Key) *store.Record {
 			if node := s.at(key, s.ignoresCase(key[0])); node != nil {
 				return tables[node.ID]
 			}
 			return nil
 		})
-		statements[i].references = snapshot.WithoutExcluded(statements[i].references, filter)
+		results[i].references = snapshot.WithoutExcluded(results[i].references, filter)
 	}
-	return statements, nil
+	return results, nil
 }
 
 // deriveAgain returns the stored mentions, joined by the others that came of the same queries,
 // and a copy of each with the columns that its query gives now.
-func (s *Stitcher) deriveAgain(ctx context.Context, stored []*catalog.Mention) (before, after []*catalog.Mention, err error) {
-	follows := func(m *catalog.Mention) bool { return m.Query.SQL != "" && !m.Retired }
-	var owners []catalog.ID
+func (s *Stitcher) deriveAgain(ctx context.Context, stored []*store.Mention) (before, after []*store.Mention, err error) {
+	follows := func(m *store.Mention) bool { return m.Query.SQL != "" && !m.Retired }
+	var owners []model.ID
 	for _, m := range stored {
 		if follows(m) {
 			owners = append(owners, m.Owner)
@@ -72,7 +73,7 @@ func (s *Stitcher) deriveAgain(ctx context.Context, stored []*catalog.Mention) (
 	if len(owners) == 0 {
 		return before, after, nil
 	}
-	owned, err := s.tx.Mentions(ctx, catalog.MentionQuery{Owners: slices.Compact(slices.Sorted(slices.Values(owners)))})
+	owned, err := s.tx.Mentions(ctx, store.MentionQuery{Owners: slices.Compact(slices.Sorted(slices.Values(owners)))})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -81,25 +82,25 @@ func (s *Stitcher) deriveAgain(ctx context.Context, stored []*catalog.Mention) (
 		return nil, nil, err
 	}
 	type definition struct {
-		owner catalog.ID
-		query catalog.Query
+		owner model.ID
+		query model.Query
 	}
-	var claims []Claim
+	var statements []Statement
 	index := map[definition]int{}
-	owned = slices.DeleteFunc(owned, func(m *catalog.Mention) bool { return !follows(m) })
+	owned = slices.DeleteFunc(owned, func(m *store.Mention) bool { return !follows(m) })
 	for _, m := range owned {
 		if _, known := index[definition{m.Owner, m.Query}]; !known {
-			index[definition{m.Owner, m.Query}] = len(claims)
-			claims = append(claims, Claim{Owner: m.Owner, Lineage: catalog.Lineage{Query: m.Query}})
+			index[definition{m.Owner, m.Query}] = len(statements)
+			statements = append(statements, Statement{Owner: m.Owner, Lineage: model.Lineage{Query: m.Query}})
 		}
 	}
-	statements, err := s.derive(ctx, claims, loaded, scope.Filter{})
+	results, err := s.derive(ctx, statements, loaded, scope.Filter{})
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, m := range owned {
-		again, st, key := *m, statements[index[definition{m.Owner, m.Query}]], referenceKey(m.Reference)
-		if i := slices.IndexFunc(st.references, func(r catalog.Reference) bool { return referenceKey(r) == key }); i >= 0 && st.allColumns {
+		again, st, key := *m, results[index[definition{m.Owner, m.Query}]], referenceKey(m.Reference)
+		if i := slices.IndexFunc(st.references, func(r model.Reference) bool { return referenceKey(r) == key }); i >= 0 && st.allColumns {
 			again.Reference.Columns = tidyColumns(st.references[i].Columns)
 		}
 		before, after = append(before, m), append(after, &again)
@@ -109,20 +110,20 @@ func (s *Stitcher) deriveAgain(ctx context.Context, stored []*catalog.Mention) (
 
 // A view is an item that is defined by a query.
 type view struct {
-	Claim
-	owner   *catalog.Record
-	key     catalog.Key
+	Statement
+	owner   *store.Record
+	key     model.Key
 	dialect sqlparse.Dialect
 	// needsSchema is set if the text alone does not say where each column comes from.
 	needsSchema bool
 }
 
 // reads returns the keys of the tables in the view's own system that the query names.
-func (v *view) reads() (keys []catalog.Key) {
+func (v *view) reads() (keys []model.Key) {
 	v.dialect, _ = sqlparse.ParseDialect(v.Query.Dialect) // an unknown one is read as generic SQL
-	add := func(name catalog.Name) {
+	add := func(name model.Name) {
 		if !name.IsZero() && name.Connection.IsZero() {
-			keys = append(keys, catalog.KeyIn(v.key[0], name.Path))
+			keys = append(keys, model.KeyIn(v.key[0], name.Path))
 		}
 	}
 	if v.ReferencesListed {
@@ -146,27 +147,27 @@ func needsSchema(st *sqlparse.Statement) bool {
 }
 
 // name completes the name of a table from the place of the view.
-func (v *view) name(table sqlparse.Table) catalog.Name {
+func (v *view) name(table sqlparse.Table) model.Name {
 	var path []string
 	for _, part := range table.Parts() {
 		path = append(path, v.dialect.Fold(part))
 	}
 	if !table.Server.IsZero() {
-		return catalog.Name{Connection: catalog.Connection{Alias: v.dialect.Fold(table.Server)}, Path: path}
+		return model.Name{Connection: model.Connection{Alias: v.dialect.Fold(table.Server)}, Path: path}
 	}
 	place := v.key.Place()
 	place = slices.Concat(place[:max(0, len(place)-len(path))], path)
-	if i := slices.IndexFunc(v.Synonyms, func(s catalog.Synonym) bool { return slices.Equal(s.Place, place) }); i >= 0 {
+	if i := slices.IndexFunc(v.Synonyms, func(s model.Synonym) bool { return slices.Equal(s.Place, place) }); i >= 0 {
 		place = v.Synonyms[i].Table
 	}
-	return catalog.Name{Path: place}
+	return model.Name{Path: place}
 }
 
-func (v *view) analyze(warn func(string), find func(catalog.Key) *catalog.Record) statement {
-	st := statement{references: slices.Clone(v.References), allTables: v.ReferencesListed || v.TablesListed}
+func (v *view) analyze(warn func(string), find func(model.Key) *store.Record) derived {
+	st := derived{references: slices.Clone(v.References), allTables: v.ReferencesListed || v.TablesListed}
 	lookup := func(table sqlparse.Table) (sqlparse.TableInfo, bool) {
 		if name := v.name(table); name.Connection.IsZero() {
-			if rec := find(catalog.KeyIn(v.key[0], name.Path)); rec != nil {
+			if rec := find(model.KeyIn(v.key[0], name.Path)); rec != nil {
 				return sqlparse.TableInfo{Columns: columnsOf(rec)}, true
 			}
 		}
@@ -194,14 +195,14 @@ func (v *view) analyze(warn func(string), find func(catalog.Key) *catalog.Record
 	return st
 }
 
-func isStated(ref catalog.Reference) bool { return ref.Seen.IsZero() }
+func isStated(ref model.Reference) bool { return ref.Seen.IsZero() }
 
-func (v *view) addReferences(st *statement, parsed *sqlparse.Statement) {
+func (v *view) addReferences(st *derived, parsed *sqlparse.Statement) {
 	byTable := map[string]int{}
 	for _, table := range parsed.In {
-		ref := catalog.Reference{From: v.name(table), Relation: catalog.Flows}
+		ref := model.Reference{From: v.name(table), Relation: model.Flows}
 		key := referenceKey(ref)
-		i := slices.IndexFunc(st.references, func(r catalog.Reference) bool { return referenceKey(r) == key })
+		i := slices.IndexFunc(st.references, func(r model.Reference) bool { return referenceKey(r) == key })
 		if i < 0 && !v.ReferencesListed {
 			i, st.references = len(st.references), append(st.references, ref)
 		}
@@ -212,7 +213,7 @@ func (v *view) addReferences(st *statement, parsed *sqlparse.Statement) {
 	add := func(from sqlparse.Column, to string) {
 		if i, ok := byTable[v.dialect.Key(from.Table)]; ok && !from.IsStar() {
 			ref := &st.references[i]
-			ref.Columns = append(ref.Columns, catalog.ColumnPair{From: v.dialect.Fold(from.Name), To: to})
+			ref.Columns = append(ref.Columns, model.ColumnPair{From: v.dialect.Fold(from.Name), To: to})
 		}
 	}
 	// The source has the last word on what the view's columns are called.
@@ -241,18 +242,18 @@ func displaced(outputs []sqlparse.Output, columns []string) bool {
 	named, differs := false, false
 	seen := map[string]bool{} // the source renames a second column of one name
 	for i, output := range outputs {
-		if name := catalog.Fold(output.Name.Text); output.Expr == "" && !seen[name] {
-			seen[name], differs = true, differs || name != catalog.Fold(columns[i])
+		if name := model.Fold(output.Name.Text); output.Expr == "" && !seen[name] {
+			seen[name], differs = true, differs || name != model.Fold(columns[i])
 		}
 	}
 	for _, column := range columns {
-		named = named || seen[catalog.Fold(column)]
+		named = named || seen[model.Fold(column)]
 	}
 	return named && differs
 }
 
 // columnsOf returns the columns that the source last showed, in order.
-func columnsOf(rec *catalog.Record) (names []string) {
+func columnsOf(rec *store.Record) (names []string) {
 	_, gone := rec.Absence()
 	for i := range rec.Fields {
 		field := &rec.Fields[i]

@@ -1,24 +1,20 @@
-package lineage
+package address
 
 import (
 	"cmp"
-	"context"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/internal/engine"
-	"github.com/stocktake/stocktake/internal/search/index"
+	"github.com/stocktake/stocktake/catalog/model"
 )
 
 // A System is what the dictionary knows of a catalogued system.
 type System struct {
-	Name       string               `json:"name"`
-	Technology string               `json:"technology,omitempty"`
-	IgnoreCase bool                 `json:"ignore_case,omitempty"`
-	Addresses  []catalog.Connection `json:"addresses,omitempty"`
+	Name       string             `json:"name"`
+	Technology string             `json:"technology,omitempty"`
+	IgnoreCase bool               `json:"ignore_case,omitempty"`
+	Addresses  []model.Connection `json:"addresses,omitempty"`
 }
 
 // A Dictionary tells which system a connection addresses. A name may stand in it more
@@ -27,13 +23,13 @@ type Dictionary []System
 
 // Match returns the names of the systems that have the connection's technology and
 // address, each normalised.
-func (d Dictionary) Match(c catalog.Connection) []string {
-	c = normalize(c)
+func (d Dictionary) Match(c model.Connection) []string {
+	c = Normalize(c)
 	var names []string
 	for _, system := range d {
-		if slices.ContainsFunc(system.Addresses, func(address catalog.Connection) bool {
+		if slices.ContainsFunc(system.Addresses, func(address model.Connection) bool {
 			address.Technology = cmp.Or(address.Technology, system.Technology)
-			return addresses(c, normalize(address))
+			return addresses(c, Normalize(address))
 		}) {
 			names = append(names, system.Name)
 		}
@@ -42,10 +38,10 @@ func (d Dictionary) Match(c catalog.Connection) []string {
 	return slices.Compact(names)
 }
 
-func addresses(c, known catalog.Connection) bool {
-	port := func(c catalog.Connection) int { return cmp.Or(c.Port, defaultPort(known.Technology)) }
+func addresses(c, known model.Connection) bool {
+	port := func(c model.Connection) int { return cmp.Or(c.Port, DefaultPort(known.Technology)) }
 	switch {
-	case contradicts(c.Technology, known.Technology):
+	case Contradicts(c.Technology, known.Technology):
 		return false
 	case c.Database != "" && known.Database != "" && !strings.EqualFold(c.Database, known.Database):
 		return false
@@ -78,8 +74,8 @@ var families = [][]string{
 
 var fabricZone = regexp.MustCompile(`\.z[0-9a-z]{2}(\.datawarehouse\.fabric\.microsoft\.com)$`)
 
-// contradicts reports whether two normalised technologies are known to differ.
-func contradicts(a, b string) bool {
+// Contradicts reports whether two normalised technologies are known to differ.
+func Contradicts(a, b string) bool {
 	for _, family := range families {
 		if slices.Contains(family, a) && slices.Contains(family, b) {
 			return false
@@ -88,17 +84,18 @@ func contradicts(a, b string) bool {
 	return a != "" && b != "" && a != b
 }
 
-func (d Dictionary) system(name string) System {
+// System returns the first entry of that name, or a blank one.
+func (d Dictionary) System(name string) System {
 	if i := slices.IndexFunc(d, func(s System) bool { return s.Name == name }); i >= 0 {
 		return d[i]
 	}
 	return System{Name: name}
 }
 
-// normalize gives the parts of a connection their one spelling: the usual name of the
+// Normalize gives the parts of a connection their one spelling: the usual name of the
 // technology, a host in lower case, and a Snowflake account without the vendor's domain.
-func normalize(c catalog.Connection) catalog.Connection {
-	c.Technology = normalTechnology(c.Technology)
+func Normalize(c model.Connection) model.Connection {
+	c.Technology = Technology(c.Technology)
 	if !strings.HasPrefix(c.Host, "/") && c.Host != "." {
 		c.Host = strings.TrimSuffix(strings.ToLower(c.Host), ".")
 	}
@@ -127,7 +124,8 @@ func isLocator(name string) bool {
 	return len(letters) <= 3 && len(name)-len(letters) >= 4
 }
 
-func normalTechnology(name string) string {
+// Technology returns the usual name of a technology, or "" if the name says nothing.
+func Technology(name string) string {
 	switch name = strings.ToLower(name); name {
 	case "postgresql", "pgsql", "pg":
 		return "postgres"
@@ -167,7 +165,8 @@ func technologyOfDriver(driver string) string {
 	return ""
 }
 
-func defaultPort(technology string) int {
+// DefaultPort returns the port that a technology listens on unless told otherwise.
+func DefaultPort(technology string) int {
 	switch technology {
 	case "postgres":
 		return 5432
@@ -183,42 +182,24 @@ func defaultPort(technology string) int {
 	return 443
 }
 
-// systems is the stored dictionary, by the code of the source that gave each entry.
-const systems = engine.Shelf[System]("systems/")
-
-// Register puts what a source says of its system into the dictionary. If that is news,
-// every name that goes through a connection is resolved again.
-func Register(ctx context.Context, tx *engine.Tx, source, system string, origin catalog.Origin) error {
-	entry := System{Name: system, Technology: normalTechnology(origin.Technology), IgnoreCase: origin.IgnoreCase}
-	entry.Addresses = append(entry.Addresses, origin.Addresses...)
-	known, _, err := systems.Get(ctx, tx, source)
-	if err != nil || reflect.DeepEqual(known, entry) {
-		return err
+// Serves reports whether a system may be the Oracle service, which is named with its domain or without.
+func (d Dictionary) Serves(system, service string) bool {
+	short := func(name string) string {
+		name, _, _ = strings.Cut(name, ".")
+		return name
 	}
-	if err := systems.Put(tx, source, entry); err != nil {
-		return err
-	}
-	return tx.TouchMentions(ctx, index.LabelCalling)
-}
-
-// RenameSystem keeps the dictionary and the aliases pointing at a system that was renamed.
-func RenameSystem(ctx context.Context, tx *engine.Tx, from, to string) error {
-	entries, err := systems.List(ctx, tx, catalog.EntryQuery{})
-	for _, entry := range entries {
-		if err == nil && entry.Value.Name == from {
-			entry.Value.Name = to
-			err = systems.Put(tx, entry.Name, entry.Value)
+	known := false
+	for _, entry := range d {
+		for _, address := range entry.Addresses {
+			if service == "" || entry.Name != system || address.Database == "" {
+				continue
+			}
+			known = true
+			if strings.EqualFold(address.Database, short(service)) || slices.ContainsFunc(
+				[]string{address.Database, short(address.Database)}, func(name string) bool { return strings.EqualFold(name, service) }) {
+				return true
+			}
 		}
 	}
-	if err != nil {
-		return err
-	}
-	set, err := aliases.List(ctx, tx, catalog.EntryQuery{})
-	for _, entry := range set {
-		if err == nil && entry.Value.System == from {
-			entry.Value.System = to
-			err = aliases.Put(tx, entry.Name, entry.Value)
-		}
-	}
-	return err
+	return !known
 }

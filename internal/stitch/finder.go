@@ -1,38 +1,43 @@
-package lineage
+package stitch
 
 import (
 	"context"
 	"slices"
 
-	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
+// A directory holds the records that names are looked up in: a view of a store, or plain values.
+type directory interface {
+	Records(ctx context.Context, q store.RecordQuery) ([]*store.Record, error)
+	Formerly(ctx context.Context, names ...string) ([]*store.Record, error)
+}
+
 // A finder looks up the heads of records by name, many at a time, and remembers them.
 // It lasts for one batch of mentions.
 type finder struct {
-	*engine.View
-	heads   map[catalog.ID]*store.Node
+	directory
+	heads   map[model.ID]*store.Node
 	inside  map[store.Location][]*store.Node // by parent and folded name
 	named   map[string][]*store.Node         // anywhere, by folded name
 	formers map[string][]*store.Node
 }
 
-func newFinder(v *engine.View) *finder {
+func newFinder(in directory) *finder {
 	return &finder{
-		View: v, heads: map[catalog.ID]*store.Node{}, inside: map[store.Location][]*store.Node{},
+		directory: in, heads: map[model.ID]*store.Node{}, inside: map[store.Location][]*store.Node{},
 		named: map[string][]*store.Node{}, formers: map[string][]*store.Node{},
 	}
 }
 
 func catalogued(n *store.Node) bool {
-	return n.Status == catalog.Present || n.Status == catalog.Missing
+	return n.Status == model.Present || n.Status == model.Missing
 }
 
 // fetchKeys prepares for calls of at with these keys, in one query for each level.
-func (f *finder) fetchKeys(ctx context.Context, keys []catalog.Key, ignoreCase func(system string) bool) error {
+func (f *finder) fetchKeys(ctx context.Context, keys []model.Key, ignoreCase func(system string) bool) error {
 	for depth := 0; len(keys) > 0; depth++ {
 		var wanted []store.Location
 		for _, key := range keys {
@@ -43,16 +48,16 @@ func (f *finder) fetchKeys(ctx context.Context, keys []catalog.Key, ignoreCase f
 		if err := f.fetchInside(ctx, wanted); err != nil {
 			return err
 		}
-		keys = slices.DeleteFunc(slices.Clone(keys), func(key catalog.Key) bool { return len(key) == depth+1 })
+		keys = slices.DeleteFunc(slices.Clone(keys), func(key model.Key) bool { return len(key) == depth+1 })
 	}
 	return nil
 }
 
 func (f *finder) fetchHeads(ctx context.Context, wanted []store.Location) error {
-	var q catalog.RecordQuery
+	var q store.RecordQuery
 	asked := map[store.Location]bool{}
 	for _, at := range wanted {
-		at.Name = catalog.Fold(at.Name)
+		at.Name = model.Fold(at.Name)
 		if _, known := f.inside[at]; !known {
 			f.inside[at], asked[at] = nil, true
 			q.Parents, q.Names = append(q.Parents, at.Parent), append(q.Names, at.Name)
@@ -68,7 +73,7 @@ func (f *finder) fetchHeads(ctx context.Context, wanted []store.Location) error 
 		return err
 	}
 	for _, rec := range records {
-		if at := (store.Location{Parent: rec.Parent, Name: catalog.Fold(rec.Name)}); asked[at] {
+		if at := (store.Location{Parent: rec.Parent, Name: model.Fold(rec.Name)}); asked[at] {
 			f.inside[at], f.heads[rec.ID] = append(f.inside[at], &rec.Node), &rec.Node
 		}
 	}
@@ -83,7 +88,7 @@ func (f *finder) fetchInside(ctx context.Context, wanted []store.Location) error
 	// may yet lack what the old one held.
 	var missed []string
 	for _, at := range wanted {
-		if !slices.ContainsFunc(f.inside[store.Location{Parent: at.Parent, Name: catalog.Fold(at.Name)}], func(n *store.Node) bool {
+		if !slices.ContainsFunc(f.inside[store.Location{Parent: at.Parent, Name: model.Fold(at.Name)}], func(n *store.Node) bool {
 			return n.Name == at.Name && catalogued(n) && !n.Kind.Container()
 		}) {
 			missed = append(missed, at.Name)
@@ -98,7 +103,7 @@ func (f *finder) fetchFormers(ctx context.Context, names []string) error {
 	for _, rec := range records {
 		f.heads[rec.ID] = &rec.Node
 		for _, former := range rec.Former {
-			if name := catalog.Fold(former.Name); slices.Contains(names, name) && !slices.Contains(f.formers[name], &rec.Node) {
+			if name := model.Fold(former.Name); slices.Contains(names, name) && !slices.Contains(f.formers[name], &rec.Node) {
 				f.formers[name] = append(f.formers[name], &rec.Node)
 			}
 		}
@@ -109,7 +114,7 @@ func (f *finder) fetchFormers(ctx context.Context, names []string) error {
 // unfetched returns the folded names that are not in index yet, and puts them there.
 func unfetched(index map[string][]*store.Node, names []string) (fresh []string) {
 	for _, name := range names {
-		name = catalog.Fold(name)
+		name = model.Fold(name)
 		if _, known := index[name]; !known {
 			index[name], fresh = nil, append(fresh, name)
 		}
@@ -117,11 +122,11 @@ func unfetched(index map[string][]*store.Node, names []string) (fresh []string) 
 	return fresh
 }
 
-func (f *finder) parents(key catalog.Key, ignoreCase bool) []catalog.ID {
+func (f *finder) parents(key model.Key, ignoreCase bool) []model.ID {
 	if len(key) == 1 {
-		return []catalog.ID{0}
+		return []model.ID{0}
 	}
-	var ids []catalog.ID
+	var ids []model.ID
 	for _, parent := range f.all(key[:len(key)-1], ignoreCase) {
 		ids = append(ids, parent.ID)
 	}
@@ -129,9 +134,9 @@ func (f *finder) parents(key catalog.Key, ignoreCase bool) []catalog.ID {
 }
 
 // all returns the catalogued records that a fetched key may mean, best first.
-func (f *finder) all(key catalog.Key, ignoreCase bool) (found []*store.Node) {
+func (f *finder) all(key model.Key, ignoreCase bool) (found []*store.Node) {
 	name := key[len(key)-1]
-	folded := catalog.Fold(name)
+	folded := model.Fold(name)
 	for _, parent := range f.parents(key, ignoreCase) {
 		near := slices.Concat(f.inside[store.Location{Parent: parent, Name: folded}], f.formers[folded])
 		near = slices.DeleteFunc(near, func(n *store.Node) bool { return !catalogued(n) })
@@ -141,7 +146,7 @@ func (f *finder) all(key catalog.Key, ignoreCase bool) (found []*store.Node) {
 }
 
 // at returns the catalogued record at a fetched key, or nil.
-func (f *finder) at(key catalog.Key, ignoreCase bool) *store.Node {
+func (f *finder) at(key model.Key, ignoreCase bool) *store.Node {
 	if found := f.all(key, ignoreCase); len(found) > 0 {
 		return found[0]
 	}
@@ -154,7 +159,7 @@ func (f *finder) fetchNames(ctx context.Context, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	records, err := f.Records(ctx, catalog.RecordQuery{Names: names})
+	records, err := f.Records(ctx, store.RecordQuery{Names: names})
 	if err == nil {
 		err = f.fetchFormers(ctx, names)
 	}
@@ -163,7 +168,7 @@ func (f *finder) fetchNames(ctx context.Context, names []string) error {
 	}
 	var nodes []*store.Node
 	for _, rec := range records {
-		name := catalog.Fold(rec.Name)
+		name := model.Fold(rec.Name)
 		f.named[name], f.heads[rec.ID], nodes = append(f.named[name], &rec.Node), &rec.Node, append(nodes, &rec.Node)
 	}
 	for _, name := range names {
@@ -174,9 +179,9 @@ func (f *finder) fetchNames(ctx context.Context, names []string) error {
 
 // fetchAncestors reads what lies, or once lay, above the nodes.
 func (f *finder) fetchAncestors(ctx context.Context, nodes []*store.Node) error {
-	for seen := map[catalog.ID]bool{0: true}; len(nodes) > 0; {
+	for seen := map[model.ID]bool{0: true}; len(nodes) > 0; {
 		var next []*store.Node
-		var wanted []catalog.ID
+		var wanted []model.ID
 		for _, node := range nodes {
 			for _, at := range locations(node) {
 				if head := f.heads[at.Parent]; !seen[at.Parent] && head != nil {
@@ -188,7 +193,7 @@ func (f *finder) fetchAncestors(ctx context.Context, nodes []*store.Node) error 
 			}
 		}
 		if len(wanted) > 0 {
-			records, err := f.Records(ctx, catalog.RecordQuery{IDs: wanted})
+			records, err := f.Records(ctx, store.RecordQuery{IDs: wanted})
 			if err != nil {
 				return err
 			}
@@ -209,7 +214,7 @@ func locations(n *store.Node) []store.Location {
 // A spelling is one key by which a record is or was known.
 type spelling struct {
 	node   *store.Node
-	key    catalog.Key
+	key    model.Key
 	former bool
 }
 
@@ -218,7 +223,7 @@ const maxSpellings = 256
 
 func (f *finder) spellings(node *store.Node, depth int) (all []spelling) {
 	if node.Parent == 0 {
-		return []spelling{{node: node, key: catalog.Key{node.Name}}}
+		return []spelling{{node: node, key: model.Key{node.Name}}}
 	}
 	for i, at := range locations(node) {
 		parent := f.heads[at.Parent]
@@ -233,9 +238,9 @@ func (f *finder) spellings(node *store.Node, depth int) (all []spelling) {
 }
 
 // key returns the present key of a record that ending gave.
-func (f *finder) key(node *store.Node) catalog.Key {
+func (f *finder) key(node *store.Node) model.Key {
 	if node.Parent == 0 {
-		return catalog.Key{node.Name}
+		return model.Key{node.Name}
 	}
 	return f.key(f.heads[node.Parent]).Child(node.Name)
 }

@@ -1,4 +1,4 @@
-package lineage
+package stitch
 
 import (
 	"cmp"
@@ -6,24 +6,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/address"
 	"github.com/stocktake/stocktake/internal/engine"
-	"github.com/stocktake/stocktake/internal/search/index"
 )
 
 // A matcher says which catalogued tables a name that goes through a connection may mean.
 type matcher struct {
 	*finder
-	dictionary Dictionary
+	dictionary address.Dictionary
 	aliases    map[call]Alias
 }
 
 // A call is one caller's use of one alias, folded. An empty caller is everyone.
 type call struct{ caller, alias string }
 
-func callOf(claimant string, c catalog.Connection) call {
-	return call{caller: claimant, alias: catalog.Fold(c.String())}
+func callOf(claimant string, c model.Connection) call {
+	return call{caller: claimant, alias: model.Fold(c.String())}
 }
 
 func newMatcher(ctx context.Context, v *engine.View) (*matcher, error) {
@@ -32,18 +32,22 @@ func newMatcher(ctx context.Context, v *engine.View) (*matcher, error) {
 		return nil, err
 	}
 	set, err := aliases.All(ctx, v)
-	m := &matcher{finder: newFinder(v), dictionary: dictionary, aliases: map[call]Alias{}}
+	return matcherOf(v, dictionary, set), err
+}
+
+func matcherOf(in directory, dictionary address.Dictionary, set []Alias) *matcher {
+	m := &matcher{finder: newFinder(in), dictionary: dictionary, aliases: map[call]Alias{}}
 	for _, alias := range set {
 		m.aliases[alias.call()] = alias
 	}
-	return m, err
+	return m
 }
 
-func (m *matcher) ignoresCase(system string) bool { return m.dictionary.system(system).IgnoreCase }
+func (m *matcher) ignoresCase(system string) bool { return m.dictionary.System(system).IgnoreCase }
 
 // A match is the means by which a name is to be resolved, and the tables that fit.
 type match struct {
-	how        catalog.How
+	how        model.How
 	candidates []*store.Node
 	// systems are those that an alias or the dictionary leads to.
 	systems []string
@@ -62,7 +66,7 @@ func (m match) only() *store.Node {
 
 // match needs eachCall to have seen the name. A foreign table is never its own
 // remote table, so the owner is no candidate.
-func (m *matcher) match(claimant string, owner catalog.ID, name catalog.Name) match {
+func (m *matcher) match(claimant string, owner model.ID, name model.Name) match {
 	alias, aliased := m.aliasFor(claimant, name)
 	name, service := m.levelled(name, alias)
 	c := name.Connection
@@ -72,22 +76,22 @@ func (m *matcher) match(claimant string, owner catalog.ID, name catalog.Name) ma
 	}
 	if aliased {
 		elsewhere := slices.Clone(spellings)
-		found := match{how: catalog.ByAlias, systems: []string{alias.System}, candidates: best(within(alias.System), name, alias.Database)}
+		found := match{how: model.ByAlias, systems: []string{alias.System}, candidates: best(within(alias.System), name, alias.Database)}
 		if len(found.candidates) == 0 {
 			found.elsewhere = elsewhere
 		}
 		return found
 	}
-	another := func(system string) bool { return !m.dictionary.serves(system, service) }
+	another := func(system string) bool { return !m.dictionary.Serves(system, service) }
 	if systems := slices.DeleteFunc(m.dictionary.Match(c), another); len(systems) > 0 {
-		return match{how: catalog.Dictionary, systems: systems, candidates: best(within(systems...), name, "")}
+		return match{how: model.Dictionary, systems: systems, candidates: best(within(systems...), name, "")}
 	}
-	technology := normalTechnology(c.Technology)
+	technology := address.Technology(c.Technology)
 	bySystem := map[string][]spelling{}
 	vague := len(name.Path) == 1 && c.Schema == ""
 	for _, s := range spellings {
 		system := m.key(s.node)[0]
-		if s.node.Kind.Tabular() && !contradicts(technology, m.dictionary.system(system).Technology) && !another(system) {
+		if s.node.Kind.Tabular() && !address.Contradicts(technology, m.dictionary.System(system).Technology) && !another(system) {
 			bySystem[system] = append(bySystem[system], s)
 		}
 	}
@@ -101,30 +105,30 @@ func (m *matcher) match(claimant string, owner catalog.ID, name catalog.Name) ma
 		// Where databases hold tables directly, as in MySQL, the database is the schema.
 		vague = slices.ContainsFunc(candidates, func(n *store.Node) bool { return len(m.key(n)) != 3 })
 	}
-	return match{how: catalog.Automap, candidates: candidates, vague: vague}
+	return match{how: model.Automap, candidates: candidates, vague: vague}
 }
 
 // aliasFor prefers what was set for the caller, and then the more exact name.
-func (m *matcher) aliasFor(claimant string, name catalog.Name) (Alias, bool) {
+func (m *matcher) aliasFor(claimant string, name model.Name) (Alias, bool) {
 	if len(m.aliases) == 0 {
 		return Alias{}, false
 	}
 	c := name.Connection
-	address := normalize(c)
-	address.Alias = ""
-	server := address
+	direct := address.Normalize(c)
+	direct.Alias = ""
+	server := direct
 	server.Database = ""
-	if address.Database == "" && len(name.Path) > 1 && c.Alias == "" {
-		address.Database = name.Path[0]
+	if direct.Database == "" && len(name.Path) > 1 && c.Alias == "" {
+		direct.Database = name.Path[0]
 	}
-	var forms []catalog.Connection
+	var forms []model.Connection
 	if c.Alias != "" || c.Database != "" {
 		forms = append(forms, c)
 	}
-	for _, form := range []catalog.Connection{address, server} {
+	for _, form := range []model.Connection{direct, server} {
 		forms = append(forms, form)
 		// The usual port may be written or not.
-		if usual := defaultPort(form.Technology); form.Port == 0 || form.Port == usual {
+		if usual := address.DefaultPort(form.Technology); form.Port == 0 || form.Port == usual {
 			form.Port = usual - form.Port
 			forms = append(forms, form)
 		}
@@ -143,7 +147,7 @@ func (m *matcher) aliasFor(claimant string, name catalog.Name) (Alias, bool) {
 // best returns the records that fit a name most closely: by a present key rather than
 // an old one, and in the same letter case rather than another. A database that is not
 // empty replaces the one that was written.
-func best(spellings []spelling, name catalog.Name, database string) (nodes []*store.Node) {
+func best(spellings []spelling, name model.Name, database string) (nodes []*store.Node) {
 	closest := -1
 	for _, s := range spellings {
 		distance, ok := fit(s.key[1:], name, database)
@@ -163,7 +167,7 @@ func best(spellings []spelling, name catalog.Name, database string) (nodes []*st
 }
 
 // fit compares a place with what was written of it. The distance is 1 if case differs.
-func fit(place []string, name catalog.Name, database string) (distance int, ok bool) {
+func fit(place []string, name model.Name, database string) (distance int, ok bool) {
 	written := name.Path
 	if database != "" {
 		written = written[max(0, len(written)-len(place)+1):]
@@ -197,7 +201,7 @@ func fit(place []string, name catalog.Name, database string) (distance int, ok b
 
 // systemsOf returns the systems that an automapping points into.
 func (m *matcher) systemsOf(found match) (systems []string) {
-	if found.how == catalog.Automap && !found.vague {
+	if found.how == model.Automap && !found.vague {
 		for _, node := range found.candidates {
 			systems = append(systems, m.key(node)[0])
 		}
@@ -206,8 +210,8 @@ func (m *matcher) systemsOf(found match) (systems []string) {
 }
 
 // calls yields the ends of a mention that go through a connection.
-func calls(m *catalog.Mention) (names []catalog.Name) {
-	for _, name := range []catalog.Name{m.Reference.From, m.Reference.To} {
+func calls(m *store.Mention) (names []model.Name) {
+	for _, name := range []model.Name{m.Reference.From, m.Reference.To} {
 		if !name.IsZero() && !name.Connection.IsZero() {
 			names = append(names, name)
 		}
@@ -216,7 +220,7 @@ func calls(m *catalog.Mention) (names []catalog.Name) {
 }
 
 // eachCall matches every name that the current mentions call.
-func (m *matcher) eachCall(ctx context.Context, mentions []*catalog.Mention, visit func(*catalog.Mention, catalog.Name, match)) error {
+func (m *matcher) eachCall(ctx context.Context, mentions []*store.Mention, visit func(*store.Mention, model.Name, match)) error {
 	var suffixes []suffix
 	for _, mention := range mentions {
 		for _, name := range calls(mention) {
@@ -236,16 +240,4 @@ func (m *matcher) eachCall(ctx context.Context, mentions []*catalog.Mention, vis
 		}
 	}
 	return nil
-}
-
-// eachCallIn matches every name that is called anywhere in the catalogue.
-func eachCallIn(ctx context.Context, v *engine.View, visit func(*matcher, *catalog.Mention, catalog.Name, match)) error {
-	m, err := newMatcher(ctx, v)
-	if err != nil {
-		return err
-	}
-	return v.MentionPages(ctx, catalog.MentionQuery{Labels: []string{index.LabelCalling}}, func(page []*catalog.Mention) error {
-		m.finder = newFinder(v)
-		return m.eachCall(ctx, page, func(mention *catalog.Mention, name catalog.Name, found match) { visit(m, mention, name, found) })
-	})
 }

@@ -1,10 +1,10 @@
-package lineage
+package stitch
 
 import (
 	"context"
 	"slices"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
 )
 
@@ -18,7 +18,7 @@ type suffix struct {
 }
 
 // suffixesOf returns suffixes that between them find every table which fits the name.
-func suffixesOf(name catalog.Name, alias Alias) []suffix {
+func suffixesOf(name model.Name, alias Alias) []suffix {
 	c, path := name.Connection, name.Path
 	if len(path) == 1 && c.Schema != "" {
 		path = []string{c.Schema, path[0]}
@@ -65,7 +65,7 @@ func (f *finder) fetchSuffixes(ctx context.Context, suffixes []suffix) error {
 		}
 		var found []*store.Node
 		for _, name := range names {
-			found = append(found, f.formers[catalog.Fold(name)]...)
+			found = append(found, f.formers[model.Fold(name)]...)
 		}
 		if err := f.fetchAncestors(ctx, found); err != nil {
 			return err
@@ -75,13 +75,13 @@ func (f *finder) fetchSuffixes(ctx context.Context, suffixes []suffix) error {
 
 // reach returns the records whose key may end, or once have ended, in a fetched suffix.
 func (f *finder) reach(s suffix) []*store.Node {
-	first := catalog.Fold(s.names[0])
+	first := model.Fold(s.names[0])
 	nodes := slices.DeleteFunc(slices.Concat(f.named[first], f.formers[first]), func(n *store.Node) bool {
 		return s.top && (n.Parent == 0 || f.heads[n.Parent].Parent != 0)
 	})
 	for _, name := range s.names[1:] {
 		parents := nodes
-		name = catalog.Fold(name)
+		name = model.Fold(name)
 		nodes = slices.Clone(f.formers[name])
 		for _, parent := range parents {
 			nodes = append(nodes, f.inside[store.Location{Parent: parent.ID, Name: name}]...)
@@ -92,7 +92,7 @@ func (f *finder) reach(s suffix) []*store.Node {
 
 // ending returns every key, of today or of old, of the catalogued records that the suffixes reach.
 func (f *finder) ending(suffixes []suffix) (all []spelling) {
-	seen := map[catalog.ID]bool{}
+	seen := map[model.ID]bool{}
 	for _, s := range suffixes {
 		for _, node := range f.reach(s) {
 			if catalogued(node) && !seen[node.ID] {

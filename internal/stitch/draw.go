@@ -1,4 +1,4 @@
-package lineage
+package stitch
 
 import (
 	"cmp"
@@ -7,22 +7,23 @@ import (
 	"slices"
 	"time"
 
-	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/scope"
 )
 
-// A Claim is what a claimant now says about the links of one record. The last Claim for
+// A Statement is what a claimant now says about the links of one record. The last Statement for
 // a record wins.
-type Claim struct {
-	Owner catalog.ID
-	catalog.Lineage
+type Statement struct {
+	Owner model.ID
+	model.Lineage
 }
 
 // Draw stores and resolves the links that a source claims, and retires those that it has
 // withdrawn. The filter is the source's, whose exclusions hold for names in queries too.
-func (s *Stitcher) Draw(ctx context.Context, claimant string, filter scope.Filter, claims []Claim) error {
-	for page := range slices.Chunk(claims, engine.PageSize/2) {
+func (s *Stitcher) Draw(ctx context.Context, claimant string, filter scope.Filter, statements []Statement) error {
+	for page := range slices.Chunk(statements, engine.PageSize/2) {
 		// Mentions come and go here, so what was surveyed no longer holds.
 		s.finder = newFinder(s.tx.View)
 		clear(s.surveyed)
@@ -34,44 +35,44 @@ func (s *Stitcher) Draw(ctx context.Context, claimant string, filter scope.Filte
 	return nil
 }
 
-func (s *Stitcher) drawPage(ctx context.Context, claimant string, filter scope.Filter, claims []Claim) error {
-	owners := make([]catalog.ID, len(claims))
-	for i, claim := range claims {
-		owners[i] = claim.Owner
+func (s *Stitcher) drawPage(ctx context.Context, claimant string, filter scope.Filter, statements []Statement) error {
+	owners := make([]model.ID, len(statements))
+	for i, statement := range statements {
+		owners[i] = statement.Owner
 	}
-	before, err := s.tx.Mentions(ctx, catalog.MentionQuery{Owners: owners})
+	before, err := s.tx.Mentions(ctx, store.MentionQuery{Owners: owners})
 	if err != nil {
 		return err
 	}
-	before = slices.DeleteFunc(before, func(m *catalog.Mention) bool { return m.Claimant != claimant })
-	current := map[catalog.ID][]*catalog.Mention{}
+	before = slices.DeleteFunc(before, func(m *store.Mention) bool { return m.Claimant != claimant })
+	current := map[model.ID][]*store.Mention{}
 	for _, m := range before {
 		current[m.Owner] = append(current[m.Owner], m)
 	}
-	claims = slices.DeleteFunc(slices.Clone(claims), func(c Claim) bool {
+	statements = slices.DeleteFunc(slices.Clone(statements), func(c Statement) bool {
 		return len(c.References)+len(current[c.Owner]) == 0 && c.Query.SQL == "" && !repeated(owners, c.Owner)
 	})
 	owners = owners[:0]
-	for _, claim := range claims {
-		owners = append(owners, claim.Owner)
+	for _, statement := range statements {
+		owners = append(owners, statement.Owner)
 	}
 	loaded, err := s.tx.Load(ctx, owners...)
 	if err != nil {
 		return err
 	}
-	statements, err := s.derive(ctx, claims, loaded, filter)
+	results, err := s.derive(ctx, statements, loaded, filter)
 	if err != nil {
 		return err
 	}
-	for i, claim := range claims {
-		if owner := loaded[claim.Owner]; owner != nil {
-			statements[i].seenSince = claim.SeenSince
-			current[owner.ID] = statements[i].replace(current[owner.ID], catalog.Mention{
-				Owner: owner.ID, Claimant: claimant, Retired: owner.Status != catalog.Present,
+	for i, statement := range statements {
+		if owner := loaded[statement.Owner]; owner != nil {
+			results[i].seenSince = statement.SeenSince
+			current[owner.ID] = results[i].replace(current[owner.ID], store.Mention{
+				Owner: owner.ID, Claimant: claimant, Retired: owner.Status != model.Present,
 			})
 		}
 	}
-	var after []*catalog.Mention
+	var after []*store.Mention
 	for _, owner := range owners {
 		after = append(after, current[owner]...)
 		delete(current, owner)
@@ -79,22 +80,22 @@ func (s *Stitcher) drawPage(ctx context.Context, claimant string, filter scope.F
 	return s.resolve(ctx, before, after)
 }
 
-func repeated(ids []catalog.ID, id catalog.ID) bool {
+func repeated(ids []model.ID, id model.ID) bool {
 	return slices.Contains(ids[slices.Index(ids, id)+1:], id)
 }
 
-// A statement is a claim with its query worked in.
-type statement struct {
-	references []catalog.Reference
+// A derived is a statement with its query worked in.
+type derived struct {
+	references []model.Reference
 	// allTables and allColumns say that what is not in references has been withdrawn.
 	allTables, allColumns bool
 	// query is set if the columns may change with the tables that it reads.
-	query     catalog.Query
+	query     model.Query
 	seenSince time.Time
 }
 
 // withdraws reports whether a link retires for not being in the statement.
-func (st statement) withdraws(ref catalog.Reference) bool {
+func (st derived) withdraws(ref model.Reference) bool {
 	if ref.Seen.IsZero() {
 		return st.allTables
 	}
@@ -102,9 +103,9 @@ func (st statement) withdraws(ref catalog.Reference) bool {
 }
 
 // replace returns the mentions of one owner after the statement. It does not change those given.
-func (st statement) replace(stored []*catalog.Mention, blank catalog.Mention) []*catalog.Mention {
-	var mentions []*catalog.Mention
-	index := map[string]*catalog.Mention{}
+func (st derived) replace(stored []*store.Mention, blank store.Mention) []*store.Mention {
+	var mentions []*store.Mention
+	index := map[string]*store.Mention{}
 	for _, ref := range st.references {
 		key := referenceKey(ref)
 		if m := index[key]; m != nil {
@@ -134,16 +135,16 @@ func (st statement) replace(stored []*catalog.Mention, blank catalog.Mention) []
 }
 
 // tidyColumns returns the pairs in order, each once.
-func tidyColumns(pairs []catalog.ColumnPair) []catalog.ColumnPair {
-	return slices.Compact(slices.SortedFunc(slices.Values(pairs), func(a, b catalog.ColumnPair) int {
+func tidyColumns(pairs []model.ColumnPair) []model.ColumnPair {
+	return slices.Compact(slices.SortedFunc(slices.Values(pairs), func(a, b model.ColumnPair) int {
 		return cmp.Or(cmp.Compare(a.To, b.To), cmp.Compare(a.From, b.From))
 	}))
 }
 
 // referenceKey is equal for references that differ at most in their columns, unless a log showed them.
-func referenceKey(ref catalog.Reference) string {
+func referenceKey(ref model.Reference) string {
 	key := string(ref.Relation) + " " + ref.Word
-	for _, name := range []catalog.Name{ref.From, ref.To} {
+	for _, name := range []model.Name{ref.From, ref.To} {
 		key += "\x00" + scope.Place(name.Path).String()
 		if !name.Connection.IsZero() {
 			key += fmt.Sprintf("\x00%#v", name.Connection)

@@ -1,0 +1,29 @@
+package stitch
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/internal/address"
+)
+
+// levelled takes off what a name has before its schema, where the technology has no such level. In
+// Oracle that is the service, which says which system is meant, and is returned.
+func (m *matcher) levelled(name model.Name, alias Alias) (_ model.Name, service string) {
+	technology := address.Technology(name.Connection.Technology)
+	if alias.System != "" {
+		technology = cmp.Or(m.dictionary.System(alias.System).Technology, technology)
+	}
+	if technology == "oracle" {
+		service = name.Connection.Database
+	}
+	above := len(name.Path) - 2
+	if above > 0 && (technology == "oracle" || technology == "mysql" || technology == "sqlite") {
+		if technology == "oracle" {
+			service = strings.Join(name.Path[:above], ".")
+		}
+		name.Path, name.Connection.Database = name.Path[above:], ""
+	}
+	return name, service
+}

@@ -1,0 +1,2 @@
+// Package walk follows stored links up or down from an asset, a query for each level.
+package walk
