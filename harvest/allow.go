@@ -3,13 +3,11 @@ package harvest
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/store"
-	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
@@ -82,33 +80,4 @@ func (h *Harvester) runnable(ctx context.Context, code string) (source storedSou
 		return err
 	})
 	return source, err
-}
-
-// CheckPaths keeps a source's local files within Options.Folders. It is done again at every
-// run, since a link in the path may have been pointed elsewhere.
-func (h Engine) CheckPaths(description connector.Description, settings map[string]string) error {
-	if h.options.Folders == nil {
-		return nil
-	}
-	for _, path := range description.Paths(settings) {
-		if !slices.ContainsFunc(h.options.Folders, func(folder string) bool { return within(folder, path) }) {
-			return catalog.Errorf(catalog.ErrDenied, "%s is not in a folder that sources may read here (%s): ask the operator to allow it",
-				path, cmp.Or(strings.Join(h.options.Folders, ", "), "there is none"))
-		}
-	}
-	return nil
-}
-
-func within(folder, path string) bool {
-	relative, err := filepath.Rel(realPath(folder), realPath(path))
-	return err == nil && filepath.IsLocal(relative) && !slices.Contains(strings.Split(filepath.ToSlash(path), "/"), "..")
-}
-
-// realPath follows the links in as much of a path as exists.
-func realPath(path string) string {
-	path, _ = filepath.Abs(path) // without a working directory nothing is within anything
-	if resolved, err := filepath.EvalSymlinks(path); err == nil || filepath.Dir(path) == path {
-		return resolved
-	}
-	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
 }

@@ -7,7 +7,10 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/dispatch"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/harvesting"
+	"github.com/stocktake/stocktake/internal/vault"
 )
 
 // Options configures a [Harvester]. Only Connectors is needed.
@@ -31,6 +34,8 @@ type Options struct {
 // A Harvester manages the sources of a catalogue and runs them. It is safe for concurrent
 // use, and no goroutine of its own outlives a call.
 type Harvester struct {
+	holder
+	vault      *vault.Vault
 	catalog    *catalog.Catalog
 	core       *engine.Core
 	connectors connector.Set
@@ -42,11 +47,19 @@ type Harvester struct {
 	unrecorded sync.Map
 }
 
+// holder lets the other packages of this module reach what is not public, by [harvesting.Of].
+type holder = harvesting.Holder
+
 // New returns a harvester that fills c.
 func New(c *catalog.Catalog, options Options) *Harvester {
 	options.MemoryBudget = cmp.Or(options.MemoryBudget, 2<<30)
 	options.StallAfter = cmp.Or(options.StallAfter, 20*time.Minute)
-	return &Harvester{catalog: c, core: (*engine.Core)(c), connectors: options.Connectors, options: options}
+	h := &Harvester{catalog: c, core: (*engine.Core)(c), connectors: options.Connectors, options: options}
+	h.vault = vault.New[SecretKey](options.Keyring)
+	h.holder = harvesting.Hold(harvesting.Parts{
+		Vault: h.vault, Folders: options.Folders, Orders: &dispatch.Orders{Due: h.due, Work: h.work},
+	})
+	return h
 }
 
 // Catalog returns the catalogue that the harvester fills.
@@ -60,7 +73,3 @@ func (h *Harvester) Connectors() []connector.Description {
 	}
 	return descriptions
 }
-
-// An Engine is a harvester as the other packages of this module use it. A program that embeds one
-// needs none, and it may change in any release.
-type Engine struct{ *Harvester }

@@ -1,15 +1,12 @@
 package harvest
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
 	"strings"
 
-	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/internal/secrets"
 )
 
@@ -66,38 +63,3 @@ func (k Keys) Current() (SecretKey, error) {
 
 // All returns the keys.
 func (k Keys) All() ([]SecretKey, error) { return k, nil }
-
-func (k SecretKey) cipher() cipher.AEAD {
-	block, _ := aes.NewCipher(k[:])                // 32 bytes is a valid size
-	aead, _ := cipher.NewGCMWithRandomNonce(block) // and the block is AES
-	return aead
-}
-
-// seal ties the ciphertext to a label, so that it cannot be moved to another source.
-func seal(ring Keyring, label, secret string) ([]byte, error) {
-	if ring == nil {
-		return nil, ErrNoKeyring
-	}
-	key, err := ring.Current()
-	if err != nil {
-		return nil, err
-	}
-	return key.cipher().Seal(nil, nil, []byte(secret), []byte(label)), nil
-}
-
-// unseal fails only with an [ErrLocked].
-func unseal(ring Keyring, label string, sealed []byte) (string, error) {
-	if ring == nil {
-		return "", catalog.Errorf(ErrLocked, "%w", ErrNoKeyring)
-	}
-	keys, err := ring.All()
-	if err != nil {
-		return "", catalog.Errorf(ErrLocked, "%w", err)
-	}
-	for _, key := range keys {
-		if secret, err := key.cipher().Open(nil, nil, sealed, []byte(label)); err == nil {
-			return string(secret), nil
-		}
-	}
-	return "", catalog.Errorf(ErrLocked, "it was encrypted with another key")
-}

@@ -40,9 +40,9 @@ func (o order) options() SyncOptions {
 	return SyncOptions{AcceptLoss: o.AcceptLoss, Only: o.Only, Restart: o.Restart}
 }
 
-// Enqueue records a sync for a [Queue] to run, as the actor of ctx, and returns its run, whose
+// order records a sync for a [Queue] to run, as the actor of ctx, and returns its run, whose
 // phase is "queued". It fails as Sync does if that could not start.
-func (h Engine) Enqueue(ctx context.Context, code string, options SyncOptions) (run Run, err error) {
+func (h *Harvester) order(ctx context.Context, code string, options SyncOptions) (run Run, err error) {
 	err = h.core.Update(ctx, func(tx *engine.Tx) error {
 		run, err = h.enqueue(ctx, tx, order{
 			Source: code, As: h.core.Principal(ctx), AcceptLoss: options.AcceptLoss, Only: options.Only, Restart: options.Restart,
@@ -62,12 +62,12 @@ func (h *Harvester) enqueue(ctx context.Context, tx *engine.Tx, o order) (Run, e
 	return r.run.Run, cmp.Or(orders.Put(tx, o.Source, o), runs.Put(tx, o.Run.Sortable(), r.run))
 }
 
-// Due queues the runs of the schedules that are due, and a new run in place of each one whose
+// due queues the runs of the schedules that are due, and a new run in place of each one whose
 // process died or shut down. It records the ends of runs that the store was away for, and
-// returns all runs that wait for [Engine.Work]. Any number of
+// returns all runs that wait for work. Any number of
 // processes may call it at once: each due run is made once. It is for a [Queue], and checks no
 // permission of its own.
-func (h Engine) Due(ctx context.Context) (queued []catalog.Serial, err error) {
+func (h *Harvester) due(ctx context.Context) (queued []catalog.Serial, err error) {
 	if err := h.recordEnds(ctx); err != nil {
 		return nil, err
 	}
@@ -157,11 +157,11 @@ func (h *Harvester) reorder(ctx context.Context, tx *engine.Tx, o order) error {
 	return err
 }
 
-// Work runs a queued run to its end, unless another process has taken it, and reports whether
+// work runs a queued run to its end, unless another process has taken it, and reports whether
 // it did. How the run went is in the run: the error is only about taking it. If ctx ends, the
-// run stops and is queued again by the next call of Due.
-func (h Engine) Work(ctx context.Context, id catalog.Serial) (worked bool, err error) {
-	r := &runner{ledger: &ledger{h: h.Harvester}}
+// run stops and is queued again by the next call of due.
+func (h *Harvester) work(ctx context.Context, id catalog.Serial) (worked bool, err error) {
+	r := &runner{ledger: &ledger{h: h}}
 	var o order
 	var refusal error
 	err = r.start(ctx, func(tx *engine.Tx) (err error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/memstore"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/harvesting"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
@@ -67,23 +68,23 @@ func TestARunWaitsOutAShortOutageToRecordItsEnd(t *testing.T) {
 
 func TestAQueueRecordsAnEndAfterALongOutageAndCarriesOn(t *testing.T) {
 	r, store := outage(t, 1<<40, harvest.Options{StallAfter: 2 * time.Second})
-	engine := harvest.Engine{Harvester: r.Harvester}
-	run, err := engine.Enqueue(t.Context(), "s", harvest.SyncOptions{})
+	orders := harvesting.Of(r.Harvester).Orders
+	run, err := harvest.NewWorker(r.Harvester, harvest.WorkerOptions{}).Start(t.Context(), "s", harvest.SyncOptions{})
 	require.NoError(t, err)
-	_, err = engine.Work(t.Context(), run.ID)
+	_, err = orders.Work(t.Context(), run.ID)
 	require.NoError(t, err)
-	_, err = engine.Due(t.Context())
+	_, err = orders.Due(t.Context())
 	require.ErrorIs(t, err, errAway)
 	require.Equal(t, harvest.Running, elsewhere(t, r, run.ID).State)
 
 	store.refusals.Store(0)
-	queued, err := engine.Due(t.Context())
+	queued, err := orders.Due(t.Context())
 	require.NoError(t, err)
 	ended := elsewhere(t, r, run.ID)
 	assert.Equal(t, harvest.Failed, ended.State)
 	assert.Contains(t, ended.Error, errAway.Error())
 	require.Len(t, queued, 1)
-	_, err = engine.Work(t.Context(), queued[0])
+	_, err = orders.Work(t.Context(), queued[0])
 	require.NoError(t, err)
 	assert.Equal(t, harvest.Succeeded, elsewhere(t, r, queued[0]).State)
 }

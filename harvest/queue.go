@@ -34,7 +34,7 @@ func (o WorkerOptions) WithDefaults() WorkerOptions {
 
 // A Worker is the [Queue] that needs nothing but the store.
 type Worker struct {
-	h       Engine
+	h       *Harvester
 	options WorkerOptions
 	wake    chan struct{}
 }
@@ -43,13 +43,13 @@ var _ Queue = (*Worker)(nil)
 
 // NewWorker returns a worker, which does nothing until it is run.
 func NewWorker(h *Harvester, options WorkerOptions) *Worker {
-	return &Worker{h: Engine{h}, options: options.WithDefaults(), wake: make(chan struct{}, 1)}
+	return &Worker{h: h, options: options.WithDefaults(), wake: make(chan struct{}, 1)}
 }
 
 // Start implements [Queue].
 func (w *Worker) Start(ctx context.Context, code string, options SyncOptions) (Run, error) {
 	defer w.nudge()
-	return w.h.Enqueue(ctx, code, options)
+	return w.h.order(ctx, code, options)
 }
 
 func (w *Worker) nudge() {
@@ -72,7 +72,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		}
 	}
 	for {
-		queued, err := w.h.Due(ctx)
+		queued, err := w.h.due(ctx)
 		report(err)
 		for _, id := range queued {
 			if taken[id] || len(taken) == w.options.Runs {
@@ -80,7 +80,7 @@ func (w *Worker) Run(ctx context.Context) error {
 			}
 			taken[id] = true
 			wg.Go(func() {
-				if _, err := w.h.Work(ctx, id); err != nil {
+				if _, err := w.h.work(ctx, id); err != nil {
 					report(err)
 					_ = pause(ctx) // so as not to spin on a store that is down
 				}

@@ -190,7 +190,7 @@ func TestThePlaceToResumeFromOutlastsARunThatFinishesNothing(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 1, stopped.Progress.Done)
 
-	queued, err := harvest.Engine{Harvester: r.Harvester}.Enqueue(t.Context(), "s", harvest.SyncOptions{})
+	queued, err := harvest.NewWorker(r.Harvester, harvest.WorkerOptions{}).Start(t.Context(), "s", harvest.SyncOptions{})
 	require.NoError(t, err)
 	_, err = r.Harvester.Stop(t.Context(), queued.ID)
 	require.NoError(t, err)

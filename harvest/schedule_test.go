@@ -18,6 +18,7 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/file"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/harvesting"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 )
@@ -55,13 +56,13 @@ func TestScheduleTimes(t *testing.T) {
 }
 
 func due(t *testing.T, r *rig.Rig) []catalog.Serial {
-	queued, err := harvest.Engine{Harvester: r.Harvester}.Due(t.Context())
+	queued, err := harvesting.Of(r.Harvester).Orders.Due(t.Context())
 	require.NoError(t, err)
 	return queued
 }
 
 func work(ctx context.Context, t *testing.T, r *rig.Rig, id catalog.Serial) bool {
-	worked, err := harvest.Engine{Harvester: r.Harvester}.Work(ctx, id)
+	worked, err := harvesting.Of(r.Harvester).Orders.Work(ctx, id)
 	assert.NoError(t, err)
 	return worked
 }
@@ -103,7 +104,7 @@ func TestScheduleRunsOnceAsWhoeverSavedIt(t *testing.T) {
 func TestQueuedRunCanBeStopped(t *testing.T) {
 	r := newRig(t)
 	r.Add("s", catalog.Mark, toy.New("d.p.t(id)"))
-	run, err := harvest.Engine{Harvester: r.Harvester}.Enqueue(t.Context(), "s", harvest.SyncOptions{})
+	run, err := harvest.NewWorker(r.Harvester, harvest.WorkerOptions{}).Start(t.Context(), "s", harvest.SyncOptions{})
 	require.NoError(t, err)
 	run, err = r.Harvester.Stop(t.Context(), run.ID)
 	require.NoError(t, err)

@@ -14,6 +14,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/harvesting"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -135,7 +136,7 @@ func (s Source) config() connector.Config {
 func (h *Harvester) access(source storedSource) (connector.Connector, connector.Config, error) {
 	c, err := h.connectors.Named(source.Connector)
 	if err == nil {
-		err = Engine{h}.CheckPaths(c.Describe(), source.Settings)
+		err = harvesting.Folders(h.options.Folders).Check(c.Describe(), source.Settings)
 	}
 	if err != nil {
 		return nil, connector.Config{}, err
@@ -171,8 +172,7 @@ func (h *Harvester) secret(source storedSource, name string) (connector.Secret, 
 		}
 		return "", errors.New("it was given to a program with no keyring, and so was not stored")
 	}
-	secret, err := unseal(h.options.Keyring, secretLabel(source.Code, name), sealed)
-	return connector.Secret(secret), err
+	return h.vault.Open(secretLabel(source.Code, name), sealed)
 }
 
 // Test signs in to a source, and reports who it says we are and what can be seen.

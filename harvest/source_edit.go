@@ -175,7 +175,7 @@ func (h *Harvester) keepSecrets(tx *engine.Tx, s *storedSource, old storedSource
 		s.Secrets[name] = now
 		if h.options.Keyring == nil {
 			delete(s.Sealed, name)
-		} else if s.Sealed[name], err = seal(h.options.Keyring, secretLabel(s.Code, name), string(secret)); err != nil {
+		} else if s.Sealed[name], err = h.vault.Seal(secretLabel(s.Code, name), secret); err != nil {
 			return err
 		}
 	}

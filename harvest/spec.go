@@ -3,7 +3,6 @@ package harvest
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/harvesting"
+	"github.com/stocktake/stocktake/internal/vault"
 )
 
 // A Spec describes a new source, or a change to one. What is left at its zero value takes
@@ -71,7 +72,7 @@ func (h *Harvester) edit(old storedSource, spec Spec) (storedSource, map[string]
 	if err != nil {
 		return s, nil, err
 	}
-	return s, secrets, Engine{h}.CheckPaths(c.Describe(), s.Settings)
+	return s, secrets, harvesting.Folders(h.options.Folders).Check(c.Describe(), s.Settings)
 }
 
 func listOr(given, old []string) []string {
@@ -106,40 +107,32 @@ func (h *Harvester) configure(s *storedSource, old Source, spec Spec) (map[strin
 		return nil, err
 	}
 	description := c.Describe()
-	settings, given := map[string]string{}, map[string]connector.Secret{}
+	settings := map[string]string{}
 	maps.Copy(settings, config.Settings)
 	maps.Copy(settings, spec.Settings)
-	maps.Copy(given, config.Secrets)
-	maps.Copy(given, spec.Secrets)
 	maps.DeleteFunc(settings, func(_, value string) bool { return value == "" })
 	config.Settings, config.Way = settings, cmp.Or(spec.Way, config.Way)
 	if spec.Bring != nil {
 		config.Bring = spec.Bring
 	}
 
-	// Old secrets stand in, unread, for the check. Those of another way in go.
-	config.Secrets, s.Secrets = maps.Clone(given), map[string]Stamp{}
-	for name, stamp := range old.Secrets {
-		if _, replaced := given[name]; !replaced && description.Name == old.Connector && description.TakesSecret(config.Way, name) {
-			config.Secrets[name], s.Secrets[name] = "kept", stamp
-		}
-	}
-	maps.DeleteFunc(config.Secrets, func(_ string, value connector.Secret) bool { return value == "" })
-	if config, err = description.Complete(config); err != nil {
+	config, kept, err := vault.Edit{
+		Noun: "source", Connector: old.Connector, Settings: old.Settings,
+		Secrets: slices.Collect(maps.Keys(old.Secrets)), Given: spec.Secrets,
+	}.Carry(description, config)
+	if err != nil {
 		return nil, err
 	}
-	redirected := description.Redirects(old.Settings, config.Settings)
-	if redirected && len(s.Secrets) > 0 {
-		kept := strings.Join(slices.Sorted(maps.Keys(s.Secrets)), " and ")
-		return nil, fmt.Errorf("the source would point somewhere else, so its %s must be given again, or removed", kept)
+	s.Secrets = map[string]Stamp{}
+	for _, name := range kept {
+		s.Secrets[name] = old.Secrets[name]
 	}
 	s.Connector, s.Settings, s.Way, s.Bring = description.Name, config.Settings, config.Way, config.Bring
 	s.URL = config.URL
 	if spec.URL == "" && !maps.Equal(old.Settings, config.Settings) {
 		s.URL = "" // it would show where the source was
 	}
-	maps.DeleteFunc(given, func(_ string, value connector.Secret) bool { return value == "" })
-	return given, nil
+	return config.Secrets, nil
 }
 
 func (h *Harvester) startingConfig(old Source, spec Spec) (c connector.Connector, config connector.Config, err error) {

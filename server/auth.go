@@ -11,6 +11,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/federation"
+	"github.com/stocktake/stocktake/internal/harvesting"
 	"github.com/stocktake/stocktake/server/internal/gate"
 	"github.com/stocktake/stocktake/server/internal/rest"
 )
@@ -82,7 +83,7 @@ func checkConfined(h *harvest.Harvester, hub *federation.Hub) error {
 				outside[setting.Name] = ".."
 			}
 		}
-		if len(d.Paths(outside)) > 0 && (harvest.Engine{Harvester: h}).CheckPaths(d, outside) == nil {
+		if len(d.Paths(outside)) > 0 && harvesting.Of(h).Folders.Check(d, outside) == nil {
 			return fmt.Errorf("whoever manages sources could have %s read any file of this machine: "+
 				"set harvest.Options.Folders to those that it may read, or to an empty list", d.Name)
 		}

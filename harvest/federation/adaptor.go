@@ -155,7 +155,7 @@ func (h *Hub) opener(ctx context.Context, from store.EntryReader, a *adaptor) (o
 	}
 	config := connector.Config{URL: a.URL, Settings: maps.Clone(a.Settings), Secrets: map[string]connector.Secret{}}
 	for _, name := range a.Secrets {
-		config.Secrets[name], err = h.harvester.Secret(ctx, from, secretLabel(a.Name, name))
+		config.Secrets[name], err = h.shared.Vault.Get(ctx, from, secretLabel(a.Name, name))
 		if isLocked(err) {
 			return o, catalog.Errorf(connector.ErrSource,
 				"the %s of adaptor %s cannot be read: %w; use the key it was stored with, or give it again", name, a.Name, err)
@@ -167,7 +167,7 @@ func (h *Hub) opener(ctx context.Context, from store.EntryReader, a *adaptor) (o
 	for _, f := range a.fields {
 		o.table.Columns = append(o.table.Columns, Column{Name: a.Columns[f.Name], Field: f})
 	}
-	return o, h.harvester.CheckPaths(o.driver.Describe().Description, a.Settings)
+	return o, h.shared.Folders.Check(o.driver.Describe().Description, a.Settings)
 }
 
 func (o opener) open(ctx context.Context) (Session, error) {

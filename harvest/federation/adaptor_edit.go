@@ -11,6 +11,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest/federation/record"
+	"github.com/stocktake/stocktake/internal/vault"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 
@@ -300,24 +301,16 @@ func (w *work) point(a *adaptor, spec AdaptorSpec) error {
 	if err != nil {
 		return catalog.Errorf(catalog.ErrInvalid, "the adaptor's URL cannot be read: %w", err)
 	}
-	given := map[string]connector.Secret{}
-	maps.Copy(given, config.Secrets)
-	maps.Copy(given, spec.Secrets)
-	config.Secrets = maps.Clone(given)
-	maps.DeleteFunc(config.Secrets, func(_ string, secret connector.Secret) bool { return secret == "" })
-	var kept []string
-	for _, name := range a.Secrets {
-		if _, replaced := given[name]; !replaced && description.Name == a.Driver {
-			config.Secrets[name], kept = "kept", append(kept, name)
-		} else if !replaced {
-			given[name] = ""
-		}
-	}
-	if config, err = description.Complete(config); err != nil {
+	edit := vault.Edit{Noun: "adaptor", Connector: a.Driver, Settings: a.Settings, Secrets: a.Secrets, Given: spec.Secrets}
+	config, kept, err := edit.Carry(description.Description, config)
+	if err != nil {
 		return catalog.Errorf(catalog.ErrInvalid, "%w", err)
 	}
-	if len(kept) > 0 && description.Redirects(a.Settings, config.Settings) {
-		return catalog.Errorf(catalog.ErrInvalid, "the adaptor would point somewhere else, so its %s must be given again, or removed", strings.Join(kept, " and "))
+	given := maps.Clone(config.Secrets)
+	for _, name := range a.Secrets {
+		if given[name] == "" && !slices.Contains(kept, name) {
+			given[name] = "" // which removes it
+		}
 	}
 	if description.Place != nil {
 		_, err = description.Place(config.Settings, a.Table)
@@ -327,15 +320,17 @@ func (w *work) point(a *adaptor, spec AdaptorSpec) error {
 	if err != nil {
 		return catalog.Errorf(catalog.ErrInvalid, "%w", err)
 	}
-	if err := w.hub.harvester.CheckPaths(description.Description, config.Settings); err != nil {
+	if err := w.hub.shared.Folders.Check(description.Description, config.Settings); err != nil {
 		return err
 	}
 	a.Driver, a.URL, a.Settings, a.ReadOnly = description.Name, config.URL, config.Settings, description.ReadOnly
-	if a.Secrets = slices.Sorted(maps.Keys(config.Secrets)); a.Driver != eventsDriver {
+	a.Secrets = slices.AppendSeq(kept, maps.Keys(config.Secrets))
+	slices.Sort(a.Secrets)
+	if a.Driver != eventsDriver {
 		a.IDColumn = cmp.Or(a.IDColumn, "id")
 	}
 	for name, secret := range given {
-		if err := w.hub.harvester.PutSecret(w.tx, secretLabel(a.Name, name), secret); err != nil {
+		if err := w.hub.shared.Vault.Put(w.tx, secretLabel(a.Name, name), secret); err != nil {
 			return err
 		}
 	}
@@ -348,7 +343,7 @@ func (w *work) point(a *adaptor, spec AdaptorSpec) error {
 func (h *Hub) RemoveAdaptor(ctx context.Context, name string) error {
 	return h.withSetup(ctx, name, func(w *work, a *adaptor) error {
 		for _, secret := range a.Secrets {
-			if err := h.harvester.PutSecret(w.tx, secretLabel(name, secret), ""); err != nil {
+			if err := h.shared.Vault.Put(w.tx, secretLabel(name, secret), ""); err != nil {
 				return err
 			}
 		}

@@ -49,7 +49,7 @@ func (h *Hub) ensureDataKey(ctx context.Context, tx *engine.Tx) error {
 func (h *Hub) newDataKey(tx *engine.Tx) error {
 	key := make([]byte, dataKeyBytes)
 	rand.Read(key)
-	if err := h.harvester.PutSecret(tx, dataKeyLabel, connector.Secret(hex.EncodeToString(key))); err != nil {
+	if err := h.shared.Vault.Put(tx, dataKeyLabel, connector.Secret(hex.EncodeToString(key))); err != nil {
 		return fmt.Errorf("records are stored only encrypted: %w", err)
 	}
 	return nil
@@ -57,7 +57,7 @@ func (h *Hub) newDataKey(tx *engine.Tx) error {
 
 // loadCipher reads the key for each transaction, since another process may have reset the records.
 func (h *Hub) loadCipher(ctx context.Context, from store.EntryReader) (*cipher, error) {
-	secret, err := h.harvester.Secret(ctx, from, dataKeyLabel)
+	secret, err := h.shared.Vault.Get(ctx, from, dataKeyLabel)
 	key, _ := hex.DecodeString(string(secret)) // its length tells
 	if err == nil && len(key) != dataKeyBytes {
 		err = catalog.Errorf(harvest.ErrLocked, "it is not in the store")

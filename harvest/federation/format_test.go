@@ -13,10 +13,10 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
-	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/federation"
 	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/harvesting"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
 
@@ -29,7 +29,7 @@ func fixtureBank(t *testing.T, entries map[string][]byte) *bank {
 		for key, value := range entries {
 			tx.Set(key, value)
 		}
-		return harvest.Engine{Harvester: b.Harvester}.PutSecret(tx, "federation/key", connector.Secret(strings.Repeat("0", 128)))
+		return harvesting.Of(b.Harvester).Vault.Put(tx, "federation/key", connector.Secret(strings.Repeat("0", 128)))
 	}))
 	return b
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/federation/record"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/harvesting"
 )
 
 // Options configures a [Hub].
@@ -28,7 +29,8 @@ type Options struct {
 // A Hub links and routes the records of one catalogue. It is safe for concurrent use, and no
 // goroutine of its own outlives a call.
 type Hub struct {
-	harvester harvest.Engine
+	harvester *harvest.Harvester
+	shared    *harvesting.Parts
 	catalog   *catalog.Catalog
 	core      *engine.Core
 	options   Options
@@ -42,7 +44,7 @@ type Hub struct {
 func New(h *harvest.Harvester, options Options) *Hub {
 	options.PageSize = cmp.Or(options.PageSize, 10_000)
 	options.Lease = cmp.Or(options.Lease, 30*time.Second)
-	return &Hub{harvester: harvest.Engine{Harvester: h}, catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), options: options, turn: make(chan struct{}, 1), linkers: map[string]*cache{}}
+	return &Hub{harvester: h, shared: harvesting.Of(h), catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), options: options, turn: make(chan struct{}, 1), linkers: map[string]*cache{}}
 }
 
 // Drivers describes the drivers that the hub was given.

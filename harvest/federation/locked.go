@@ -35,7 +35,7 @@ func (w *work) dropUnusedKey(ctx context.Context) error {
 	if some, err := adaptors.List(ctx, w.tx, catalog.EntryQuery{Limit: 1}); err != nil || len(some) > 0 || w.locked == nil {
 		return err
 	}
-	return w.hub.harvester.PutSecret(w.tx, dataKeyLabel, "")
+	return w.hub.shared.Vault.Put(w.tx, dataKeyLabel, "")
 }
 
 // forgetRecords removes all that the domain knows of rows, without reading any of it.

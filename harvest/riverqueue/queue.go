@@ -15,6 +15,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/harvesting"
 )
 
 // Options configures a [Queue]. The zero value works.
@@ -27,7 +28,7 @@ type Options struct {
 
 // A Queue is a [harvest.Queue] shared by every process that opens it on one database.
 type Queue struct {
-	harvester harvest.Engine
+	harvester *harvest.Harvester
 	client    *river.Client[*sql.Tx]
 	interval  time.Duration
 }
@@ -39,7 +40,7 @@ func New(ctx context.Context, db *sql.DB, h *harvest.Harvester, options Options)
 	schema, worker := cmp.Or(options.Schema, "stocktake_jobs"), options.WithDefaults()
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[runJob]) error {
-		_, err := harvest.Engine{Harvester: h}.Work(ctx, job.Args.Run)
+		_, err := harvesting.Of(h).Orders.Work(ctx, job.Args.Run)
 		return err
 	}))
 	driver, logger := riverdatabasesql.New(db), (*engine.Core)(h.Catalog()).Logger()
@@ -59,7 +60,7 @@ func New(ctx context.Context, db *sql.DB, h *harvest.Harvester, options Options)
 	if err != nil {
 		return nil, fmt.Errorf("preparing the queue's tables in the schema %s: %w", schema, err)
 	}
-	return &Queue{harvester: harvest.Engine{Harvester: h}, client: client, interval: worker.Interval}, nil
+	return &Queue{harvester: h, client: client, interval: worker.Interval}, nil
 }
 
 // migrate holds a lock meanwhile, since replicas often start together and River takes none.
@@ -100,7 +101,7 @@ func (runJob) InsertOpts() river.InsertOpts {
 
 // Start implements [harvest.Queue].
 func (q *Queue) Start(ctx context.Context, code string, options harvest.SyncOptions) (harvest.Run, error) {
-	run, err := q.harvester.Enqueue(ctx, code, options)
+	run, err := harvest.NewWorker(q.harvester, harvest.WorkerOptions{}).Start(ctx, code, options)
 	if err == nil {
 		// The run is stored, so if this fails the next round offers it.
 		q.report(ctx, q.offer(ctx, run.ID))
@@ -132,7 +133,7 @@ func (q *Queue) Run(ctx context.Context) error {
 	ticker := time.NewTicker(q.interval)
 	defer ticker.Stop()
 	for {
-		queued, err := q.harvester.Due(ctx)
+		queued, err := harvesting.Of(q.harvester).Orders.Due(ctx)
 		q.report(ctx, cmp.Or(err, q.offer(ctx, queued...)))
 		select {
 		case <-ctx.Done():

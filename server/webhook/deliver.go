@@ -136,8 +136,8 @@ func (h *Hooks) take(ctx context.Context, id catalog.Serial) (p *parcel, err err
 		for i, change := range p.Changes {
 			p.Changes[i] = change.Checked()
 		}
-		if p.url, err = h.harvester.Secret(ctx, tx, urlLabel(id)); err == nil {
-			p.secret, err = h.harvester.Secret(ctx, tx, secretLabel(id))
+		if p.url, err = h.vault.Get(ctx, tx, urlLabel(id)); err == nil {
+			p.secret, err = h.vault.Get(ctx, tx, secretLabel(id))
 		}
 		if errors.Is(err, harvest.ErrLocked) {
 			p.locked = fmt.Errorf("its address and secret cannot be read: %w; put the key back, or remove the webhook and add it again", err)

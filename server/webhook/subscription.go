@@ -14,6 +14,8 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/harvesting"
+	"github.com/stocktake/stocktake/internal/vault"
 )
 
 // Options configures [Hooks]. The zero value works.
@@ -28,16 +30,16 @@ type Options struct {
 
 // Hooks manages the subscriptions of a catalogue and delivers to them. It is safe for concurrent use.
 type Hooks struct {
-	harvester harvest.Engine
-	catalog   *catalog.Catalog
-	core      *engine.Core
-	options   Options
+	vault   *vault.Vault
+	catalog *catalog.Catalog
+	core    *engine.Core
+	options Options
 }
 
 // New returns the hooks of a harvester's catalogue. Its keyring encrypts their addresses and secrets.
 func New(h *harvest.Harvester, options Options) *Hooks {
 	options.Client, options.Interval = cmp.Or(options.Client, newClient()), cmp.Or(options.Interval, time.Second)
-	return &Hooks{harvester: harvest.Engine{Harvester: h}, catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), options: options}
+	return &Hooks{vault: harvesting.Of(h).Vault, catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), options: options}
 }
 
 // A Filter selects the changes to send. The zero value sends all.
@@ -103,8 +105,8 @@ func (h *Hooks) Add(ctx context.Context, address string, filter Filter) (s Subsc
 		secret := secretPrefix + base64.StdEncoding.EncodeToString(key)
 		tx.Audit("webhook.add", s.ID.String(), s.Host)
 		err = cmp.Or(
-			h.harvester.PutSecret(tx, urlLabel(s.ID), connector.Secret(address)),
-			h.harvester.PutSecret(tx, secretLabel(s.ID), connector.Secret(secret)),
+			h.vault.Put(tx, urlLabel(s.ID), connector.Secret(address)),
+			h.vault.Put(tx, secretLabel(s.ID), connector.Secret(secret)),
 			subscriptions.Put(tx, s.ID.Sortable(), s),
 		)
 		s.Secret = secret
@@ -137,6 +139,6 @@ func (h *Hooks) Remove(ctx context.Context, id catalog.Serial) error {
 		}
 		subscriptions.Remove(tx, id.Sortable())
 		tx.Audit("webhook.remove", id.String(), s.Host)
-		return cmp.Or(h.harvester.PutSecret(tx, urlLabel(id), ""), h.harvester.PutSecret(tx, secretLabel(id), ""))
+		return cmp.Or(h.vault.Put(tx, urlLabel(id), ""), h.vault.Put(tx, secretLabel(id), ""))
 	})
 }
