@@ -268,9 +268,14 @@ func (s *Schema) isRenamedAlone(k sqlparse.Constraint) bool {
 // sharesIndexNames reports whether an index's name is its own in the whole schema, and not only in its table.
 func (s *Schema) sharesIndexNames() bool { return !s.is(sqlparse.MySQL, sqlparse.TSQL) }
 
+// own lets o be found by the name of a constraint, both with its schema and without.
 func (s *Schema) own(o *Object, name sqlparse.Ident) {
-	if !name.IsZero() && !s.is(sqlparse.MySQL) {
-		key := strings.ToLower(name.Text)
+	if name.IsZero() || s.is(sqlparse.MySQL) {
+		return
+	}
+	full := containerOf(o.Name)
+	full.Name = name
+	for _, key := range []string{s.dialect.Key(full), s.nameKey(name)} {
 		s.owners[key] = append(s.owners[key], o)
 	}
 }
@@ -278,7 +283,11 @@ func (s *Schema) own(o *Object, name sqlparse.Ident) {
 // ownerOf returns the table that has a constraint of that sort and name, in that schema, or nil.
 func (s *Schema) ownerOf(name sqlparse.Table, sort func(sqlparse.Constraint) bool) *Object {
 	wanted, within := s.clipped(name.Name), s.dialect.Key(containerOf(name))
-	for _, o := range s.owners[strings.ToLower(wanted.Text)] {
+	key := s.nameKey(wanted)
+	if !name.Schema.IsZero() {
+		key = s.dialect.Key(sqlparse.Table{Database: name.Database, Schema: name.Schema, Name: wanted})
+	}
+	for _, o := range slices.Backward(s.owners[key]) {
 		if o.dropped || !name.Schema.IsZero() && s.dialect.Key(containerOf(o.Name)) != within {
 			continue
 		}

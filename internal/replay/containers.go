@@ -3,6 +3,7 @@ package replay
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/stocktake/stocktake/lineage/sqlparse"
@@ -12,12 +13,11 @@ import (
 // A container is a schema that a statement made or described. Others exist only by what is in them.
 type container struct {
 	name    sqlparse.Table
-	key     string
 	comment string
 	file    *File
 }
 
-// Containers yields the place and the comment of each schema that a statement made or described.
+// Containers yields the place and the comment of each schema that a statement made or described, in no order.
 func (s *Schema) Containers() iter.Seq2[scope.Place, string] {
 	return func(yield func(scope.Place, string) bool) {
 		for _, c := range s.containers {
@@ -47,11 +47,10 @@ func (s *Schema) contents(outer sqlparse.Table) (objects []*Object) {
 
 func (s *Schema) container(name sqlparse.Table) *container {
 	key := s.dialect.Key(name)
-	i := slices.IndexFunc(s.containers, func(c *container) bool { return c.key == key })
-	if i < 0 {
-		i, s.containers = len(s.containers), append(s.containers, &container{name: s.Spell(name), key: key, file: s.file})
+	if s.containers[key] == nil {
+		s.containers[key] = &container{name: s.Spell(name), file: s.file}
 	}
-	return s.containers[i]
+	return s.containers[key]
 }
 
 func (s *Schema) changeContainer(c sqlparse.Change) {
@@ -97,7 +96,7 @@ func (s *Schema) dropContainer(name sqlparse.Table, cascade bool) {
 	if s.file.numbered() {
 		s.dropAliases(name)
 	}
-	s.containers = slices.DeleteFunc(s.containers, func(c *container) bool { return s.within(c.name, name) && reaches(c.file) })
+	maps.DeleteFunc(s.containers, func(_ string, c *container) bool { return s.within(c.name, name) && reaches(c.file) })
 }
 
 // moved returns a name in another schema or database.
@@ -126,10 +125,11 @@ func (s *Schema) renameContainer(from, to sqlparse.Table) {
 			s.moveSources(o, from, to)
 		}
 	}
-	for _, c := range s.containers {
+	for key, c := range maps.Clone(s.containers) {
 		if s.within(c.name, from) {
+			delete(s.containers, key)
 			c.name = moved(c.name, to)
-			c.key = s.dialect.Key(c.name)
+			s.containers[s.dialect.Key(c.name)] = c
 		}
 	}
 }

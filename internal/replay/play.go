@@ -99,7 +99,9 @@ var (
 
 // admits looks through a file that there may be cause not to play, and reports whether it is to be.
 func (s *Schema) admits(f *File) bool {
-	mayTearDown := !f.numbered() && len(s.tables) > 1 && !createWord.MatchString(f.Text) && dropWord.MatchString(f.Text)
+	const longestTeardown = 4 << 20 // so that a dump of data is not searched
+	mayTearDown := !f.numbered() && len(s.tables) > 1 && len(f.Text) <= longestTeardown &&
+		!createWord.MatchString(f.Text) && dropWord.MatchString(f.Text)
 	if f.Garbled == 0 && !mayTearDown {
 		return true
 	}

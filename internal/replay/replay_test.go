@@ -3,6 +3,7 @@ package replay_test
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -91,37 +92,36 @@ func prefixed(prefix, text string) string {
 
 // The differential tests of connector/sqlfiles cover what PostgreSQL, MariaDB and SQLite do with tables and
 // views. These answers are model-labelled, from the engines' manuals.
-func TestPlay(t *testing.T) {
-	for name, c := range map[string]struct{ dialect, sql, want string }{
-		"SQL Server's names for constraints": {
-			"tsql", `CREATE TABLE u (id int PRIMARY KEY) CREATE TABLE t (id int PRIMARY KEY, a int UNIQUE, parent int REFERENCES u,
+var plays = map[string]struct{ dialect, sql, want string }{
+	"SQL Server's names for constraints": {
+		"tsql", `CREATE TABLE u (id int PRIMARY KEY) CREATE TABLE t (id int PRIMARY KEY, a int UNIQUE, parent int REFERENCES u,
 			other int REFERENCES u, n int DEFAULT 1, m int CONSTRAINT df DEFAULT 2, o int DEFAULT 3) | ALTER TABLE t DROP CONSTRAINT PK__t__3213E83F1A2B3C4D
 			ALTER TABLE t DROP CONSTRAINT [UQ__t__3BD0198F1A2B3C4D], FK__t__paren__1A2B3C4D, DF__t__n__1A2B3C4D ALTER TABLE t DROP df`,
-			"t(id int!, a int, parent int, other int, n int, m int, o int=3) foreign key[other]u; u(id int!) primary key[id]",
-		},
-		"SQL Server's renames and indexes": {
-			"tsql", `CREATE TABLE t (a int, b int, c int CONSTRAINT k UNIQUE, INDEX j UNIQUE (a, b)) CREATE UNIQUE NONCLUSTERED INDEX i ON t (a DESC) INCLUDE (b)
+		"t(id int!, a int, parent int, other int, n int, m int, o int=3) foreign key[other]u; u(id int!) primary key[id]",
+	},
+	"SQL Server's renames and indexes": {
+		"tsql", `CREATE TABLE t (a int, b int, c int CONSTRAINT k UNIQUE, INDEX j UNIQUE (a, b)) CREATE UNIQUE NONCLUSTERED INDEX i ON t (a DESC) INCLUDE (b)
 			WITH (ONLINE = ON) ON [PRIMARY] CREATE UNIQUE INDEX f ON t (b) WHERE b IS NOT NULL | EXEC sp_rename 't.i', 'i2', 'INDEX' DROP INDEX t.i2
 			EXEC sp_rename 'k', 'k2' ALTER TABLE t DROP CONSTRAINT k2 ALTER SCHEMA x TRANSFER OBJECT::s.t | CREATE PROC p AS RETURN | sp_rename p, q`,
-			"q; x.t(a int, b int, c int) unique[a b]",
-		},
-		"a temporal table": {
-			"tsql", `CREATE TABLE t (a int, f date GENERATED ALWAYS AS ROW START HIDDEN NOT NULL, e date GENERATED ALWAYS AS ROW END HIDDEN NOT NULL,
+		"q; x.t(a int, b int, c int) unique[a b]",
+	},
+	"a temporal table": {
+		"tsql", `CREATE TABLE t (a int, f date GENERATED ALWAYS AS ROW START HIDDEN NOT NULL, e date GENERATED ALWAYS AS ROW END HIDDEN NOT NULL,
 			PERIOD FOR SYSTEM_TIME (f, e)) | CREATE VIEW v AS SELECT * FROM t`,
-			"t(a int, f date!, e date!); v(a); t.a>v.a",
-		},
-		"indexes that make no key": {
-			"postgres", `CREATE TABLE t (a int, b int); CREATE UNIQUE INDEX ON t (s.f(a)); CREATE UNIQUE INDEX ON t (b, (a + 1));
+		"t(a int, f date!, e date!); v(a); t.a>v.a",
+	},
+	"indexes that make no key": {
+		"postgres", `CREATE TABLE t (a int, b int); CREATE UNIQUE INDEX ON t (s.f(a)); CREATE UNIQUE INDEX ON t (b, (a + 1));
 			CREATE UNIQUE INDEX ON ONLY t USING btree ((a) s.ops DESC NULLS LAST); ALTER TABLE t ALTER a SET (n_distinct = 1)`,
-			"t(a int, b int) unique[a]",
-		},
-		"a guarded CREATE": {
-			"tsql", "CREATE TABLE t (a int) | ALTER TABLE t ADD b int | IF OBJECT_ID('t') IS NULL CREATE TABLE t (a int) | " +
-				"IF NOT EXISTS (SELECT 1 FROM sys.tables) BEGIN CREATE TABLE t (a int) END",
-			"t(a int, b int)",
-		},
-		"descriptions": {
-			"tsql", `CREATE TABLE t (a int, b int, c int, e int) | CREATE PROC p AS RETURN |
+		"t(a int, b int) unique[a]",
+	},
+	"a guarded CREATE": {
+		"tsql", "CREATE TABLE t (a int) | ALTER TABLE t ADD b int | IF OBJECT_ID('t') IS NULL CREATE TABLE t (a int) | " +
+			"IF NOT EXISTS (SELECT 1 FROM sys.tables) BEGIN CREATE TABLE t (a int) END",
+		"t(a int, b int)",
+	},
+	"descriptions": {
+		"tsql", `CREATE TABLE t (a int, b int, c int, e int) | CREATE PROC p AS RETURN |
 			EXECUTE [sys].[sp_addextendedproperty] N'Description', N'T', N'SCHEMA', [s], N'TABLE', t, NULL, NULL;
 			EXEC sp_addextendedproperty @level2name = a, @value = 'A', @name = MS_Description, @level0type = 'schema', @level0name = 's',
 				@level1type = 'table', @level1name = '[t]', @level2type = 'column'
@@ -132,101 +132,104 @@ func TestPlay(t *testing.T) {
 			EXEC sp_addextendedproperty 'Caption', 'E', 'SCHEMA', s, 'TABLE', t, 'COLUMN', e
 			EXEC sp_addextendedproperty 'MS_Description', 'I', 'SCHEMA', s, 'TABLE', t, 'INDEX', i
 			EXEC sp_addextendedproperty 'MS_Description', 'P', 'SCHEMA', s, 'PROCEDURE', p`,
-			"p -- P; t(a int -- A, b int -- B, c int, e int) -- T",
-		},
-		"a view that is bound by name": {
-			"tsql", "CREATE TABLE t (a int) | CREATE VIEW v AS SELECT * FROM t | EXEC sp_rename 't', 'old' CREATE TABLE t (a int, b int)",
-			"old(a int); t(a int, b int); v(a); t.a>v.a",
-		},
-		"the server's own catalogue": {
-			"tsql", "CREATE VIEW v AS SELECT o.name, c.COLUMN_NAME FROM sys.objects o, INFORMATION_SCHEMA.COLUMNS c, dbo.sysobjects, msdb.dbo.sysjobs j WHERE j.enabled = 1",
-			"v(name, COLUMN_NAME)",
-		},
-		"Oracle's keys and invisible columns": {
-			"oracle", `CREATE TABLE u (id INT PRIMARY KEY); CREATE TABLE t (id INT, a INT UNIQUE, h INT INVISIBLE, f INT REFERENCES u);
+		"p -- P; t(a int -- A, b int -- B, c int, e int) -- T",
+	},
+	"a view that is bound by name": {
+		"tsql", "CREATE TABLE t (a int) | CREATE VIEW v AS SELECT * FROM t | EXEC sp_rename 't', 'old' CREATE TABLE t (a int, b int)",
+		"old(a int); t(a int, b int); v(a); t.a>v.a",
+	},
+	"the server's own catalogue": {
+		"tsql", "CREATE VIEW v AS SELECT o.name, c.COLUMN_NAME FROM sys.objects o, INFORMATION_SCHEMA.COLUMNS c, dbo.sysobjects, msdb.dbo.sysjobs j WHERE j.enabled = 1",
+		"v(name, COLUMN_NAME)",
+	},
+	"Oracle's keys and invisible columns": {
+		"oracle", `CREATE TABLE u (id INT PRIMARY KEY); CREATE TABLE t (id INT, a INT UNIQUE, h INT INVISIBLE, f INT REFERENCES u);
 			CREATE UNIQUE INDEX k ON t (id); ALTER TABLE t ADD CONSTRAINT k PRIMARY KEY (id) USING INDEX k; ALTER TABLE t DROP UNIQUE (a);
 			ALTER TABLE t MODIFY (f INVISIBLE); CREATE VIEW v AS SELECT * FROM t; ALTER TABLE u DROP PRIMARY KEY CASCADE;
 			CREATE TABLE x.y (a INT); DROP USER x CASCADE; ALTER TABLE t ADD z INT; ALTER TABLE t SET UNUSED (z);`,
-			"t(id INT!, a INT, h INT, f INT) primary key[id]; u(id INT!); v(id, a); t.a>v.a; t.id>v.id",
-		},
-		"Snowflake's schemas": {
-			"snowflake", `CREATE TABLE a.t (x int); CREATE SCHEMA b CLONE a; ALTER TABLE b.t ADD y int; ALTER SCHEMA a SWAP WITH b;
+		"t(id INT!, a INT, h INT, f INT) primary key[id]; u(id INT!); v(id, a); t.a>v.a; t.id>v.id",
+	},
+	"Snowflake's schemas": {
+		"snowflake", `CREATE TABLE a.t (x int); CREATE SCHEMA b CLONE a; ALTER TABLE b.t ADD y int; ALTER SCHEMA a SWAP WITH b;
 			CREATE TABLE c.t (x int); CREATE OR REPLACE SCHEMA c; CREATE TABLE e.f.t (x int); DROP DATABASE e;
 			CREATE TABLE g.h.t (x int); ALTER DATABASE g RENAME TO i; CREATE TABLE back (x int); DROP TABLE back; UNDROP TABLE back`,
-			"a.t(x int, y int); b.t(x int); back(x int); i.h.t(x int)",
-		},
-		"a swap": {
-			"snowflake", "CREATE TABLE feed (id int); CREATE TABLE t (id int) | CREATE TABLE w (id int, n int); INSERT INTO w SELECT id, id FROM feed; " +
-				"ALTER TABLE t SWAP WITH w; DROP TABLE w | CREATE TABLE later (a int)",
-			"feed(id int); later(a int); t(id int, n int); feed.id>t.id; feed.id>t.n",
-		},
-		"a swap with a table that stays": {
-			"snowflake", "CREATE TABLE feed (id int); CREATE TABLE t (id int); CREATE TABLE w (id int) | INSERT INTO w SELECT id FROM feed; ALTER TABLE t SWAP WITH w",
-			"feed(id int); t(id int); w(id int); feed.id>t.id",
-		},
-		"a table built aside and renamed": {
-			"mysql", "CREATE TABLE feed (id int); CREATE TABLE t (id int) | CREATE TABLE w LIKE t; INSERT INTO w SELECT id FROM feed; " +
-				"RENAME TABLE t TO old, w TO t; DROP TABLE old | ALTER TABLE feed RENAME COLUMN id TO n",
-			"feed(n int); t(id int); feed.n>t.id",
-		},
-		"a table rebuilt from itself": {
-			"sqlite", "CREATE TABLE t (a int); CREATE VIEW v AS SELECT * FROM t | CREATE TABLE new_t (b int); INSERT INTO new_t (b) SELECT a FROM t; " +
-				"DROP TABLE t; ALTER TABLE new_t RENAME TO t",
-			"t(b int); v(b); t.b>v.b",
-		},
-		"a copy in an old migration": {
-			"postgres", "CREATE TABLE a (x int); CREATE TABLE b (x int) | INSERT INTO b SELECT x FROM a; INSERT INTO b SELECT x FROM elsewhere | COMMENT ON TABLE a IS 'A'",
-			"a(x int) -- A; b(x int)",
-		},
-		"a backfill": {
-			"postgres", "CREATE TABLE a (x int); CREATE TABLE b (x int) | ALTER TABLE b ADD y int; UPDATE b SET y = a.x FROM a",
-			"a(x int); b(x int, y int)",
-		},
-		"a source that was dropped later": {
-			"postgres", "CREATE TABLE a (x int) | CREATE TABLE b AS SELECT x FROM a | DROP TABLE a", "b(x)",
-		},
-		"Spark's partition columns": {
-			"spark", `CREATE TABLE p (k int, a int) USING parquet PARTITIONED BY (k); CREATE TABLE dl (k int, a int) USING delta PARTITIONED BY (k);
+		"a.t(x int, y int); b.t(x int); back(x int); i.h.t(x int)",
+	},
+	"a swap": {
+		"snowflake", "CREATE TABLE feed (id int); CREATE TABLE t (id int) | CREATE TABLE w (id int, n int); INSERT INTO w SELECT id, id FROM feed; " +
+			"ALTER TABLE t SWAP WITH w; DROP TABLE w | CREATE TABLE later (a int)",
+		"feed(id int); later(a int); t(id int, n int); feed.id>t.id; feed.id>t.n",
+	},
+	"a swap with a table that stays": {
+		"snowflake", "CREATE TABLE feed (id int); CREATE TABLE t (id int); CREATE TABLE w (id int) | INSERT INTO w SELECT id FROM feed; ALTER TABLE t SWAP WITH w",
+		"feed(id int); t(id int); w(id int); feed.id>t.id",
+	},
+	"a table built aside and renamed": {
+		"mysql", "CREATE TABLE feed (id int); CREATE TABLE t (id int) | CREATE TABLE w LIKE t; INSERT INTO w SELECT id FROM feed; " +
+			"RENAME TABLE t TO old, w TO t; DROP TABLE old | ALTER TABLE feed RENAME COLUMN id TO n",
+		"feed(n int); t(id int); feed.n>t.id",
+	},
+	"a table rebuilt from itself": {
+		"sqlite", "CREATE TABLE t (a int); CREATE VIEW v AS SELECT * FROM t | CREATE TABLE new_t (b int); INSERT INTO new_t (b) SELECT a FROM t; " +
+			"DROP TABLE t; ALTER TABLE new_t RENAME TO t",
+		"t(b int); v(b); t.b>v.b",
+	},
+	"a copy in an old migration": {
+		"postgres", "CREATE TABLE a (x int); CREATE TABLE b (x int) | INSERT INTO b SELECT x FROM a; INSERT INTO b SELECT x FROM elsewhere | COMMENT ON TABLE a IS 'A'",
+		"a(x int) -- A; b(x int)",
+	},
+	"a backfill": {
+		"postgres", "CREATE TABLE a (x int); CREATE TABLE b (x int) | ALTER TABLE b ADD y int; UPDATE b SET y = a.x FROM a",
+		"a(x int); b(x int, y int)",
+	},
+	"a source that was dropped later": {
+		"postgres", "CREATE TABLE a (x int) | CREATE TABLE b AS SELECT x FROM a | DROP TABLE a", "b(x)",
+	},
+	"Spark's partition columns": {
+		"spark", `CREATE TABLE p (k int, a int) USING parquet PARTITIONED BY (k); CREATE TABLE dl (k int, a int) USING delta PARTITIONED BY (k);
 			CREATE TABLE c USING orc PARTITIONED BY (k) AS SELECT 1 AS k, 2 AS a; CREATE TABLE h (a int) PARTITIONED BY (k int);
 			ALTER TABLE h ADD COLUMNS (b int); ALTER TABLE p ADD COLUMNS (b int); ALTER TABLE dl ADD COLUMN b int AFTER k`,
-			"c(a, k); dl(k int, b int, a int); h(a int, b int, k int); p(a int, b int, k int)",
-		},
-		"overloads": {
-			"postgres", `CREATE FUNCTION f(a int) RETURNS int LANGUAGE sql AS 'SELECT 1'; CREATE FUNCTION f(a varchar(9), OUT b int) LANGUAGE sql AS 'SELECT 1';
+		"c(a, k); dl(k int, b int, a int); h(a int, b int, k int); p(a int, b int, k int)",
+	},
+	"overloads": {
+		"postgres", `CREATE FUNCTION f(a int) RETURNS int LANGUAGE sql AS 'SELECT 1'; CREATE FUNCTION f(a varchar(9), OUT b int) LANGUAGE sql AS 'SELECT 1';
 			CREATE FUNCTION f() RETURNS int LANGUAGE sql AS 'SELECT 1'; DROP FUNCTION f(character varying); COMMENT ON FUNCTION f(int4) IS 'F';
 			CREATE OR REPLACE FUNCTION f(a integer) RETURNS int LANGUAGE sql AS 'SELECT 2'; ALTER FUNCTION f() RENAME TO g`,
-			"f(a integer) -- F; g()",
-		},
-		"a function's cascade": {
-			"postgres", `CREATE FUNCTION f() RETURNS trigger LANGUAGE sql AS ''; CREATE FUNCTION g() RETURNS int LANGUAGE sql AS 'SELECT 1';
+		"f(a integer) -- F; g()",
+	},
+	"a function's cascade": {
+		"postgres", `CREATE FUNCTION f() RETURNS trigger LANGUAGE sql AS ''; CREATE FUNCTION g() RETURNS int LANGUAGE sql AS 'SELECT 1';
 			CREATE SEQUENCE q; CREATE TABLE t (a int DEFAULT g(), b int DEFAULT nextval('q'::regclass)); CREATE TABLE u (a int); CREATE VIEW v AS SELECT g();
 			CREATE VIEW w AS SELECT 'g()' AS g; CREATE TRIGGER x AFTER INSERT ON t EXECUTE FUNCTION f(); CREATE TRIGGER x AFTER INSERT ON u EXECUTE FUNCTION h();
 			CREATE TRIGGER y AFTER INSERT ON u EXECUTE FUNCTION h(); CREATE TRIGGER y AFTER INSERT ON t EXECUTE FUNCTION h(); DROP TRIGGER y ON t;
 			CREATE FUNCTION r() RETURNS SETOF u LANGUAGE sql AS ''; DROP FUNCTION f, g CASCADE; DROP SEQUENCE q CASCADE; ALTER TABLE u RENAME TO z;
 			CREATE TABLE u (a int); DROP TABLE z CASCADE`,
-			"t(a int, b int); u(a int); w(g)",
-		},
-		"an enum that is replaced": {
-			"postgres", `CREATE TYPE "Role" AS ENUM ('a'); CREATE TABLE t (r "Role"[], id serial) | CREATE TYPE "Role_new" AS ENUM ('b');
+		"t(a int, b int); u(a int); w(g)",
+	},
+	"an enum that is replaced": {
+		"postgres", `CREATE TYPE "Role" AS ENUM ('a'); CREATE TABLE t (r "Role"[], id serial) | CREATE TYPE "Role_new" AS ENUM ('b');
 			ALTER TABLE t ALTER r TYPE "Role_new"[] USING (r::text::"Role_new"[]); ALTER TYPE "Role" RENAME TO "Role_old";
 			ALTER TYPE "Role_new" RENAME TO "Role"; DROP TYPE "Role_old" CASCADE`,
-			`t(r "Role"[], id serial!)`,
-		},
-		"partitions": {
-			"postgres", `CREATE TABLE t (a int PRIMARY KEY) PARTITION BY LIST (a); CREATE TABLE p PARTITION OF t FOR VALUES IN (1);
+		`t(r "Role"[], id serial!)`,
+	},
+	"partitions": {
+		"postgres", `CREATE TABLE t (a int PRIMARY KEY) PARTITION BY LIST (a); CREATE TABLE p PARTITION OF t FOR VALUES IN (1);
 			CREATE TABLE q PARTITION OF t DEFAULT; ALTER TABLE t ADD b int; ALTER TABLE t DETACH PARTITION p; DROP TABLE t`,
-			"p(a int!, b int) primary key[a]",
-		},
-		"a block that guards against errors": {
-			"postgres", `CREATE TABLE t (a int CONSTRAINT k UNIQUE) | DO $$ BEGIN ALTER TABLE t ADD CONSTRAINT k UNIQUE (a); CREATE TABLE t (b int);
+		"p(a int!, b int) primary key[a]",
+	},
+	"a block that guards against errors": {
+		"postgres", `CREATE TABLE t (a int CONSTRAINT k UNIQUE) | DO $$ BEGIN ALTER TABLE t ADD CONSTRAINT k UNIQUE (a); CREATE TABLE t (b int);
 			EXCEPTION WHEN duplicate_object THEN null; END $$`,
-			"t(a int) unique[a]",
-		},
-		"a dump of several databases": {
-			"postgres", "\\connect one\nCREATE TABLE s.t (a int);\n\\connect -reuse-previous=on \"dbname='two-2'\"\nCREATE TABLE s.t (b int);",
-			"one.s.t(a int); two-2.s.t(b int)",
-		},
-	} {
+		"t(a int) unique[a]",
+	},
+	"a dump of several databases": {
+		"postgres", "\\connect one\nCREATE TABLE s.t (a int);\n\\connect -reuse-previous=on \"dbname='two-2'\"\nCREATE TABLE s.t (b int);",
+		"one.s.t(a int); two-2.s.t(b int)",
+	},
+}
+
+func TestPlay(t *testing.T) {
+	for name, c := range plays {
 		t.Run(name, func(t *testing.T) {
 			s, files := replay.New(options(t, c.dialect)), migrations(strings.ReplaceAll(c.sql, " |\n", " | "))
 			require.NoError(t, s.Play(t.Context(), files))
@@ -235,6 +238,29 @@ func TestPlay(t *testing.T) {
 			}
 			assert.Equal(t, c.want, describe(s, files))
 		})
+	}
+}
+
+// No server would run these, but whatever they leave must hold together.
+func TestMangledScriptsLeaveASoundSchema(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	names := slices.Sorted(maps.Keys(plays))
+	for range 3000 {
+		c := plays[names[random.IntN(len(names))]]
+		words := strings.Fields(strings.NewReplacer("(", " ( ", ")", " ) ", ",", " , ", ";", " ; ").Replace(c.sql))
+		for range 1 + random.IntN(6) {
+			words[random.IntN(len(words))] = []string{"", words[random.IntN(len(words))]}[random.IntN(2)]
+		}
+		sql, opts := strings.Join(words, " "), options(t, c.dialect)
+		opts.Report = func(c replay.Change) { require.Positive(t, c.Line, sql) }
+		s, files := replay.New(opts), migrations(sql)
+		require.NotPanics(t, func() {
+			require.NoError(t, s.Play(t.Context(), files))
+			describe(s, files)
+		}, sql)
+		for o := range s.Objects() {
+			require.True(t, !o.Kind.HasRows() || s.Find(o.Name) == o, "%s cannot be found after %s", o.Name, sql)
+		}
 	}
 }
 

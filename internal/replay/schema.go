@@ -71,8 +71,7 @@ type Schema struct {
 	options Options
 	dialect sqlparse.Dialect
 
-	objects    []*Object // in the order of their making, the dropped ones too
-	containers []*container
+	objects []*Object // in the order of their making, the dropped ones too
 
 	// These are by the keys of names. Types are among the tables, whose names they cannot share.
 	tables     map[string]*Object
@@ -81,6 +80,7 @@ type Schema struct {
 	routines   map[string][]*Object
 	dependents map[string][]*Object // some may have gone, or depend on it no longer
 	owners     map[string][]*Object // of the constraints and indexes of that name; the same holds
+	containers map[string]*container
 	spellings  map[string]sqlparse.Ident
 	aliases    map[string]alias
 	stages     map[string]*Stage
@@ -106,7 +106,7 @@ func New(options Options) *Schema {
 		routines: map[string][]*Object{}, dependents: map[string][]*Object{}, owners: map[string][]*Object{},
 		spellings: map[string]sqlparse.Ident{}, early: map[string][]earlyChange{},
 		aliases: map[string]alias{}, stages: map[string]*Stage{},
-		names: []sqlparse.Ident{{}}, nameIDs: map[sqlparse.Ident]nameID{{}: 0},
+		containers: map[string]*container{}, names: []sqlparse.Ident{{}}, nameIDs: map[sqlparse.Ident]nameID{{}: 0},
 	}
 	s.Spell(sqlparse.Table{Database: exact(options.SQL.Database), Schema: exact(options.SQL.Schema)})
 	return s

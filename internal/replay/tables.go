@@ -240,6 +240,9 @@ func (s *Schema) rename(o *Object, to sqlparse.Table) {
 	o.Name, o.renamed = to, true
 	s.Spell(containerOf(to))
 	s.enter(o)
+	for _, k := range o.Constraints {
+		s.own(o, k.Name)
+	}
 	for _, d := range s.dependentsOf(from) {
 		s.rebind(d, from, to)
 	}
