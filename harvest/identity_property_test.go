@@ -198,7 +198,9 @@ func (x *trial) syncAll() {
 		if o.standIn || o.is == "" {
 			return
 		}
-		require.NotEqual(x.t, catalog.Deleted, bearers[o.is].Status, "%s, now %s, was deleted", bearers[o.is].Key, key)
+		// A field that a sync saw dropped comes back only once its table is known.
+		awaitsTable := o.depth() > atTable && len(at[catalog.KeyIn("s", o.table().place()).String()].Tags) == 0
+		require.True(x.t, bearers[o.is].Status != catalog.Deleted || awaitsTable, "%s, now %s, was deleted", bearers[o.is].Key, key)
 		if !x.curated[o.is] && o.name != "id" && !x.deploying {
 			x.curate(key, o.is)
 		}

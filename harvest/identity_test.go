@@ -33,7 +33,7 @@ func descriptions(r *rig.Rig, system string) map[string]string {
 	at := map[string]string{}
 	for _, asset := range append(r.Assets(system), rig.All(r.T, deleted)...) {
 		if asset.Description != "" {
-			name, _, _ := strings.Cut(asset.Key[min(3, len(asset.Key)-1):].String(), "$gone")
+			name, _, _ := strings.Cut(asset.Key[min(3, len(asset.Key)-1):].String(), "-gone")
 			at[asset.Description] = strings.TrimSuffix(name+" "+string(asset.Status), " present")
 		}
 	}
@@ -99,6 +99,12 @@ func TestDeploysOnPostgreSQL(t *testing.T) {
 		"a rename onto the name of a dropped table": {
 			steps: []string{"DROP TABLE b", "ALTER TABLE a RENAME TO b"}, synced: places{"A": "b", "IBAN": "b.iban", "B": "b deleted"},
 		},
+		"swap of a column": {
+			steps: []string{"ALTER TABLE a ADD iban_new text", "ALTER TABLE a DROP iban; ALTER TABLE a RENAME iban_new TO iban"}, synced: unchanged,
+		},
+		"a column is renamed, and one of another type takes the name": {
+			steps: []string{"ALTER TABLE a RENAME iban TO iban_text; ALTER TABLE a ADD iban int"}, synced: places{"A": "a", "IBAN": "a.iban_text", "B": "b"},
+		},
 		"a schema is copied and dropped": {
 			steps:  []string{"CREATE SCHEMA s; CREATE TABLE s.a AS TABLE a; CREATE TABLE s.b AS TABLE b", "DROP SCHEMA public CASCADE"},
 			synced: places{"A": "a missing", "IBAN": "a.iban missing", "B": "b missing"}, accepted: unchanged,
@@ -140,6 +146,68 @@ func TestAReusedIDWithNothingLeftIsNoRename(t *testing.T) {
 	w.Thing("d.met").NativeID = ids[1]
 	assert.Zero(t, r.Sync("s").Renamed)
 	assert.Equal(t, map[string]string{"pay": "salaries missing", "people": "hr missing"}, descriptions(r, "s"))
+}
+
+func TestAReusedIDWithOnlyCommonColumnsLeftMovesNothing(t *testing.T) {
+	for _, columns := range [][2]string{
+		{"id int, iban", "id int, city"}, {"id int, status, iban, amount money", "id int, status, city, temp real"},
+		{"id int, name, created_at date, iban", "id int, name, created_at date, country"},
+	} {
+		r := newRig(t)
+		w := r.Add("s", catalog.Mark, toy.New("d.p.a("+columns[0]+")"))
+		r.Sync("s")
+		describe(r, "s.d.p.a", "A")
+		id := w.Thing("d.p.a").NativeID
+		w.Drop("d.p.a")
+		w.Create("d.p.b(" + columns[1] + ")").NativeID = id
+		r.Sync("s")
+		assert.Equal(t, map[string]string{"A": "a missing"}, descriptions(r, "s"), columns)
+	}
+}
+
+func TestAChainOfLikeTablesThatAreBothDescribedIsProposedAsAChain(t *testing.T) {
+	r := newRig(t)
+	w := r.Add("s", catalog.Mark, toy.New("d.p.cur(v)", "d.p.prev(v)"))
+	r.Sync("s")
+	describe(r, "s.d.p.cur", "CUR")
+	describe(r, "s.d.p.prev", "PREV")
+	w.Rename("d.p.prev", "d.p.y2024")
+	w.Rename("d.p.cur", "d.p.prev")
+	r.Sync("s")
+	assert.Equal(t, []string{"s.d.p.prev > s.d.p.y2024", "s.d.p.cur > s.d.p.prev"}, questions(t, r))
+	acceptAll(t, r)
+	assert.Equal(t, map[string]string{"CUR": "prev", "PREV": "y2024"}, descriptions(r, "s"))
+}
+
+func TestAChainOfColumnsWithoutIDsIsToldByPlace(t *testing.T) {
+	r := newRig(t)
+	w := r.Add("s", catalog.Mark, toy.New("d.p.t(email, city, phone)"))
+	w.NoIDs = true
+	r.Sync("s")
+	describe(r, "s.d.p.t.email", "E")
+	describe(r, "s.d.p.t.phone", "P")
+	fields := w.Thing("d.p.t").Fields
+	fields[0].Name, fields[2].Name = "phone", "mobile"
+	r.Sync("s")
+	assert.Empty(t, r.Get("s.d.p.t.phone").Description)
+	acceptAll(t, r)
+	assert.Equal(t, map[string]string{"E": "t.phone", "P": "t.mobile"}, descriptions(r, "s"))
+}
+
+func TestAProposalDoesNotStayOnANameThatAnUnlikeTableTakes(t *testing.T) {
+	for name, take := range map[string]func(*toy.World){
+		"by a rename": func(w *toy.World) { w.Rename("d.p.report", "d.p.b") },
+		"as new":      func(w *toy.World) { w.Create("d.p.b(sku, qty int)") },
+	} {
+		r, w := withoutIDs(t)
+		w.Rename("d.p.clients", "d.p.b")
+		r.Sync("s")
+		w.Rename("d.p.b", "d.p.c")
+		take(w)
+		r.Sync("s")
+		assert.Contains(t, questions(t, r), "s.d.p.clients > s.d.p.c", name)
+		assert.NotContains(t, questions(t, r), "s.d.p.clients > s.d.p.b", name)
+	}
 }
 
 func TestWhatLostItsNameStaysFindable(t *testing.T) {

@@ -171,6 +171,7 @@ func (h *Harvester) Reject(ctx context.Context, id string) error {
 		if err != nil {
 			return err
 		}
+		d.about = map[catalog.ID]bool{}
 		d.withdraw(func(other plan.Proposal) bool { return other.ID == p.ID })
 		_, err = d.save(ctx)
 		return cmp.Or(err, rejected.Put(tx, pairName(p), true))

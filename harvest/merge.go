@@ -32,6 +32,8 @@ type merger struct {
 	Displaced []catalog.ID `json:"displaced,omitempty"`
 	// Drawn are the links that people had drawn on the new asset, or on anything inside it.
 	Drawn []catalog.Serial `json:"drawn,omitempty"`
+	// Between are the links that people had drawn between the two, which went when they became one.
+	Between []*catalog.Mention `json:"between,omitempty"`
 	// NextLink tells apart the links that were drawn since.
 	NextLink catalog.Serial `json:"next_link,omitzero"`
 	// Handed is set if the two stayed as they were, and only what people wrote went from old to new.
@@ -77,12 +79,12 @@ func (g *merging) merge(ctx context.Context, oldID, newID catalog.ID) (merger, e
 	if err != nil {
 		return merger{}, err
 	}
-	line := catalog.Line{Op: catalog.OpRename, Key: is.Key, Kind: is.Kind, Asset: oldID, Old: was.Key.String(), New: is.Key.String(), Reason: g.reason}
+	line := catalog.Line{Op: catalog.OpRename, Key: is.Key, Kind: is.Kind, Asset: oldID, Other: newID, Old: was.Key.String(), New: is.Key.String(), Reason: g.reason}
 	g.sameSystem = was.Key[0] == is.Key[0]
 	m, err := g.join(ctx, was, is, is.Parent, was.Parent)
 	if err == nil {
 		m.NextLink = g.tx.Last("mentions") + 1
-		m.Drawn, err = g.moveLinks(ctx)
+		err = g.moveLinks(ctx, &m)
 	}
 	if err != nil {
 		return merger{}, err
@@ -316,31 +318,40 @@ func (g *merging) adopt(rec *catalog.Record, parent catalog.ID) {
 	g.tx.Touch(rec.Name)
 }
 
-// moveLinks gives the old assets the links of the new ones, and returns those that people drew.
-// The old ones' own links are those of their old place.
-func (g *merging) moveLinks(ctx context.Context) (drawn []catalog.Serial, err error) {
+// moveLinks gives the old assets the links of the new ones. The old ones' own links are those of
+// their old place.
+func (g *merging) moveLinks(ctx context.Context, m *merger) error {
 	for page := range slices.Chunk(g.vacated, engine.PageSize) {
 		stale, err := g.tx.Mentions(ctx, catalog.MentionQuery{Owners: page})
 		if err == nil {
 			err = g.tx.Relink(ctx, stale, nil)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if err := g.tx.MoveLinks(ctx, g.left, func(m *catalog.Mention) bool { return m.Owner != 0 }); err != nil {
-		return nil, err
+	byASource := func(mention *catalog.Mention) bool { return mention.Owner != 0 }
+	if err := cmp.Or(g.tx.MoveLinks(ctx, g.left, byASource), g.tx.MoveLinks(ctx, g.twins, byASource)); err != nil {
+		return err
 	}
-	err = g.tx.MoveLinks(ctx, g.twins, func(m *catalog.Mention) bool {
-		if m.Owner == 0 && (g.twins[m.From.Asset] != 0 || g.twins[m.To.Asset] != 0) {
-			drawn = append(drawn, m.ID)
+	return cmp.Or(g.moveDrawn(ctx, m, g.twins), redirectPending(ctx, g.tx, g.twins))
+}
+
+// moveDrawn moves the links that people drew, and notes them in the merger.
+func (g *merging) moveDrawn(ctx context.Context, m *merger, to map[catalog.ID]catalog.ID) error {
+	err := g.tx.MoveLinks(ctx, to, func(mention *catalog.Mention) bool {
+		from, end := to[mention.From.Asset], to[mention.To.Asset]
+		switch {
+		case mention.Owner != 0 || from == 0 && end == 0:
+			return false
+		case from == mention.To.Asset || end == mention.From.Asset:
+			m.Between = append(m.Between, mention)
+			return false
 		}
+		m.Drawn = append(m.Drawn, mention.ID)
 		return true
 	})
-	if err != nil {
-		return nil, err
-	}
-	return drawn, redirectPending(ctx, g.tx, g.twins)
+	return cmp.Or(err, g.tx.Relink(ctx, m.Between, nil))
 }
 
 // forgetDigests has the next sync look at the record afresh.
@@ -375,11 +386,6 @@ func (g *merging) hand(ctx context.Context, was, is engine.Found) (merger, error
 	}
 	g.tx.Put(was.Record)
 	g.tx.Put(is.Record)
-	return m, g.tx.MoveLinks(ctx, m.Twins, func(mention *catalog.Mention) bool {
-		moves := mention.Owner == 0 && (m.Twins[mention.From.Asset] != 0 || m.Twins[mention.To.Asset] != 0)
-		if moves {
-			m.Drawn = append(m.Drawn, mention.ID)
-		}
-		return moves
-	})
+	err := g.moveDrawn(ctx, &m, m.Twins)
+	return m, err
 }

@@ -103,6 +103,8 @@ func (h *Harvester) move(ctx context.Context, tx *engine.Tx, act acceptance, opt
 	if err != nil {
 		return MovedAsset{}, err
 	}
+	d.about = map[catalog.ID]bool{}
+	d.concerns(act.Old, act.New)
 	g := &merging{tx: tx, archive: d.archive, reason: "accepted", keepDescription: options.KeepDescription}
 	if act.ByHand {
 		g.reason = "moved by hand"
@@ -117,7 +119,7 @@ func (h *Harvester) move(ctx context.Context, tx *engine.Tx, act acceptance, opt
 		// Work that waits for a home keeps its claim on an asset that is only joined to a blank one.
 		decisive := plan.Curated(d.archive, act.Old)[act.Old]
 		act.Merger, err = g.merge(ctx, act.Old, act.New)
-		d.settle(g.twins, act.New, decisive)
+		g.went = append(g.went, d.settle(g, act.New, decisive)...) // the rivals look for a home again
 	}
 	if err == nil {
 		err = d.propose(ctx, []plan.Turnover{g.turnover()})

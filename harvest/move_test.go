@@ -110,6 +110,20 @@ func TestMoveNeverJoinsTwoDescriptions(t *testing.T) {
 	}
 }
 
+func TestALinkBetweenTheTwoGoesWithAMoveAndReturnsWithItsUndoing(t *testing.T) {
+	for _, ends := range [][2]string{{"s.d.p.a", "s.d.p.b"}, {"s.d.p.a.v", "s.d.p.b.w"}} {
+		ctx, r := t.Context(), forMoving(t)
+		_, err := r.Catalog.AddLink(ctx, rig.Key(ends[0]), rig.Key(ends[1]), "")
+		require.NoError(t, err)
+		before := r.Links("s")
+		moved, err := r.Harvester.Move(ctx, rig.Key(ends[0]), rig.Key(ends[1]), harvest.MoveOptions{})
+		require.NoError(t, err)
+		assert.Empty(t, r.Links(ends[1]))
+		require.NoError(t, r.Harvester.Undo(ctx, moved.Move))
+		assert.ElementsMatch(t, before, r.Links("s"))
+	}
+}
+
 func TestMoveRefusesWhatCannotBe(t *testing.T) {
 	r := forMoving(t)
 	before := summary(r)

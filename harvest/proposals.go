@@ -26,6 +26,9 @@ type desk struct {
 	archive *archive
 	stored  []plan.Proposal
 	open    []plan.Proposal
+	// about, unless nil, has the only records whose proposals may need another look. A person's
+	// decision then costs the same however full the inbox is.
+	about map[catalog.ID]bool
 }
 
 func openDesk(ctx context.Context, tx *engine.Tx, system, source string) (*desk, error) {
@@ -43,21 +46,34 @@ func assetsOf(proposals []plan.Proposal) (ids []catalog.ID) {
 	return slices.Compact(ids)
 }
 
+// concerns widens a desk that is about some records only.
+func (d *desk) concerns(assets ...catalog.ID) {
+	for i := 0; i < len(assets) && d.about != nil; i++ {
+		d.about[assets[i].Record()] = true
+	}
+}
+
 func (d *desk) withdraw(stale func(plan.Proposal) bool) {
 	d.open = slices.DeleteFunc(d.open, stale)
 }
 
 // withdrawOvertaken is given the filters of the runs, if any, that have just looked.
 func (d *desk) withdrawOvertaken(ctx context.Context, looked ...scope.Filter) error {
-	loaded, err := d.tx.Peek(ctx, assetsOf(d.open)...)
+	settled := func(p plan.Proposal) bool {
+		return d.about != nil && !d.about[p.Old.Record()] && !d.about[p.New.Record()]
+	}
+	loaded, err := d.tx.Peek(ctx, assetsOf(slices.DeleteFunc(slices.Clone(d.open), settled))...)
 	d.withdraw(func(p plan.Proposal) bool {
+		if settled(p) {
+			return false
+		}
 		was, is := loaded.Node(p.Old), loaded.Node(p.New)
 		if p.Overtaken(was, is) {
 			return true
 		}
 		key := d.tx.Key(loaded, p.Old)
 		seen := key[0] == d.archive.system && slices.ContainsFunc(looked, func(f scope.Filter) bool { return f.Judges(key.Place()) })
-		return seen && p.Sign != plan.SignFormer && !plan.Gone(was) && plan.Gone(is) // it has moved back
+		return seen && p.Sign != plan.SignFormer && p.Sign != plan.SignAside && !plan.Gone(was) && plan.Gone(is) // it has moved back
 	})
 	return err
 }
@@ -99,6 +115,7 @@ func (d *desk) review(ctx context.Context, filter scope.Filter, whole bool) erro
 	for _, shelved := range fresh {
 		news = append(news, shelved.Value)
 		turnovers.Remove(d.tx, shelved.Name)
+		d.withdraw(func(p plan.Proposal) bool { return slices.Contains(shelved.Value.Remade, p.New) })
 	}
 	if err := d.withdrawOvertaken(ctx, filter); err != nil {
 		return err
@@ -115,7 +132,6 @@ func (d *desk) review(ctx context.Context, filter scope.Filter, whole bool) erro
 	if err != nil {
 		return err
 	}
-	d.withdrawOutweighed()
 	merged, err = d.conclude(ctx, func(p plan.Proposal) bool {
 		return p.Sign == plan.SignName && p.Source == d.archive.source && (whole || !plan.Curated(d.archive, p.Old)[p.Old])
 	})
@@ -163,16 +179,17 @@ func (d *desk) conclude(ctx context.Context, proven func(plan.Proposal) bool) (m
 		if _, err := g.merge(ctx, p.Old, p.New); err != nil {
 			return nil, err
 		}
-		d.settle(g.twins, p.New, false)
+		d.settle(g, p.New, false)
 		merged = append(merged, g.turnover())
 	}
 	return merged, d.archive.err
 }
 
 // settle brings the proposals in line with a merge: what named a new asset now names the old. The
-// other candidates of the old ones go and, with rivalsGo, so do those for the asset answered.
-func (d *desk) settle(twins map[catalog.ID]catalog.ID, answered catalog.ID, rivalsGo bool) {
-	joined := map[catalog.ID]bool{}
+// other candidates of the old ones go and, with rivalsGo, so do those for the asset answered, whose
+// old assets it returns.
+func (d *desk) settle(g *merging, answered catalog.ID, rivalsGo bool) (rivals []catalog.ID) {
+	twins, joined := g.twins, map[catalog.ID]bool{}
 	for _, old := range twins {
 		joined[old] = true
 	}
@@ -181,12 +198,23 @@ func (d *desk) settle(twins map[catalog.ID]catalog.ID, answered catalog.ID, riva
 		between[p.New] = between[p.New] || p.Old == twins[answered]
 	}
 	d.withdraw(func(p plan.Proposal) bool {
-		return joined[p.Old] || rivalsGo && p.New == answered && !between[p.Old]
+		rival := !joined[p.Old] && rivalsGo && p.New == answered && !between[p.Old]
+		if rival {
+			rivals = append(rivals, p.Old)
+		}
+		return rival || joined[p.Old]
 	})
 	for i := range d.open {
 		p := &d.open[i]
+		if p.Sign == plan.SignSwapped { // it is about what is at that place
+			p.New = cmp.Or(g.left[p.New], p.New)
+		}
 		p.Old, p.New = cmp.Or(twins[p.Old], p.Old), cmp.Or(twins[p.New], p.New)
 	}
+	for id, old := range twins {
+		d.concerns(id, old)
+	}
+	return rivals
 }
 
 // propose opens the proposals that fresh turnovers give, and remembers what may give more later.
@@ -208,11 +236,12 @@ func (d *desk) propose(ctx context.Context, fresh []plan.Turnover) error {
 	if err := d.add(ctx, plan.Propose(d.archive, all, d.open)); err != nil {
 		return err
 	}
+	d.withdrawOutweighed()
 	d.open = plan.Follow(d.archive, d.open)
 
 	prefix := d.archive.latelyPrefix()
 	for i, t := range all {
-		if t.Back, t.Doubts = nil, nil; t.First {
+		if t.Back, t.Remade, t.Doubts = nil, nil, nil; t.First {
 			t.Came = nil
 		}
 		var err error
@@ -243,11 +272,13 @@ func (d *desk) save(ctx context.Context) (opened []plan.Proposal, err error) {
 			opened = append(opened, *p)
 		}
 		if closed[p.ID] != *p {
+			d.concerns(closed[p.ID].Old, closed[p.ID].New, p.Old, p.New)
 			err = cmp.Or(err, proposals.Put(d.tx, p.ID.Sortable(), *p))
 		}
 		delete(closed, p.ID)
 	}
-	for id := range closed {
+	for id, p := range closed {
+		d.concerns(p.Old, p.New)
 		proposals.Remove(d.tx, id.Sortable())
 	}
 	if err = cmp.Or(err, d.archive.err); err != nil {
@@ -260,6 +291,7 @@ func (d *desk) save(ctx context.Context) (opened []plan.Proposal, err error) {
 	for _, id := range assetsOf(d.open) {
 		holds[id] = true
 	}
+	maps.DeleteFunc(holds, func(id catalog.ID, _ bool) bool { return d.about != nil && !d.about[id.Record()] })
 	return opened, d.hold(ctx, holds)
 }
 

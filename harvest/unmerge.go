@@ -32,7 +32,7 @@ func unmerge(ctx context.Context, tx *engine.Tx, m merger) error {
 		return err
 	}
 	if m.Handed {
-		return handBack(ctx, tx, m, merged)
+		return cmp.Or(handBack(ctx, tx, m, merged), tx.Relink(ctx, nil, m.Between))
 	}
 	if merged.Status == catalog.Deleted {
 		return cannotUndo("%s has been deleted since; restore it first", merged.Key)
@@ -60,9 +60,10 @@ func unmerge(ctx context.Context, tx *engine.Tx, m merger) error {
 		return err
 	}
 	tx.Log(catalog.Line{
-		Op: catalog.OpRename, Key: old.Key, Kind: old.Kind, Asset: m.Old, Old: merged.Key.String(), New: old.Key.String(), Reason: "undone",
+		Op: catalog.OpRename, Key: old.Key, Kind: old.Kind, Asset: m.Old, Other: m.New,
+		Old: merged.Key.String(), New: old.Key.String(), Reason: "undone",
 	})
-	return redirectPending(ctx, tx, p.back)
+	return cmp.Or(tx.Relink(ctx, nil, m.Between), redirectPending(ctx, tx, p.back))
 }
 
 // drawnOnOld reports whether a link is one that people had drawn on the old asset before the merge.
@@ -116,7 +117,10 @@ func (p *parting) part(ctx context.Context, m merger, parent catalog.ID) error {
 		back[twin] = id
 	}
 	var parted []store.Node
-	leaving := map[catalog.ID]bool{}
+	leaving, keys := map[catalog.ID]bool{}, map[catalog.ID]catalog.Key{}
+	for node := range rec.Nodes() {
+		keys[node.ID] = rec.KeyOf(node, p.tx.RecordKey(rec.ID))
+	}
 	p.tx.Touch(engine.AllNames(&rec.Node)...)
 	for _, node := range engine.Subtree(rec, m.Old) {
 		before, own := m.OldRecord.Find(node.ID), m.NewRecord.Find(back[node.ID])
@@ -129,6 +133,7 @@ func (p *parting) part(ctx context.Context, m merger, parent catalog.ID) error {
 		} else {
 			twin.ID, twin.Former, twin.CataloguedBy, twin.Notes = own.ID, own.Former, own.CataloguedBy, own.Notes
 			addWrittenSince(&twin, node.Curation(), before, own)
+			p.tx.LogCuration(&twin, keys[node.ID], own.Curation(), "written while it was one with another")
 		}
 		twin.Parent = cmp.Or(back[node.Parent], parent)
 		if twin.Displaced != "" {

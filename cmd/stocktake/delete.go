@@ -48,7 +48,7 @@ func awaitingText(n int) string { return when(n > 0, display.Number(n)+" wait fo
 // refusedText explains a count of refusals, of which some were for want of a permission.
 func refusedText(refused, denied int) string {
 	return joinGiven("; ",
-		when(refused > denied, display.Number(refused-denied)+" hold something that stays"),
+		when(refused > denied, display.Number(refused-denied)+" hold something that stays, or wait for the inbox"),
 		when(denied > 0, display.Number(denied)+" are not yours to delete"))
 }
 
@@ -131,7 +131,7 @@ func (a *app) printCleared(c catalog.Cleared) {
 	table := a.out.Table()
 	table.Row("cleared", display.Number(c.Cleared), when(!c.Applied, "would be, with --apply"))
 	table.Row("held", display.Number(c.Held), joinGiven("; ", awaitingText(c.Awaiting),
-		when(c.Held > c.Awaiting, "an absence lacks proof: settle what is named below, or add --accept-loss")))
+		when(c.Held > c.Awaiting, "an absence lacks proof: settle what is named below; --accept-loss lifts every hold but that of a proposal")))
 	table.Row("refused", display.Number(c.Refused), refusedText(c.Refused, c.Denied))
 	table.Row("recent", display.Number(c.Recent), when(c.Recent > 0, "not missing for long enough"))
 	table.End()

@@ -78,12 +78,25 @@ func (a *app) moveCommand() *cobra.Command {
 
 func (a *app) decision(verb, short, outcome string, decide func(*harvest.Harvester, context.Context, string) error) *cobra.Command {
 	return &cobra.Command{
-		Use: verb + " ITEM", Short: short,
-		RunE: a.withStore(func(ctx context.Context, s *session, args []string) error {
-			if err := decide(s.harvester, ctx, args[0]); err != nil {
-				return err
+		Use: verb + " ITEM...", Short: short,
+		RunE: a.withStore(func(ctx context.Context, s *session, ids []string) error {
+			asked := map[string]harvest.InboxItem{}
+			items, _ := s.harvester.Inbox(ctx, "") // only to name what is decided, which takes other rights
+			for _, item := range items {
+				asked[item.ID] = item
 			}
-			a.print(map[string]string{"id": args[0], "outcome": outcome}, func() { a.out.Line("Item %s is %s.", args[0], outcome) })
+			for _, id := range ids {
+				if err := decide(s.harvester, ctx, id); err != nil {
+					return err
+				}
+				item := asked[id]
+				a.print(map[string]string{"id": id, "outcome": outcome}, func() {
+					a.out.Line("Item %s is %s%s.", id, outcome, when(item.Old != nil, ": "+item.Old.String()+" → "+item.New.String()))
+				})
+				if item.Replaces != "" && verb == "accept" {
+					a.say("The description of %s gave way, and stays in its history: %q", item.New, item.Replaces)
+				}
+			}
 			return nil
 		}),
 	}

@@ -22,14 +22,14 @@ func MoveTo(n *store.Node, to store.Location) {
 	n.Parent, n.Name, n.Displaced = to.Parent, to.Name, ""
 }
 
-// Displace frees the asset's name for another, and gives it one of its own, such as orders$gone12,
+// Displace frees the asset's name for another, and gives it one of its own, such as orders-gone12,
 // by which it can still be found.
 func Displace(n *store.Node) {
 	name, number := n.SourceName(), n.ID.Ordinal()
 	if n.ID != n.ID.Record() {
 		number = int64(n.ID - n.ID.Record())
 	}
-	suffix := "$gone" + strconv.FormatInt(number, 10)
+	suffix := "-gone" + strconv.FormatInt(number, 10)
 	stem := strings.ToValidUTF8(name[:min(len(name), model.MaxNameBytes-len(suffix))], "")
 	MoveTo(n, store.Location{Parent: n.Parent, Name: stem + suffix})
 	n.Displaced = name

@@ -153,7 +153,7 @@ func (c *candidate) weighFields(succeeds, soon bool) {
 	was, is := c.old.column, c.new.column
 	c.likeNames = was.name != is.name && alike(was.name, is.name)
 	family := sameFamily(was.typ, is.typ)
-	tookName := family || c.likeNames
+	tookName := family && c.old.Displaced == "" || setAside(was.name, is.name) || c.old.gone && c.likeNames
 	if c.new.ways&byRename != 0 {
 		// A column that was made to replace another came after it, or was named after it.
 		tookName = c.new.came > c.old.came || slices.ContainsFunc(c.new.Former, func(l store.Location) bool { return alike(l.Name, is.name) })
@@ -163,19 +163,21 @@ func (c *candidate) weighFields(succeeds, soon bool) {
 		return
 	}
 	c.sign = SignStructure
-	switch atStake := c.old.atStake; {
+	switch curated := c.old.curated; {
 	case !succeeds || was.name == is.name && !family:
+	case was.name == is.name:
+		c.score, c.reason = 2, "it has taken the old one's name"
 	case sameLetters(was.name, is.name):
 		c.score, c.reason = 6, "the name is only spelled differently"
 	case family && c.likeNames:
 		c.score, c.reason = 4, "the type is the same and the name is alike"
 	case SharedID(&c.old.Node, &c.new.Node):
 		c.score, c.reason = 3, "it has the same id in the source, but another name and type"
-	case was.sameSeat(is) && soon:
+	case was.sameSeat(is) && c.old.run == c.new.run:
 		c.score, c.reason = 3, "the type and position are the same"
-	case c.likeNames && atStake:
+	case c.likeNames && curated:
 		c.score, c.reason = 2, "the name is alike"
-	case (was.typ == is.typ || was.typ == "") && atStake && soon:
+	case (was.typ == is.typ || was.typ == "") && curated && soon:
 		c.score, c.reason = 1, "the type is the same"
 	}
 }
@@ -189,15 +191,16 @@ func choose(candidates []candidate, open []Proposal) (chosen []Proposal) {
 	rank := func(a, b candidate) int {
 		return cmp.Or(compareTrueFirst(a.old.atStake, b.old.atStake), cmp.Compare(b.score, a.score), compareTrueFirst(a.likeNames, b.likeNames))
 	}
-	candidates = withoutShortcuts(candidates, open)
-	slices.SortFunc(candidates, func(a, b candidate) int {
-		return cmp.Or(rank(a, b), b.new.at.Compare(a.new.at), cmp.Compare(a.old.ID, b.old.ID), cmp.Compare(a.new.ID, b.new.ID))
-	})
-	spokenFor, best := map[model.ID]bool{}, map[model.ID]float64{}
 	proposed := map[model.ID]bool{}
 	for _, p := range open {
-		proposed[p.New] = true
+		proposed[p.New] = proposed[p.New] || p.Sign != SignName
 	}
+	candidates = withoutShortcuts(candidates, open)
+	slices.SortFunc(candidates, func(a, b candidate) int {
+		return cmp.Or(rank(a, b), compareTrueFirst(!proposed[a.new.ID], !proposed[b.new.ID]),
+			b.new.at.Compare(a.new.at), cmp.Compare(a.old.ID, b.old.ID), cmp.Compare(a.new.ID, b.new.ID))
+	})
+	spokenFor, best := map[model.ID]bool{}, map[model.ID]float64{}
 	for len(candidates) > 0 {
 		n := 1
 		for n < len(candidates) && rank(candidates[0], candidates[n]) == 0 {

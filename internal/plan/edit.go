@@ -43,6 +43,9 @@ func (p *Plan) editSeen(pair *pair, stored *store.Record) {
 	}
 	rec, key := e.rec, model.KeyIn(p.System, place)
 	wentAt, _ := goneSince(&rec.Node)
+	if pair.remade {
+		e.fieldsAreNew, p.turnover.Remade = true, append(p.turnover.Remade, rec.ID)
+	}
 	if pair.moved() {
 		e.rename(&rec.Node, at, pair.stub.key(), key)
 	}

@@ -37,7 +37,7 @@ func (e *editor) editFields(item *model.Item, key model.Key, issuer string, tabl
 		e.gaps = append(e.gaps, scope.Gap{Place: item.Place, Reason: reason})
 		return
 	}
-	e.fieldsAreNew = len(e.rec.Fields) == 0
+	e.fieldsAreNew = e.fieldsAreNew || len(e.rec.Fields) == 0
 	f := &fieldEditor{
 		editor: e, trust: item.FieldsListed, stored: fieldsByParent(e.rec),
 		fields: make([]store.Node, 0, max(len(item.Fields), len(e.rec.Fields))),
@@ -104,6 +104,7 @@ func (f *fieldEditor) match(parent model.ID, sent []model.Field, parentWent time
 	if len(m.stored) == 0 {
 		return m
 	}
+	m.blank = f.blank
 	if len(f.Newer) > 0 {
 		m.overtaken = f.overtakes
 	}
@@ -113,6 +114,14 @@ func (f *fieldEditor) match(parent model.ID, sent []model.Field, parentWent time
 	}
 	m.match()
 	return m
+}
+
+// blank reports whether nobody has written on a field, or drawn a link to it.
+func (f *fieldEditor) blank(node *store.Node) bool {
+	if f.drawn == nil {
+		f.drawn = f.Archive.Drawn([]model.ID{f.rec.ID})
+	}
+	return len(node.Notes) == 0 && !f.drawn[node.ID]
 }
 
 // keep leaves a stored field, if any, and those inside it as they are.
@@ -131,10 +140,7 @@ func (f *fieldEditor) keep(node *store.Node) {
 func (f *fieldEditor) leftOut(node *store.Node, key model.Key, trust scope.Trust) bool {
 	if node.Status == model.Referenced && f.rec.Status != model.Referenced {
 		// It was only ever mentioned, and the real table lacks it.
-		if f.drawn == nil {
-			f.drawn = f.Archive.Drawn([]model.ID{f.rec.ID})
-		}
-		if len(node.Notes) == 0 && !f.drawn[node.ID] {
+		if f.blank(node) {
 			return false
 		}
 		f.keep(node)

@@ -34,6 +34,7 @@ type fieldMatcher struct {
 	parentWent time.Time
 	// overtaken, if set, reports the fields of which a newer reading has spoken.
 	overtaken func(*store.Node) bool
+	blank     func(*store.Node) bool
 
 	stored []*store.Node
 	sent   []column
@@ -54,9 +55,10 @@ func (m *fieldMatcher) match() {
 		m.followOldNames()
 	}
 	var retyped []int
+	chained := m.renamedInPlace()
 	for i, n := range m.namesakes {
 		switch {
-		case !m.open(i, n):
+		case !m.open(i, n) || chained[i]:
 		case sameFamily(m.sent[i].typ, storedColumn(n).typ):
 			m.take(i, n)
 		case !hadGone(n, m.source) || !wentAlone(n, m.parentWent):
@@ -120,11 +122,71 @@ func (m *fieldMatcher) followIDs() {
 			}
 		}
 	}
+	m.takeSwapped(holders)
 	for i, c := range m.sent {
 		if n := holders[c.nativeID]; m.open(i, n) && (sameFamily(c.typ, storedColumn(n).typ) || alike(c.name, n.SourceName())) {
 			m.take(i, n)
 		}
 	}
+}
+
+// takeSwapped keeps a name on its column where the names around it show a swap: email_new has taken
+// the place of email, or email has become email_old and another has come.
+func (m *fieldMatcher) takeSwapped(holders map[string]*store.Node) {
+	var now map[*store.Node]string // the name that each stored column's id has now
+	for i, n := range m.namesakes {
+		c := m.sent[i]
+		if m.blank == nil || !m.open(i, n) || !sameFamily(c.typ, storedColumn(n).typ) {
+			continue
+		}
+		if now == nil {
+			now = map[*store.Node]string{}
+			for _, other := range m.sent {
+				now[holders[other.nativeID]] = other.name
+			}
+		}
+		standIn := holders[c.nativeID]
+		wasMadeForIt := standIn == nil || standIn.ID > n.ID && alike(standIn.SourceName(), c.name) && m.blank(standIn)
+		if name, lives := now[n]; wasMadeForIt && (!lives || setAside(name, c.name)) {
+			m.take(i, n)
+		}
+	}
+}
+
+// renamedInPlace returns the fields whose names have passed along a chain: every place has the type
+// that it had, some name has gone, and neither dropping nor adding at the end explains the rest.
+func (m *fieldMatcher) renamedInPlace() map[int]bool {
+	live := slices.DeleteFunc(slices.Clone(m.stored), func(n *store.Node) bool {
+		return n.Displaced != "" || wentAlone(n, m.parentWent)
+	})
+	if len(m.taken) > 0 || len(live) != len(m.sent) || !slices.Contains(m.namesakes, nil) {
+		return nil
+	}
+	place := make(map[*store.Node]int, len(live))
+	for i, n := range live {
+		if place[n] = i; !storedColumn(n).sameSeat(m.sent[i]) {
+			return nil
+		}
+	}
+	shifted, appended, last := map[int]bool{}, true, -1
+	for i, n := range m.namesakes {
+		was, kept := place[n]
+		if !kept {
+			last = len(live)
+			continue
+		}
+		if setAside(m.sent[was].name, n.Name) {
+			return nil // a swap
+		}
+		if shifted[i] = was != i; was < last {
+			appended = false
+		}
+		last = max(last, was)
+	}
+	if appended {
+		return nil
+	}
+	return shifted
 }
 
 func (m *fieldMatcher) followOldNames() {

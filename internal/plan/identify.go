@@ -118,7 +118,9 @@ func (m *matcher) followID(q *question, elsewhere map[*stub]bool) {
 	}
 	elsewhere[h], q.another = true, h != q.namesake
 	switch {
-	case !q.open() || !h.free():
+	case !q.open():
+	case !h.free():
+		q.doubt, q.sign = h, SignAside
 	case h.overtaken || h == q.namesake || m.covers(h, q.outline.Roams):
 		q.take(h)
 	default:
@@ -174,6 +176,8 @@ func (m *matcher) keepName(q *question, elsewhere map[*stub]bool, rivals *rivals
 		q.doubt, q.sign = n, SignName
 	default:
 		q.take(n)
+		was, is := m.shapes.stored(n), m.shapes.sent(q.pair)
+		q.remade = !n.container() && was.leftIn(is) != someLeft && !slices.Equal(was.families(), is.families())
 	}
 }
 

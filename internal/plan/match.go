@@ -25,6 +25,8 @@ type pair struct {
 	// unsure is set if it was paired by name with its structure unread. The stored id then stays,
 	// for a better look to go by.
 	unsure bool
+	// remade is set if it was paired by name alone, with next to nothing left of its structure.
+	remade bool
 }
 
 func (p *pair) place() scope.Place {

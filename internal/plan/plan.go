@@ -101,7 +101,7 @@ func Match(stored *Stored) *Plan {
 		p.schedule(pair)
 	}
 	for _, q := range p.questions {
-		if q.doubt.free() {
+		if q.doubt.free() || q.sign == SignAside && q.stub == nil {
 			p.turnover.Doubts = append(p.turnover.Doubts, Proposal{Old: q.doubt.id, New: q.id, Sign: q.sign})
 		}
 	}

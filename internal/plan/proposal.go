@@ -30,6 +30,9 @@ const (
 	SignID Sign = "id"
 	// SignSwapped says that what was Old has been swapped into the place of New.
 	SignSwapped Sign = "swapped"
+	// SignAside says that New has the id that Old had, until an asset that people had described as
+	// another was swapped into its place. Old is still there.
+	SignAside Sign = "aside"
 	// SignName says that New has the name of Old but not its structure, and that Old may be elsewhere.
 	SignName Sign = "name"
 	// SignFormer says that New is like Old, and has taken a name that Old had. Old may still be there.
@@ -38,8 +41,8 @@ const (
 
 func (s Sign) reason() string {
 	switch s {
-	case SignID:
-		return "it has the same id in the source, but no run has looked at the old place since"
+	case SignID, SignAside:
+		return "it has the id that the old one had in the source"
 	case SignSwapped:
 		return "it has the same id in the source, and was swapped into this place"
 	case SignName:
@@ -55,7 +58,7 @@ func (p Proposal) Overtaken(was, is *store.Node) bool {
 		return true
 	case Gone(was):
 		return false
-	case p.Sign == SignFormer:
+	case p.Sign == SignFormer || p.Sign == SignAside:
 		return is.Displaced != ""
 	}
 	return p.Sign != SignID && p.Sign != SignSwapped || !SharedID(was, is)
@@ -75,13 +78,15 @@ type Turnover struct {
 	Went    []model.ID `json:"went,omitempty"`
 	Renamed []model.ID `json:"renamed,omitempty"`
 	Back    []model.ID `json:"back,omitempty"`
+	// Remade are the tables that kept their names and next to nothing else.
+	Remade []model.ID `json:"remade,omitempty"`
 	// Doubts are the proposals that matching itself makes.
 	Doubts []Proposal `json:"doubts,omitempty"`
 }
 
 // Len returns how many assets it names.
 func (t *Turnover) Len() int {
-	return len(t.Came) + len(t.Went) + len(t.Renamed) + len(t.Back) + len(t.Doubts)
+	return len(t.Came) + len(t.Went) + len(t.Renamed) + len(t.Back) + len(t.Remade) + len(t.Doubts)
 }
 
 const (
@@ -106,7 +111,24 @@ func Doubts(archive Archive, turnovers []Turnover, open []Proposal) (doubts []Pr
 	for _, p := range open {
 		atStake[p.New] = true
 	}
-	return slices.DeleteFunc(doubts, func(p Proposal) bool { return p.Sign == SignSwapped && !atStake[p.Old] })
+	// Two descriptions suggest two things, and so a chain of renames rather than a swap.
+	var ends []model.ID
+	for _, p := range doubts {
+		if p.Sign == SignSwapped && atStake[p.Old] {
+			ends = append(ends, p.Old, p.New)
+		}
+	}
+	described, chained := map[model.ID]bool{}, map[model.ID]bool{}
+	eachRecord(archive, ends, func(rec *store.Record) { described[rec.ID] = rec.Curation().Description != "" })
+	for _, p := range doubts {
+		chained[p.New] = chained[p.New] || p.Sign == SignSwapped && described[p.Old] && described[p.New]
+	}
+	doubts = slices.DeleteFunc(doubts, func(p Proposal) bool {
+		return p.Sign == SignSwapped && !atStake[p.Old] || p.Sign == SignAside && !chained[p.Old]
+	})
+	// The place must be free before the next moves in.
+	slices.SortStableFunc(doubts, func(a, b Proposal) int { return compareTrueFirst(a.Sign == SignAside, b.Sign == SignAside) })
+	return doubts
 }
 
 // Propose pairs what went with what came, where at least one of the two is in a fresh turnover, and
@@ -160,7 +182,10 @@ func Follow(archive Archive, proposals []Proposal) []Proposal {
 			return
 		}
 		for _, next := range successors[p.New] {
-			p.New = next.New
+			if hasLiveRival {
+				p.ID = 0 // so that it comes after them
+			}
+			p.New, p.Reason = next.New, next.Reason
 			keep(p)
 			p.ID = 0
 		}

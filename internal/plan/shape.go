@@ -60,7 +60,7 @@ func (s *shape) done() *shape {
 
 func common(letters []byte) bool {
 	switch string(letters) {
-	case "id", "uuid", "guid", "rowguid", "name", "version":
+	case "id", "uuid", "guid", "rowguid", "name", "version", "status":
 		return true
 	}
 	for _, prefix := range [...]string{"created", "updated", "modified", "inserted", "deleted", "lastupdate", "lastmodified"} {
@@ -174,7 +174,7 @@ type remnant int
 
 const (
 	nothingLeft remnant = iota
-	littleLeft          // only the types, or only columns that any table has
+	littleLeft          // only the types, or only a few columns that many tables have
 	someLeft
 )
 
@@ -183,17 +183,32 @@ func (s *shape) leftIn(other *shape) remnant {
 		return nothingLeft
 	}
 	o := s.overlap(other)
-	if s.unknown || other.unknown || o.telling > 0 || o.parts == min(len(s.parts), len(other.parts)) {
+	switch {
+	case s.unknown || other.unknown || o.parts == min(len(s.parts), len(other.parts)):
+		return someLeft
+	case o.telling > 0 && (s.container || o.weight >= kinShare*min(s.weight, other.weight)):
 		return someLeft
 	}
-	left := nothingLeft
-	if o.parts > 0 {
-		left++
+	sameTypes := !s.container && slices.Equal(s.families(), other.families())
+	switch {
+	case sameTypes && (o.telling > 0 || s.echoedIn(other)):
+		return someLeft
+	case sameTypes || o.parts > 0:
+		return littleLeft
 	}
-	if !s.container && slices.Equal(s.families(), other.families()) {
-		left++
+	return nothingLeft
+}
+
+// echoedIn reports whether a column has, in its place, one whose name is part of its own or the reverse.
+func (s *shape) echoedIn(other *shape) bool {
+	names := make([]string, len(s.parts))
+	for _, p := range s.parts {
+		names[p.position] = strings.ToLower(p.name)
 	}
-	return left
+	return slices.ContainsFunc(other.parts, func(p part) bool {
+		a, b := names[p.position], strings.ToLower(p.name)
+		return p.weight > commonWeight && min(len(a), len(b)) > 3 && (strings.Contains(a, b) || strings.Contains(b, a))
+	})
 }
 
 func (s *shape) families() []string {
@@ -237,6 +252,13 @@ func sameLetters(a, b string) bool { return bytes.Equal(appendLetters(nil, a), a
 func alike(a, b string) bool {
 	a, b = words(a), words(b)
 	return min(len(a), len(b)) > len("__") && (strings.Contains(a, b) || strings.Contains(b, a))
+}
+
+// setAside reports whether a name is that of another with a word for what is no longer in use.
+func setAside(name, from string) bool {
+	rest := strings.Replace(words(name), words(from), "_", 1)
+	return rest != words(name) && slices.ContainsFunc([]string{"_old", "_bak", "_backup", "_prev", "_legacy", "_deprecated", "_orig"},
+		func(word string) bool { return strings.Contains(rest, word) })
 }
 
 // words returns the words of a name in lower case, each between underscores.

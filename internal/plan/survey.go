@@ -21,12 +21,13 @@ type side struct {
 	came model.Serial
 	// gone is set for an old side that is no longer there. Another has only been renamed.
 	gone bool
-	// atStake is set for an old side that bears people's work, or that a proposal would give some.
-	atStake bool
+	// curated is set for an old side that bears people's work, and atStake also if a proposal would give it some.
+	curated, atStake bool
 }
 
 // An event is the latest thing that happened to an asset.
 type event struct {
+	run   model.Serial
 	at    time.Time
 	fresh bool
 	ways  arrival
@@ -55,7 +56,7 @@ func (s *survey) olds() (olds []*side) {
 	leaving := false
 	for _, t := range s.turnovers {
 		for _, id := range slices.Concat(t.Went, t.Renamed) {
-			events[id], leaving = event{at: t.At, fresh: t.Fresh || events[id].fresh}, true
+			events[id], leaving = event{run: t.Run, at: t.At, fresh: t.Fresh || events[id].fresh}, true
 		}
 	}
 	if !leaving {
@@ -66,8 +67,13 @@ func (s *survey) olds() (olds []*side) {
 			s.came[id] = t.Run
 		}
 	}
+	traced := map[model.ID]bool{} // by their ids
 	for _, p := range s.open {
-		proposed[p.New] = proposed[p.New] || p.Sign != SignID
+		proposed[p.New] = proposed[p.New] || p.Sign != SignID && p.Sign != SignName
+		if e := events[p.New]; e.fresh {
+			events[p.Old] = e // its candidate may have gone, so it looks again
+		}
+		traced[p.Old] = traced[p.Old] || p.Sign == SignSwapped
 	}
 	ids := slices.Sorted(maps.Keys(events))
 	curated, useful := Curated(s.archive, ids...), map[model.ID]bool{}
@@ -80,9 +86,9 @@ func (s *survey) olds() (olds []*side) {
 		case !gone && len(n.Former) == 0:
 		case atStake || gone && id == "" && !deleted && n.Status != model.Referenced:
 			useful[n.ID] = true
-			if n.ID == rec.ID || !Gone(&rec.Node) {
+			if !traced[n.ID] && (n.ID == rec.ID || !Gone(&rec.Node)) {
 				old := s.side(rec, n, events[n.ID])
-				old.gone, old.atStake, olds = gone, atStake, append(olds, old)
+				old.gone, old.curated, old.atStake, olds = gone, curated[n.ID], atStake, append(olds, old)
 			}
 		}
 	})
@@ -121,7 +127,7 @@ func (s *survey) news(olds []*side) (news []*side) {
 			for _, id := range ids {
 				from, recent := since[group(id)]
 				if wanted[group(id)] && (t.Fresh || how == asNew && recent && !t.At.Before(from)) {
-					events[id] = event{at: t.At, fresh: t.Fresh, ways: how | events[id].ways}
+					events[id] = event{run: t.Run, at: t.At, fresh: t.Fresh, ways: how | events[id].ways}
 				}
 			}
 		}
