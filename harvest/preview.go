@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/stocktake/stocktake/internal/plan"
+
 	"github.com/klauspost/compress/gzip"
 	"github.com/zeebo/xxh3"
 
@@ -267,10 +269,8 @@ func outdated(ctx context.Context, from store.EntryReader, code, reach string, r
 	return reason, err
 }
 
-// Diff previews the change from one snapshot of a system to another, links and impact
-// included, with no store. Keys start with system. Two snapshots that were each asked for one
-// container, such as a database and its staging copy, are compared whatever those are called.
-// A container that holds items need not have been added.
+// Diff previews the change from one snapshot of a system to another, with no store. It has the
+// lines of reconcile.Diff, those for links too, and the impact of each that is breaking.
 func Diff(ctx context.Context, system string, before, after *catalog.Snapshot) (*Preview, error) {
 	h := New(catalog.New(memstore.New(), catalog.Options{}), Options{MemoryBudget: -1})
 	header := planHeader{Source: system}
@@ -293,24 +293,18 @@ func Diff(ctx context.Context, system string, before, after *catalog.Snapshot) (
 	return h.preview(ctx, header, after)
 }
 
-// alignContainers gives the one container of before the name of the one of after. Where after
-// does not list containers, nothing of before would otherwise be judged, and no loss would show.
 func alignContainers(ctx context.Context, tx *engine.Tx, system string, before, after *catalog.Snapshot) error {
-	was, is := before.Root().Children(), after.Root().Children()
-	if len(was) != 1 || len(is) != 1 || was[0].Name == is[0].Name || after.Coverage().Listed(nil, string(was[0].Kind)) != scope.Unlisted {
+	was, is, aligned := plan.Counterparts(before, after)
+	if !aligned {
 		return nil
 	}
-	renamed := was[0].NativeID != "" && was[0].NativeID == is[0].NativeID && before.Origin.Server == after.Origin.Server
-	if renamed {
-		return nil
-	}
-	found, err := tx.Lookup(ctx, catalog.Key{system, was[0].Name})
+	found, err := tx.Lookup(ctx, catalog.Key{system, was})
 	if errors.Is(err, catalog.ErrNotFound) {
 		return nil // the filter wants nothing in it
 	} else if err != nil {
 		return err
 	}
-	engine.MoveTo(found.Node, store.Location{Parent: found.Parent, Name: is[0].Name})
+	engine.MoveTo(found.Node, store.Location{Parent: found.Parent, Name: is})
 	tx.Put(found.Record)
 	return nil
 }

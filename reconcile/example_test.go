@@ -31,6 +31,27 @@ func ExampleDiff() {
 	// missing mysql.shop.carts
 }
 
+func ExampleJudge() {
+	snapshot := func(tables ...string) *catalog.Snapshot {
+		s := catalog.NewSnapshot(catalog.Origin{}, scope.Filter{})
+		for _, name := range tables {
+			s.Add(catalog.Item{Place: scope.Place{"shop", name}, Kind: catalog.KindTable})
+		}
+		s.Listed(scope.Place{"shop"}, scope.Complete)
+		return s
+	}
+	filter, _ := scope.NewFilter([]string{"shop.dim_*"}, nil)
+	verdicts, _ := reconcile.Judge("db", snapshot("dim_day", "dim_city", "orders"), snapshot("dim_day"),
+		reconcile.Options{Filter: filter, Policy: catalog.Delete})
+	for _, v := range verdicts[1:] {
+		fmt.Printf("%s: %s %q %q\n", v.Key, v.Fate, v.Reason, v.Holds)
+	}
+	// Output:
+	// db.shop.dim_city: marked "not in the source" "the run was narrowed"
+	// db.shop.dim_day: seen "" ""
+	// db.shop.orders: not_judged "it is outside the include patterns" ""
+}
+
 func ExampleNarrows() {
 	fmt.Println(reconcile.Narrows("varchar(50)", "text"), reconcile.Narrows("bigint", "integer"))
 	// Output: false true

@@ -2,6 +2,7 @@ package reconcile_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -58,6 +59,50 @@ func TestDiff(t *testing.T) {
 			assert.Equal(t, tc.want, got)
 		})
 	}
+}
+
+func TestDiffComparesTwoDatabasesOfDifferentNames(t *testing.T) {
+	snapshot := func(database string, tables ...string) *catalog.Snapshot {
+		s := catalog.NewSnapshot(catalog.Origin{}, scope.Filter{})
+		for _, name := range tables {
+			s.Add(catalog.Item{Place: scope.Place{database, name}, Kind: catalog.KindTable})
+		}
+		s.Listed(scope.Place{database}, scope.Complete)
+		return s
+	}
+	lines := reconcile.Diff("s", snapshot("prod", "kept", "dropped"), snapshot("staging", "kept"))
+	require.Len(t, lines, 1)
+	assert.Equal(t, "missing s.staging.dropped", fmt.Sprint(lines[0].Op, " ", lines[0].Key))
+}
+
+func TestJudge(t *testing.T) {
+	for name, tc := range map[string]struct {
+		change func(*toy.World)
+		// want has what is said of d.p, of d.p.a and of d.p.a.v.
+		want [3]string
+	}{
+		"nothing":        {func(*toy.World) {}, [3]string{"seen", "seen", "seen"}},
+		"dropped schema": {func(w *toy.World) { w.Drop("d.p") }, [3]string{"deleted: not in the source", "deleted: not in the source", "deleted: not in the source"}},
+		"unread schema": {
+			func(w *toy.World) { w.Thing("d.p").Refused = true },
+			[3]string{"seen", "not_judged: d.p could not be read: permission denied", "not_judged: d.p could not be read: permission denied"},
+		},
+		"renamed column": {func(w *toy.World) { w.Thing("d.p.a").Fields[1].Name = "w" }, [3]string{"seen", "seen", "seen: it is now s.d.p.a.w"}},
+	} {
+		w := toy.New("d.p.a(id, v)", "d.p.b(id)", "d.q.c(id)")
+		before := capture(t, w)
+		tc.change(w)
+		verdicts, err := reconcile.Judge("s", before, capture(t, w), reconcile.Options{Policy: catalog.Delete})
+		require.NoError(t, err)
+		said := map[string]string{}
+		for _, v := range verdicts {
+			said[v.Key.String()] = strings.TrimSuffix(fmt.Sprint(v.Fate, ": ", v.Reason), ": ")
+		}
+		assert.Len(t, said, 10, name)
+		assert.Equal(t, tc.want, [3]string{said["s.d.p"], said["s.d.p.a"], said["s.d.p.a.v"]}, name)
+	}
+	_, err := reconcile.Judge("s", capture(t, toy.New()), capture(t, toy.New()), reconcile.Options{Policy: "purge"})
+	assert.ErrorIs(t, err, catalog.ErrInvalid)
 }
 
 func TestNarrows(t *testing.T) {
