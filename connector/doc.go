@@ -27,5 +27,6 @@
 // Each subpackage has one type, Connector, whose zero value uses nothing but what a
 // source's config holds. Where they have them, its fields mean the same everywhere:
 // UseEnvironment lends this process's credentials to sources, Tokens the program's own,
-// HTTPClient makes the calls, and RetryWait is the first pause between attempts.
+// Dial makes every connection (see [DialFunc]), HTTPClient makes the calls, and RetryWait is
+// the first pause between attempts.
 package connector

@@ -44,6 +44,8 @@ type Connector struct {
 	// Tokens, if set, makes tokens for the way in "caller", which is then the default one.
 	// They go only to Databricks' hosts and to loopback.
 	Tokens func(ctx context.Context) (*oauth2.Token, error)
+	// Dial, if set, makes every connection, as through a tunnel.
+	Dial connector.DialFunc
 	// HTTPClient, if set, makes the calls, as for a proxy or a private certificate authority.
 	HTTPClient *http.Client
 	// RetryWait is the first pause before something is asked again. Zero means half a second.

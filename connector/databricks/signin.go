@@ -30,7 +30,7 @@ func (c Connector) newClient(config connector.Config, s settings) (*cloud.Client
 		header.Set("X-Databricks-Workspace-Id", id)
 	}
 	return cloud.New(s.endpoint, cloud.Options{
-		HTTP: c.HTTPClient, RetryWait: c.RetryWait, Header: header, SignIn: signIn, Secrets: []string{secret},
+		Dial: c.Dial, HTTP: c.HTTPClient, RetryWait: c.RetryWait, Header: header, SignIn: signIn, Secrets: []string{secret},
 		Limit: cloud.NewLimiter(s.callsPerSecond, time.Second), Classify: classify, Settings: config.Settings,
 	})
 }

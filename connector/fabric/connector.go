@@ -27,6 +27,8 @@ type Connector struct {
 	Tokens func(ctx context.Context, scope string) (*oauth2.Token, error)
 	// SQL opens a SQL endpoint, and the connector closes it. The options "views" and "usage" need it.
 	SQL func(context.Context, Endpoint) (*sql.DB, error)
+	// Dial, if set, makes every connection, as through a tunnel.
+	Dial connector.DialFunc
 	// HTTPClient, if set, makes the calls, as for a proxy or a private certificate authority.
 	HTTPClient *http.Client
 	// RetryWait is the first pause before something is asked again. Zero means half a second.
@@ -38,6 +40,8 @@ type Endpoint struct {
 	Host, Database string
 	// Token returns an access token for it.
 	Token func(ctx context.Context) (string, error)
+	// Dial is the connector's. Unless it is nil, it must make every connection.
+	Dial connector.DialFunc
 }
 
 var (

@@ -49,7 +49,7 @@ func (c Connector) Open(ctx context.Context, config connector.Config) (connector
 	if needsSQL(config) && c.SQL == nil {
 		return nil, errors.New("this program has no SQL driver for Fabric: set Connector.SQL, or bring neither views nor usage")
 	}
-	login, err := entra.New(config, entra.Host{HTTPClient: c.HTTPClient, Prompt: c.Prompt, Tokens: c.Tokens, RetryWait: c.RetryWait})
+	login, err := entra.New(config, entra.Host{Dial: c.Dial, HTTPClient: c.HTTPClient, Prompt: c.Prompt, Tokens: c.Tokens, RetryWait: c.RetryWait})
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func (s store) endpoint(ctx context.Context) (Endpoint, error) {
 	case tenant.WorkspaceOfHost(host) == "":
 		return Endpoint{}, fmt.Errorf("its SQL endpoint is at %q, which is not Fabric's, so no token was sent there", host)
 	}
-	return Endpoint{Host: host, Database: s.entity.name(), Token: func(ctx context.Context) (string, error) {
+	return Endpoint{Host: host, Database: s.entity.name(), Dial: s.connector.Dial, Token: func(ctx context.Context) (string, error) {
 		token, err := s.sqlTokens.Token(ctx)
 		if err != nil {
 			return "", err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
@@ -34,8 +33,8 @@ const (
 
 // Connector reads MySQL and MariaDB servers. The zero value is ready to use.
 type Connector struct {
-	// Dial, if set, makes the connections, as through a tunnel.
-	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// Dial, if set, makes every connection, as through a tunnel.
+	Dial connector.DialFunc
 }
 
 var (

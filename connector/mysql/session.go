@@ -17,6 +17,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/querylog"
+	"github.com/stocktake/stocktake/internal/dialing"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -69,7 +70,7 @@ func (s *session) pool(c Connector) (_ *sql.DB, err error) {
 		options.Net, options.Addr = "unix", socket
 	}
 	s.address = options.Addr
-	options.DialFunc, options.Logger, options.ReadTimeout = c.Dial, new(driver.NopLogger), silenceLimit
+	options.DialFunc, options.Logger, options.ReadTimeout = dialing.WithDeadlines(c.Dial), new(driver.NopLogger), silenceLimit
 	options.InterpolateParams = true // one round trip for each query
 	options.ConnectionAttributes = "program_name:stocktake"
 	if s.tls != tlsDisabled {

@@ -31,6 +31,8 @@ type Connector struct {
 	// this process's user, its password, service and certificate files, and Unix sockets.
 	// Leave it unset where other people define the sources.
 	UseEnvironment bool
+	// Dial, if set, makes every connection, as through a tunnel.
+	Dial connector.DialFunc
 }
 
 var (

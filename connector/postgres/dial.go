@@ -15,6 +15,9 @@ import (
 	"time"
 
 	"github.com/lib/pq"
+
+	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/dialing"
 )
 
 // noFile is a path that cannot exist. The driver looks in the home directory for
@@ -136,13 +139,13 @@ func address(config pq.Config) string {
 }
 
 // connect signs in to one database on one host.
-func connect(ctx context.Context, config pq.Config, database string) (*conn, error) {
+func connect(ctx context.Context, via connector.DialFunc, config pq.Config, database string) (*conn, error) {
 	config.Database = database
-	c, err := dial(ctx, config)
+	c, err := dial(ctx, via, config)
 	// Like psql, and unlike the driver, try again in the clear if pg_hba.conf refuses TLS.
 	if config.SSLMode == pq.SSLModePrefer && c.dials == 1 && sqlState(err) == stateNotAuthorized {
 		config.SSLMode = pq.SSLModeDisable
-		if plain, plainErr := dial(ctx, config); sqlState(plainErr) != stateNotAuthorized {
+		if plain, plainErr := dial(ctx, via, config); sqlState(plainErr) != stateNotAuthorized {
 			c, err = plain, plainErr
 		}
 	}
@@ -155,13 +158,13 @@ func connect(ctx context.Context, config pq.Config, database string) (*conn, err
 	return nil, explainConnect(config, err)
 }
 
-func dial(ctx context.Context, config pq.Config) (*conn, error) {
+func dial(ctx context.Context, via connector.DialFunc, config pq.Config) (*conn, error) {
 	c := &conn{}
 	driver, err := pq.NewConnectorConfig(config)
 	if err != nil {
 		return c, err
 	}
-	driver.Dialer(dialer{conn: c, ctx: ctx})
+	driver.Dialer(pqDialer(watcher{conn: c, ctx: ctx, via: via}.dial))
 	opened, err := driver.Connect(ctx)
 	if c.unwatch != nil {
 		c.unwatch()
@@ -172,34 +175,42 @@ func dial(ctx context.Context, config pq.Config) (*conn, error) {
 	return c, err
 }
 
-// A dialer gives a conn its socket, and closes that if ctx ends while signing in.
-type dialer struct {
+// A watcher gives a conn its socket, and closes that if ctx ends while signing in.
+type watcher struct {
+	via  connector.DialFunc
 	conn *conn
 	ctx  context.Context
 }
 
-func (d dialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+func (d watcher) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	c := d.conn
 	c.dials++
 	if c.socket != nil {
 		c.unwatch()
 		c.socket.Close() // the driver abandons it when it falls back from TLS
 	}
-	socket, err := new(net.Dialer).DialContext(ctx, network, address)
+	socket, err := dialing.WithDeadlines(d.via)(ctx, network, address)
 	if err == nil {
 		c.socket, c.unwatch = socket, context.AfterFunc(d.ctx, func() { socket.Close() })
 	}
 	return socket, err
 }
 
-func (d dialer) Dial(network, address string) (net.Conn, error) {
-	return d.DialContext(d.ctx, network, address)
+// A pqDialer is a dial function as the driver takes one. The driver calls only DialContext.
+type pqDialer connector.DialFunc
+
+func (d pqDialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	return d(ctx, network, address)
 }
 
-func (d dialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(d.ctx, timeout)
+func (d pqDialer) Dial(network, address string) (net.Conn, error) {
+	return d(context.Background(), network, address)
+}
+
+func (d pqDialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	return d.DialContext(ctx, network, address)
+	return d(ctx, network, address)
 }
 
 func explainConnect(config pq.Config, err error) error {

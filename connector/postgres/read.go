@@ -288,7 +288,7 @@ func (r *reader) readBatches(ctx context.Context, t *transaction) {
 }
 
 func (r *reader) help(ctx, joining context.Context, snapshot string, queue <-chan []relation) {
-	c, err := connect(joining, r.host, r.onto)
+	c, err := connect(joining, r.dial, r.host, r.onto)
 	if err != nil {
 		return
 	}

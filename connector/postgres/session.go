@@ -27,6 +27,7 @@ type session struct {
 	config connector.Config
 	// host is the one that accepted us. Every later connection goes to it.
 	host pq.Config
+	dial connector.DialFunc
 	// only is the database that the source names, if any; entry is the one signed in to.
 	only, entry string
 	begin       string // starts a transaction
@@ -66,7 +67,7 @@ func (c Connector) Open(ctx context.Context, config connector.Config) (connector
 	if err != nil {
 		return nil, err
 	}
-	s := &session{config: config, only: settings["dbname"], begin: beginStatements(settings)}
+	s := &session{config: config, dial: c.Dial, only: settings["dbname"], begin: beginStatements(settings)}
 	if s.logged, s.days, err = querylog.Open(ctx, config.Settings); err != nil {
 		return nil, err
 	}
@@ -124,7 +125,7 @@ func (s *session) switchTo(ctx context.Context, database string) (err error) {
 	s.drop()
 	// A connection just closed counts against a limit until its process has gone.
 	for pause := 10 * time.Millisecond; ; pause *= 2 {
-		s.conn, err = connect(ctx, s.host, database)
+		s.conn, err = connect(ctx, s.dial, s.host, database)
 		s.connOnto = database
 		if sqlState(err) != stateTooMany || pause > time.Second/2 {
 			return err

@@ -24,6 +24,8 @@ type Connector struct {
 	// Tokens makes tokens for the way in "caller", as from a managed identity. They go
 	// only to Microsoft's hosts and to loopback.
 	Tokens func(ctx context.Context, scope string) (*oauth2.Token, error)
+	// Dial, if set, makes every connection, as through a tunnel.
+	Dial connector.DialFunc
 	// HTTPClient, if set, makes the calls, as for a proxy or a private certificate authority.
 	HTTPClient *http.Client
 	// RetryWait is the first pause before something is asked again. Zero means half a second.

@@ -49,7 +49,7 @@ func (c Connector) Open(ctx context.Context, config connector.Config) (connector
 	if s.settings, err = readSettings(config); err != nil {
 		return nil, err
 	}
-	if s.login, err = entra.New(config, entra.Host{HTTPClient: c.HTTPClient, Prompt: c.Prompt, Tokens: c.Tokens, RetryWait: c.RetryWait}); err != nil {
+	if s.login, err = entra.New(config, entra.Host{Dial: c.Dial, HTTPClient: c.HTTPClient, Prompt: c.Prompt, Tokens: c.Tokens, RetryWait: c.RetryWait}); err != nil {
 		return nil, err
 	}
 	address := strings.TrimSuffix(strings.TrimSuffix(config.Settings["endpoint"], "/"), "/v1.0/myorg") + "/v1.0/myorg"

@@ -30,7 +30,7 @@ type api struct {
 
 func (c Connector) newAPI(s settings, with credentials) (*api, error) {
 	client, err := cloud.New(s.endpoint, cloud.Options{
-		HTTP: c.HTTPClient, RetryWait: c.RetryWait, SignIn: with.signIn, Secrets: []string{with.secret}, Settings: s.given,
+		Dial: c.Dial, HTTP: c.HTTPClient, RetryWait: c.RetryWait, SignIn: with.signIn, Secrets: []string{with.secret}, Settings: s.given,
 		Header: http.Header{"X-Snowflake-Authorization-Token-Type": {with.tokenType}},
 		Classify: func(e *cloud.Error, _ []byte) {
 			// It is the statement that timed out, and it would again.

@@ -40,6 +40,8 @@ type Connector struct {
 	// DB, if set, is offered as the way in called "driver", and is the default one. Its
 	// role and warehouse are its own, and it is never closed.
 	DB *sql.DB
+	// Dial, if set, makes every connection, as through a tunnel.
+	Dial connector.DialFunc
 	// HTTPClient, if set, makes the calls, as for a proxy or a private certificate authority.
 	HTTPClient *http.Client
 	// RetryWait is the first pause before something is asked again. Zero means half a second.

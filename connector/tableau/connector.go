@@ -40,6 +40,8 @@ const (
 
 // Connector reads a Tableau site. The zero value is ready to use.
 type Connector struct {
+	// Dial, if set, makes every connection, as through a tunnel.
+	Dial connector.DialFunc
 	// HTTPClient, if set, makes the calls, as for a proxy or a private certificate authority.
 	HTTPClient *http.Client
 	// RetryWait is the first pause before something is asked again. Zero means half a second.

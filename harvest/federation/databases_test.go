@@ -84,6 +84,11 @@ func TestRealDatabases(t *testing.T) {
 			CREATE TRIGGER note AFTER UPDATE ON cards BEGIN INSERT INTO writes VALUES (1); END`))
 	})
 
+	t.Run("nothing connects around Dial", func(t *testing.T) {
+		const one = people + "INSERT INTO people (id, number) VALUES (1, 'C1')"
+		nothingConnectsAroundDial(t, newPostgres(t, one), newMariaDB(t, one))
+	})
+
 	t.Run("a policy that hides a row from writers", func(t *testing.T) {
 		db := pg.NewDatabase(t)
 		db.Exec(t, people+`INSERT INTO people (id, number) VALUES (1, 'C1'); CREATE ROLE hub LOGIN PASSWORD 'hunter2'; GRANT ALL ON people TO hub;

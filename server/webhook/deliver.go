@@ -39,11 +39,15 @@ const (
 	scanned = 20 * MaxChanges
 )
 
-// Run delivers until ctx ends. A store that fails is logged and tried again, so it returns only nil.
+// Run delivers until ctx ends. A store that fails is logged and tried again, so the only error is
+// that [Options.Dial] cannot be used with [Options.HTTPClient].
 func (h *Hooks) Run(ctx context.Context) error {
 	var wg sync.WaitGroup
 	defer wg.Wait()
-	defer h.options.Client.CloseIdleConnections()
+	if h.clientErr != nil {
+		return h.clientErr
+	}
+	defer h.client.CloseIdleConnections()
 	var busy sync.Map
 	ticker := time.NewTicker(h.options.Interval)
 	defer ticker.Stop()

@@ -9,14 +9,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 )
 
@@ -28,19 +25,6 @@ const (
 	// Tolerance is how old a request may be for [Verify].
 	Tolerance = 5 * time.Minute
 )
-
-func newClient() *http.Client {
-	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
-		if to, err := netip.ParseAddrPort(address); err != nil || to.Addr().Unmap().IsLinkLocalUnicast() {
-			return errors.New("webhooks are not sent to link-local addresses")
-		}
-		return nil
-	}}
-	return &http.Client{
-		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, DialContext: dialer.DialContext, IdleConnTimeout: time.Minute},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
-}
 
 func (h *Hooks) post(ctx context.Context, p *parcel) error {
 	body, err := json.Marshal(p.Delivery)
@@ -61,7 +45,7 @@ func (h *Hooks) post(ctx context.Context, p *parcel) error {
 		return err
 	}
 	request.Header.Set(headerSignature, signature)
-	response, err := h.options.Client.Do(request)
+	response, err := h.client.Do(request)
 	if err != nil {
 		return withoutURL(err)
 	}

@@ -20,9 +20,12 @@ import (
 
 // Options configures [Hooks]. The zero value works.
 type Options struct {
-	// Client makes the requests. The default follows no redirect, and connects to no link-local
+	// Dial, if set, makes every connection, as through a tunnel. Nothing is sent on one whose
+	// remote address is link-local.
+	Dial connector.DialFunc
+	// HTTPClient makes the requests. The default follows no redirect, and connects to no link-local
 	// address, which is where clouds keep their credentials.
-	Client *http.Client
+	HTTPClient *http.Client
 	// Interval is how often it looks for changes, and the first wait after a failure. The
 	// default is a second.
 	Interval time.Duration
@@ -34,12 +37,17 @@ type Hooks struct {
 	catalog *catalog.Catalog
 	core    *engine.Core
 	options Options
+	// client makes the requests, unless clientErr says why none can be made.
+	client    *http.Client
+	clientErr error
 }
 
 // New returns the hooks of a harvester's catalogue. Its keyring encrypts their addresses and secrets.
 func New(h *harvest.Harvester, options Options) *Hooks {
-	options.Client, options.Interval = cmp.Or(options.Client, newClient()), cmp.Or(options.Interval, time.Second)
-	return &Hooks{vault: harvesting.Of(h).Vault, catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), options: options}
+	options.Interval = cmp.Or(options.Interval, time.Second)
+	hooks := &Hooks{vault: harvesting.Of(h).Vault, catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), options: options}
+	hooks.client, hooks.clientErr = newClient(options)
+	return hooks
 }
 
 // A Filter selects the changes to send. The zero value sends all.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"net/http"
 	"net/url"
@@ -98,7 +99,8 @@ func (c *call) worthRetrying(ctx context.Context, answer *http.Response, err err
 	if err != nil {
 		_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 		final := ctx.Err() != nil || c.signInErr != nil || untrusted || errors.Is(err, http.ErrSchemeMismatch) ||
-			errors.Is(err, ErrElsewhere) || errors.Is(err, errRedirects) || errors.Is(err, ErrTooLarge)
+			errors.Is(err, ErrElsewhere) || errors.Is(err, errRedirects) || errors.Is(err, ErrTooLarge) ||
+			errors.Is(err, fs.ErrPermission)
 		return !final, nil //nolint:nilerr // the caller still has err
 	}
 	if answer.StatusCode/100 == 2 {

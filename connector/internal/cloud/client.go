@@ -19,6 +19,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/stocktake/stocktake/internal/dialing"
 	"github.com/stocktake/stocktake/internal/jsonlines"
 )
 
@@ -30,6 +31,8 @@ type Options struct {
 	// HTTP lends its transport, cookies and time-out. If it is nil the client has
 	// connections of its own, which Close ends.
 	HTTP *http.Client
+	// Dial, if set, makes every connection, and those too are the client's own.
+	Dial dialing.Func
 	// Header is sent with every request to the client's own address.
 	Header http.Header
 
@@ -87,7 +90,11 @@ func New(base string, options Options) (*Client, error) {
 	options.Calls = cmp.Or(options.Calls, new(atomic.Int64))
 
 	c := &Client{base: u, options: options, http: options.HTTP, large: semaphore.NewWeighted(1), tokens: tokens{turn: make(chan struct{}, 1)}}
-	if c.http == nil {
+	if options.Dial != nil {
+		if c.http, err = dialing.Client(c.http, options.Dial); err != nil {
+			return nil, err
+		}
+	} else if c.http == nil {
 		transport := cleanhttp.DefaultPooledTransport()
 		transport.MaxIdleConnsPerHost = 16
 		c.http = &http.Client{Transport: transport}
@@ -102,7 +109,7 @@ func (c *Client) Calls() int64 { return c.options.Calls.Load() }
 
 // Close ends the client's own connections. Call it once every request has returned.
 func (c *Client) Close() error {
-	if c.options.HTTP == nil {
+	if c.http != c.options.HTTP {
 		c.http.CloseIdleConnections()
 	}
 	return nil

@@ -19,6 +19,7 @@ import (
 
 // Host is what the embedding program lends to a login. Its zero value lends nothing.
 type Host struct {
+	Dial       connector.DialFunc
 	HTTPClient *http.Client
 	Prompt     func(address, code string)
 	Tokens     func(ctx context.Context, scope string) (*oauth2.Token, error)
@@ -76,7 +77,7 @@ func (l *Login) Client(service Service) (*cloud.Client, error) {
 		}
 	}
 	options := cloud.Options{
-		HTTP: l.host.HTTPClient, SignIn: l.signIn(service), RetryWait: l.host.RetryWait, Classify: classify,
+		Dial: l.host.Dial, HTTP: l.host.HTTPClient, SignIn: l.signIn(service), RetryWait: l.host.RetryWait, Classify: classify,
 		Settings:      l.config.Settings,
 		MaxRetryAfter: 15 * time.Minute, // quotas are hourly
 	}

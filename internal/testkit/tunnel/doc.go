@@ -1,0 +1,2 @@
+// Package tunnel shows that code connects only through the dial function that it was given.
+package tunnel
