@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"slices"
 
 	"github.com/stocktake/stocktake/internal/engine"
 )
@@ -17,6 +18,25 @@ func (c *Catalog) Get(ctx context.Context, key Key) (asset Asset, err error) {
 		return err
 	})
 	return asset, err
+}
+
+// GetAny is Get that also finds a deleted asset. It reports whether [Catalog.Restore] has one to bring
+// back at the key, which may be hidden by a placeholder of the same name.
+func (c *Catalog) GetAny(ctx context.Context, key Key) (asset Asset, restorable bool, err error) {
+	err = c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
+		found, err := v.LookupAny(ctx, key)
+		if err != nil {
+			return err
+		}
+		asset, restorable = found.Asset(found.Key), found.Status == Deleted
+		if found.Status != Referenced {
+			return nil
+		}
+		namesakes, err := v.Records(ctx, RecordQuery{Parents: []ID{found.Parent}, Names: []string{Fold(found.Name)}})
+		restorable = slices.ContainsFunc(namesakes, func(r *Record) bool { return r.Status == Deleted && r.Name == found.Name })
+		return err
+	})
+	return asset, restorable, err
 }
 
 // GetByID returns the asset with the given id, deleted or not.

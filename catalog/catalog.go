@@ -60,3 +60,12 @@ func WithActor(ctx context.Context, actor Actor) context.Context {
 
 // Actor returns the actor in whose name calls with ctx are made.
 func (c *Catalog) Actor(ctx context.Context) Actor { return c.engine().Principal(ctx).Actor }
+
+// Principal is Actor, together with whether the actor's rights go unchecked.
+func (c *Catalog) Principal(ctx context.Context) Principal { return c.engine().Principal(ctx) }
+
+// Now returns the time by the catalogue's clock.
+func (c *Catalog) Now() time.Time { return c.engine().Now() }
+
+// Logger returns the catalogue's logger, which is never nil.
+func (c *Catalog) Logger() *slog.Logger { return c.engine().Logger() }

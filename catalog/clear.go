@@ -13,7 +13,8 @@ import (
 // over the whole catalogue.
 type ClearOptions struct {
 	// Source, Under and Kind, unless empty, keep to the assets of one source, at or
-	// under one key, or of one kind together with what is inside them.
+	// under one key, or of one kind together with what is inside them. The source may be one
+	// that was removed; an unknown one is an [ErrNotFound].
 	Source string `json:"source,omitempty"`
 	Under  Key    `json:"under,omitempty"`
 	Kind   Kind   `json:"kind,omitempty"`
@@ -97,7 +98,7 @@ func chooseGone(ctx context.Context, tx *engine.Tx, options ClearOptions, answer
 	if err := engine.CheckDays(answer.Days); err != nil {
 		return nil, err
 	}
-	if err := tx.CheckKind(ctx, options.Kind); err != nil {
+	if err := cmp.Or(tx.CheckSource(ctx, options.Source), tx.CheckKind(ctx, options.Kind)); err != nil {
 		return nil, err
 	}
 	if len(options.Under) > 0 {

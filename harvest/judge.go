@@ -125,7 +125,7 @@ func (r *runner) noteHolds(held map[catalog.Holds]int) {
 		case holds&catalog.HoldProposal != 0:
 			way = "accept or reject it in the inbox"
 		case holds&model.HoldsOfDoubt != 0:
-			way = "if they are really gone, sync again and accept the loss (--accept-loss)"
+			way = "if they are really gone, sync again and accept the loss"
 		}
 		r.run.Held += held[holds]
 		r.run.Warnings++

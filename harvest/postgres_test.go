@@ -361,7 +361,7 @@ func TestTimeoutIsNeverSuccess(t *testing.T) {
 	require.NoError(t, err)
 
 	run, _ := s.Harvester.Sync(t.Context(), "pg", harvest.SyncOptions{})
-	assert.Contains(t, []harvest.State{harvest.Partial, harvest.Failed}, run.State)
+	assert.Contains(t, []harvest.RunState{harvest.Partial, harvest.Failed}, run.State)
 	assert.Equal(t, assets, s.Assets("pg"))
 	assert.Equal(t, links, s.Links("pg"))
 }

@@ -1,15 +1,12 @@
 package harvest
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/harvest/internal/tagpush"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
@@ -41,163 +38,99 @@ type TagRule struct {
 type TagMap []TagRule
 
 // Version returns the version of the rules, in their order.
-func (m TagMap) Version() catalog.Version { return catalog.VersionOf(append(TagMap{}, m...)) }
+func (m TagMap) Version() catalog.Version { return m.stored().Version() }
 
-const (
-	tagMaps     = engine.Shelf[TagMap]("tag-maps/")
-	maxTagRules = 1000
-)
-
-func (r TagRule) valueFor(written catalog.Curation) string {
-	labels := map[Written][]string{
-		WrittenTags: written.Tags, WrittenTerms: written.Terms, WrittenOwners: written.Owners, WrittenDescription: {written.Description},
-	}[r.From]
-	prefix, open := strings.CutSuffix(cmp.Or(r.Match, "*"), "*")
-	var matched []string
-	for _, label := range labels {
-		if open && len(label) > len(prefix) && strings.EqualFold(label[:len(prefix)], prefix) {
-			matched = append(matched, strings.TrimSpace(label[len(prefix):]))
-		} else if !open && strings.EqualFold(label, r.Match) {
-			matched = append(matched, label)
-		}
-	}
-	if len(matched) == 0 {
-		return ""
-	}
-	return cmp.Or(r.Value, strings.Join(matched, ", "))
+func (r TagRule) stored() tagpush.Rule {
+	return tagpush.Rule{From: string(r.From), Match: r.Match, Tag: r.Tag, Value: r.Value}
 }
 
-// tagsFor returns the values that the map gives an asset, by tag.
-func (m TagMap) tagsFor(n *store.Node) map[string]string {
-	if len(n.Notes) == 0 {
-		return nil
-	}
-	tags, written := map[string]string{}, n.Curation()
+func (m TagMap) stored() (rules tagpush.Map) {
 	for _, rule := range m {
-		if value := rule.valueFor(written); value != "" && tags[rule.Tag] == "" {
-			tags[rule.Tag] = value
-		}
+		rules = append(rules, rule.stored())
 	}
-	return tags
+	return rules
 }
 
-// checked returns the map with each tag in its one spelling, and each rule once.
-func (m TagMap) checked(taker connector.TagTaker) (rules TagMap, err error) {
-	if len(m) > maxTagRules {
-		return nil, fmt.Errorf("a tag map has at most %d rules", maxTagRules)
+func tagMapOf(stored tagpush.Map) (rules TagMap) {
+	for _, r := range stored {
+		rules = append(rules, TagRule{From: Written(r.From), Match: r.Match, Tag: r.Tag, Value: r.Value})
 	}
-	for _, rule := range m {
-		if !slices.Contains([]Written{WrittenTags, WrittenTerms, WrittenOwners, WrittenDescription}, rule.From) {
-			return nil, fmt.Errorf("a rule cannot read %q: use tag, term, owner or description", rule.From)
-		}
-		if rule.Tag, err = taker.TagName(rule.Tag); err != nil {
-			return nil, err
-		}
-		if err := taker.CheckTagValue(rule.Value); err != nil {
-			return nil, err
-		}
-		if !slices.Contains(rules, rule) {
-			rules = append(rules, rule)
-		}
-	}
-	return rules, nil
+	return rules
 }
 
-func (h *Harvester) tagTaker(source Source) (connector.TagTaker, error) {
+func (h *Harvester) tagTarget(source Source) (tagpush.Target, error) {
 	c, err := h.connectors.Named(source.Connector)
+	if err != nil {
+		return tagpush.Target{}, err
+	}
 	taker, ok := c.(connector.TagTaker)
-	if err == nil && !ok {
-		err = catalog.Errorf(catalog.ErrInvalid,
+	if !ok {
+		return tagpush.Target{}, catalog.Errorf(catalog.ErrInvalid,
 			"tags cannot be pushed to source %s: the %s connector only reads", source.Code, source.Connector)
 	}
-	return taker, err
+	filter, err := source.filter()
+	return tagpush.Target{Code: source.Code, System: source.System, Filter: filter, Taker: taker}, err
 }
 
-func (h *Harvester) loadTagMap(
-	ctx context.Context, from store.EntryReader, code string,
-) (source Source, taker connector.TagTaker, rules TagMap, err error) {
-	stored, err := loadSource(ctx, from, code)
-	if err == nil {
-		taker, err = h.tagTaker(stored.Source)
+func (h *Harvester) loadTagTarget(ctx context.Context, from store.EntryReader, code string) (Source, tagpush.Target, error) {
+	source, err := loadSource(ctx, from, code)
+	if err != nil {
+		return Source{}, tagpush.Target{}, err
 	}
-	if err == nil {
-		rules, _, err = tagMaps.Get(ctx, from, code)
-	}
-	return stored.Source, taker, rules, err
+	target, err := h.tagTarget(source.Source)
+	return source.Source, target, err
 }
 
 // TagMap returns the tag map of a source.
-func (h *Harvester) TagMap(ctx context.Context, code string) (rules TagMap, err error) {
-	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
-		_, _, rules, err = h.loadTagMap(ctx, v, code)
+func (h *Harvester) TagMap(ctx context.Context, code string) (TagMap, error) {
+	var rules tagpush.Map
+	err := h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
+		_, target, err := h.loadTagTarget(ctx, v, code)
+		if err == nil {
+			rules, err = target.Rules(ctx, v)
+		}
 		return err
 	})
-	return rules, err
+	return tagMapOf(rules), err
 }
 
 // SetTagMap replaces the tag map of a source. Nothing reaches the source until [Harvester.Push].
 // See [catalog.Version] for read.
 func (h *Harvester) SetTagMap(ctx context.Context, code string, rules TagMap, read ...catalog.Version) (TagMap, error) {
-	return h.editTagMap(ctx, code, func(TagMap, connector.TagTaker) (TagMap, error) { return rules, nil }, read...)
+	return h.editTagMap(ctx, code, tagpush.Replace(rules.stored()), read)
 }
 
 // AddTagRule adds a rule at the end of a source's tag map, in place of one that differs only in its value.
 func (h *Harvester) AddTagRule(ctx context.Context, code string, rule TagRule) (TagMap, error) {
-	return h.editTagMap(ctx, code, func(rules TagMap, taker connector.TagTaker) (_ TagMap, err error) {
-		if rule.Tag, err = taker.TagName(rule.Tag); err != nil {
-			return nil, catalog.Errorf(catalog.ErrInvalid, "%w", err)
-		}
-		return append(slices.DeleteFunc(rules, func(r TagRule) bool {
-			return r.From == rule.From && r.Tag == rule.Tag && strings.EqualFold(r.Match, rule.Match)
-		}), rule), nil
-	})
+	return h.editTagMap(ctx, code, tagpush.Add(rule.stored()), nil)
 }
 
 // RemoveTagRule removes the rule at a position, which counts from 1. The next push unsets what it set.
 // See [catalog.Version] for read.
 func (h *Harvester) RemoveTagRule(ctx context.Context, code string, position int, read ...catalog.Version) (TagMap, error) {
-	return h.editTagMap(ctx, code, func(rules TagMap, _ connector.TagTaker) (TagMap, error) {
-		if position < 1 || position > len(rules) {
-			return nil, catalog.Errorf(catalog.ErrNotFound, "the tag map of %s has no rule %d: list it to see their numbers", code, position)
-		}
-		return slices.Delete(rules, position-1, position), nil
-	}, read...)
+	return h.editTagMap(ctx, code, tagpush.Remove(position), read)
 }
 
-func (h *Harvester) editTagMap(
-	ctx context.Context, code string, edit func(TagMap, connector.TagTaker) (TagMap, error), read ...catalog.Version,
-) (rules TagMap, err error) {
-	err = h.core.Write(ctx, catalog.ManageSources, func(tx *engine.Tx) error {
-		_, taker, old, err := h.loadTagMap(ctx, tx, code)
-		if err = cmp.Or(err, old.Version().Check("the tag map of "+code, read)); err != nil {
-			return err
+func (h *Harvester) editTagMap(ctx context.Context, code string, edit tagpush.Edit, read []catalog.Version) (TagMap, error) {
+	var rules tagpush.Map
+	err := h.core.Write(ctx, catalog.ManageSources, func(tx *engine.Tx) error {
+		_, target, err := h.loadTagTarget(ctx, tx, code)
+		if err == nil {
+			rules, err = target.Edit(ctx, tx, edit, read)
 		}
-		if rules, err = edit(old, taker); err != nil {
-			return err
-		}
-		if rules, err = rules.checked(taker); err != nil {
-			return catalog.Errorf(catalog.ErrInvalid, "%w", err)
-		}
-		tx.Audit("source.tag-map", code, fmt.Sprintf("%d rules", len(rules)))
-		return tagMaps.Put(tx, code, rules)
+		return err
 	})
-	return rules, err
+	return tagMapOf(rules), err
 }
 
 // PushGrants returns what to ask the administrator of a source for, so that its tags can be pushed.
 func (h *Harvester) PushGrants(ctx context.Context, code string) (script string, err error) {
 	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
-		source, taker, rules, err := h.loadTagMap(ctx, v, code)
-		if err != nil {
-			return err
+		source, target, err := h.loadTagTarget(ctx, v, code)
+		if err == nil {
+			script, err = target.Grants(ctx, v, source.config())
 		}
-		var tags []string
-		for _, rule := range rules {
-			tags = append(tags, rule.Tag)
-		}
-		slices.Sort(tags)
-		script = taker.TagGrants(source.config(), slices.Compact(tags))
-		return nil
+		return err
 	})
 	return script, err
 }

@@ -14,17 +14,17 @@ import (
 	"github.com/stocktake/stocktake/scope"
 )
 
-// A State says how a run stands.
-type State string
+// A RunState says how a run stands.
+type RunState string
 
 // The states of a run.
 const (
-	Running   State = "running"
-	Succeeded State = "succeeded"
-	Partial   State = "partial" // it finished, but some place could not be read
-	Failed    State = "failed"
-	Stopped   State = "stopped" // somebody asked
-	Stalled   State = "stalled" // its process died, or has been silent for too long
+	Running   RunState = "running"
+	Succeeded RunState = "succeeded"
+	Partial   RunState = "partial" // it finished, but some place could not be read
+	Failed    RunState = "failed"
+	Stopped   RunState = "stopped" // somebody asked
+	Stalled   RunState = "stalled" // its process died, or has been silent for too long
 )
 
 // A RunKind says what a run was for.
@@ -44,7 +44,7 @@ type Run struct {
 	ID     catalog.Serial `json:"id"`
 	Source string         `json:"source"`
 	Kind   RunKind        `json:"kind"`
-	State  State          `json:"state"`
+	State  RunState       `json:"state"`
 	Actor  catalog.Actor  `json:"actor"`
 
 	// Due is the time in its source's schedule that it is for, if any.
@@ -126,7 +126,7 @@ type storedRun struct {
 const (
 	runs = engine.Shelf[storedRun]("runs/")
 	// runsOf has, under a source's code, the id of each of its runs.
-	runsOf = engine.Shelf[catalog.Serial]("runs-of/")
+	runsOf = engine.Shelf[catalog.Serial](engine.RunsOfPrefix)
 )
 
 // orderName returns the name of the order that the run may be filling.
@@ -226,7 +226,7 @@ func (h *Harvester) Runs(ctx context.Context, options RunOptions) iter.Seq2[Run,
 // A LastRun is what everybody may know of a source's latest sync.
 type LastRun struct {
 	ID      catalog.Serial `json:"id"`
-	State   State          `json:"state"`
+	State   RunState       `json:"state"`
 	Started time.Time      `json:"started"`
 	Ended   time.Time      `json:"ended,omitzero"`
 }

@@ -55,7 +55,7 @@ type storedSource struct {
 	Sealed map[string][]byte `json:"sealed,omitempty"`
 }
 
-const sources = engine.Shelf[storedSource]("sources/")
+const sources = engine.Shelf[storedSource](engine.SourcesPrefix)
 
 func loadSource(ctx context.Context, from store.EntryReader, code string) (storedSource, error) {
 	source, found, err := sources.Get(ctx, from, code)

@@ -9,6 +9,8 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/harvest/internal/intakekey"
+	"github.com/stocktake/stocktake/harvest/internal/tagpush"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/plan"
 )
@@ -45,12 +47,14 @@ func (h *Harvester) RemoveSource(ctx context.Context, code string, policy catalo
 		readings.Remove(tx, code)
 		schedules.Remove(tx, code)
 		orders.Remove(tx, code)
-		intakeKeys.Remove(tx, code)
-		tagMaps.Remove(tx, code)
+		intakekey.Remove(tx, code)
+		if err := tagpush.Forget(ctx, tx, code); err != nil {
+			return err
+		}
 		for name := range source.Secrets {
 			tx.OnCommit(func() { h.unstored.Delete(secretLabel(code, name)) })
 		}
-		for _, prefix := range []string{string(pendingLinks), string(turnovers), string(batches), batchData, string(pushedTags)} {
+		for _, prefix := range []string{string(pendingLinks), string(turnovers), string(batches), batchData} {
 			if err := tx.RemoveEntries(ctx, prefix+code+"/"); err != nil {
 				return err
 			}

@@ -17,8 +17,8 @@ import (
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
-// A Batch is a reading of a source that waits to be synced. A source has at most one.
-type Batch struct {
+// A StagedSnapshot is a reading of a source that waits to be synced. A source has at most one.
+type StagedSnapshot struct {
 	Source string `json:"source"`
 	// Analysis is the run that made it.
 	Analysis catalog.Serial `json:"analysis"`
@@ -27,7 +27,7 @@ type Batch struct {
 }
 
 type storedBatch struct {
-	Batch
+	StagedSnapshot
 	Reach string `json:"reach"`
 	// Saved is that of the snapshot's origin.
 	Saved time.Time `json:"saved,omitzero"`
@@ -136,18 +136,18 @@ func (r *runner) stage(ctx context.Context, snapshot *catalog.Snapshot) error {
 			tx.Set(batchData+code+"/"+catalog.Serial(i).Sortable(), piece)
 		}
 		r.run.note("staged %d assets", snapshot.Len())
-		batch := Batch{Source: code, Analysis: r.run.ID, ReadAt: r.readAt, Assets: snapshot.Len()}
-		return batches.Put(tx, batchName(code), storedBatch{Batch: batch, Reach: r.source.reach(), Saved: snapshot.Origin.Saved})
+		batch := StagedSnapshot{Source: code, Analysis: r.run.ID, ReadAt: r.readAt, Assets: snapshot.Len()}
+		return batches.Put(tx, batchName(code), storedBatch{StagedSnapshot: batch, Reach: r.source.reach(), Saved: snapshot.Origin.Saved})
 	})
 }
 
 // Staged returns the batches that wait, ordered by source.
-func (h *Harvester) Staged(ctx context.Context) (waiting []Batch, err error) {
+func (h *Harvester) Staged(ctx context.Context) (waiting []StagedSnapshot, err error) {
 	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
 		all, err := batches.All(ctx, v)
 		for _, batch := range all {
 			if batch.Run == 0 {
-				waiting = append(waiting, batch.Batch)
+				waiting = append(waiting, batch.StagedSnapshot)
 			}
 		}
 		return err
@@ -201,7 +201,7 @@ type stagedRunner struct {
 // beginJob starts a run for each batch that waits. It also returns the runs by which other
 // jobs have applied the batches that were asked for.
 func (h *Harvester) beginJob(
-	ctx context.Context, tx *engine.Tx, asked []Batch, options SyncOptions,
+	ctx context.Context, tx *engine.Tx, asked []StagedSnapshot, options SyncOptions,
 ) (job []*stagedRunner, others []catalog.Serial, err error) {
 	all, err := sources.All(ctx, tx)
 	if err != nil {
@@ -229,7 +229,7 @@ func (h *Harvester) beginJob(
 				return nil, nil, err
 			}
 			job = append(job, r)
-		case staged && slices.ContainsFunc(asked, func(b Batch) bool { return b.Source == source.Code }):
+		case staged && slices.ContainsFunc(asked, func(b StagedSnapshot) bool { return b.Source == source.Code }):
 			others = append(others, batch.Run)
 		}
 	}

@@ -126,7 +126,7 @@ func TestRequestsDuringAJobAreMergedIntoTheNext(t *testing.T) {
 
 	for i, run := range own {
 		assert.Equal(t, codes[i], run.Source)
-		assert.Equal(t, map[bool]harvest.State{true: harvest.Partial, false: harvest.Succeeded}[codes[i] == "D"], run.State)
+		assert.Equal(t, map[bool]harvest.RunState{true: harvest.Partial, false: harvest.Succeeded}[codes[i] == "D"], run.State)
 		assert.Len(t, r.Assets(codes[i]), run.Added-1)
 		if i > 0 {
 			assert.Equal(t, own[1].Started, run.Started, "one job")

@@ -2,10 +2,8 @@ package server
 
 import (
 	"context"
-	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/server/internal/rest"
 )
 
@@ -39,16 +37,6 @@ type clearance struct {
 }
 
 func (s *Server) clearGone(ctx context.Context, in *rest.Body[catalog.ClearOptions]) (clearance, error) {
-	if code := in.Body.Source; code != "" {
-		// A misspelt code must not pass for a source with nothing to clear.
-		sources, err := s.harvester.Sources(ctx)
-		if err == nil && !slices.ContainsFunc(sources, func(source harvest.Source) bool { return source.Code == code }) {
-			err = catalog.Errorf(catalog.ErrNotFound, "there is no source %q: list the sources", code)
-		}
-		if err != nil {
-			return clearance{}, err
-		}
-	}
 	cleared, err := s.catalog.ClearGone(ctx, in.Body)
 	lines := cleared.Lines
 	return clearance{cleared, orEmpty(lines[:min(len(lines), maxLinesShown)]), len(lines) > maxLinesShown}, err

@@ -12,7 +12,7 @@ import (
 func (s *Server) addMCP() {
 	tools := mcpserver.New(s.harvester, mcpserver.Options{Version: s.options.Version, Timeout: s.options.Timeout})
 	handler := mcp.NewStreamableHTTPHandler(
-		func(r *http.Request) *mcp.Server { return tools.For(s.core.Principal(r.Context())) },
+		func(r *http.Request) *mcp.Server { return tools.For(s.catalog.Principal(r.Context())) },
 		&mcp.StreamableHTTPOptions{
 			Stateless: true, JSONResponse: true, PropagateRequestCancellation: true, MaxRequestBodyBytes: rest.SmallBody,
 			// That guards servers with no sign-in, and would refuse a proxy on the same machine.

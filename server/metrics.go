@@ -66,7 +66,7 @@ func runMetrics(last map[string]harvest.LastRun) prometheus.Gatherer {
 	states := gauge("stocktake_last_runs", "Sources by the state of their latest sync.", "state")
 	started := gauge("stocktake_last_run_start_time_seconds", "When the latest sync of a source started.", "source", "state")
 	took := gauge("stocktake_last_run_duration_seconds", "How long the latest sync of a source took, once it has ended.", "source")
-	for _, state := range []harvest.State{harvest.Running, harvest.Succeeded, harvest.Partial, harvest.Failed, harvest.Stopped, harvest.Stalled} {
+	for _, state := range []harvest.RunState{harvest.Running, harvest.Succeeded, harvest.Partial, harvest.Failed, harvest.Stopped, harvest.Stalled} {
 		states.WithLabelValues(string(state))
 	}
 	for source, run := range last {

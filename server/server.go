@@ -108,7 +108,7 @@ func New(ctx context.Context, h *harvest.Harvester, options Options) (*Server, e
 	}
 	s := &Server{
 		options: options, catalog: c, core: (*engine.Core)(c), harvester: h, graph: lineage.New(c), control: access.New(c),
-		hooks: webhook.New(h, options.Webhooks), intake: h.Intake(openlineage.Options{}), logger: (*engine.Core)(c).Logger(),
+		hooks: webhook.New(h, options.Webhooks), intake: h.Intake(openlineage.Options{}), logger: c.Logger(),
 		mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(), metrics: newMetrics(), readings: rest.NewReadings(c),
 	}
 	s.running, s.stop = context.WithCancel(context.Background())

@@ -123,9 +123,9 @@ func (s *Server) stageSnapshot(ctx context.Context, in *sourceUpload) (harvest.R
 	return s.harvester.AnalyzeFrom(ctx, in.Code, in)
 }
 
-func (s *Server) listStaged(ctx context.Context, in *rest.Paging) (rest.Page[harvest.Batch], error) {
+func (s *Server) listStaged(ctx context.Context, in *rest.Paging) (rest.Page[harvest.StagedSnapshot], error) {
 	waiting, err := s.harvester.Staged(ctx)
-	return rest.Sorted(*in, waiting, func(b harvest.Batch) string { return b.Source }), err
+	return rest.Sorted(*in, waiting, func(b harvest.StagedSnapshot) string { return b.Source }), err
 }
 
 type syncStagedInput struct {

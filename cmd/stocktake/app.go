@@ -23,7 +23,6 @@ import (
 	"github.com/stocktake/stocktake/cmd/internal/wiring"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/lineage"
 )
 
@@ -50,7 +49,6 @@ type app struct {
 // A session is the library, over an open store.
 type session struct {
 	catalog   *catalog.Catalog
-	core      *engine.Core
 	harvester *harvest.Harvester
 	graph     *lineage.Graph
 	access    *access.Control
@@ -91,7 +89,7 @@ func (a *app) sessionOver(store catalog.Store) *session {
 		Logger: slog.New(slog.NewTextHandler(a.stderr, nil)),
 	})
 	h := harvest.New(c, harvest.Options{Connectors: a.connectors, Keyring: a.keyring, MemoryBudget: a.budget})
-	return &session{catalog: c, core: (*engine.Core)(c), harvester: h, graph: lineage.New(c), access: access.New(c)}
+	return &session{catalog: c, harvester: h, graph: lineage.New(c), access: access.New(c)}
 }
 
 // open opens the store, which must exist. It is closed when the program ends.

@@ -2,13 +2,11 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/cmd/internal/display"
-	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/stream"
 )
 
@@ -74,9 +72,6 @@ func (a *app) clearGoneCommand() *cobra.Command {
 		Example: `  stocktake clear-gone --source shop
   stocktake clear-gone --under shop.shop.sales --days 90 --apply`,
 		RunE: a.withStore(func(ctx context.Context, s *session, _ []string) error {
-			if err := checkSource(ctx, s, options.Source); err != nil {
-				return err
-			}
 			stop := a.working("looking for what has gone")
 			cleared, err := s.catalog.ClearGone(ctx, options)
 			if stop(); err != nil {
@@ -160,17 +155,4 @@ func (a *app) purgeCommand() *cobra.Command {
 			return nil
 		}),
 	}
-}
-
-// checkSource takes the code of a source that exists or, as its runs show, once did.
-func checkSource(ctx context.Context, s *session, code string) error {
-	if code == "" {
-		return nil
-	}
-	for _, err := range s.harvester.Runs(ctx, harvest.RunOptions{Source: code, All: true, Limit: 1}) {
-		if !errors.Is(err, catalog.ErrDenied) { // clearing does not take the right to see runs
-			return err
-		}
-	}
-	return nil
 }

@@ -51,7 +51,7 @@ func (a *app) sayUnread(gaps []scope.Gap) status {
 
 func (a *app) sayNotes(notes []string) {
 	for _, note := range harvest.Brief(notes) {
-		a.say("note: %s", note)
+		a.say("note: %s", withFlags(note))
 	}
 }
 

@@ -89,7 +89,7 @@ func (a *app) printRun(run harvest.Run, passes []harvest.Pass) {
 		"lines", when(run.Lines > 0, display.Number(run.Lines)),
 		"error", run.Error,
 		"unread", strings.Join(unread, "\n"),
-		"notes", strings.Join(run.Notes, "\n"),
+		"notes", withFlags(strings.Join(run.Notes, "\n")),
 	)
 	if len(passes) > 0 {
 		a.out.Line("")
@@ -115,7 +115,7 @@ func (a *app) printRunSummary(run harvest.Run) {
 		a.out.Line("  could not %s %s", verb, gap)
 	}
 	for _, note := range notes {
-		a.out.Line("  note: %s", note)
+		a.out.Line("  note: %s", withFlags(note))
 	}
 	if len(unread)+len(notes) < len(run.Unread)+len(run.Notes) {
 		a.out.Line("  to see them all: stocktake run show %s", run.ID)

@@ -233,6 +233,9 @@ func (a *app) sourceGrantsCommand() *cobra.Command {
 				} else {
 					a.out.Text(grants)
 				}
+				if source.Passive() {
+					a.say("'stocktake source key %s' makes the intake key.", source.Code)
+				}
 			})
 			return nil
 		}),

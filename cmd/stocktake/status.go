@@ -74,7 +74,7 @@ func (a *app) report(ctx context.Context, err error) status {
 		a.say("stocktake: interrupted")
 		return statusFailed
 	}
-	a.say("stocktake: %s", strings.ReplaceAll(strings.TrimSpace(err.Error()), "\n", "; "))
+	a.say("stocktake: %s", strings.ReplaceAll(withFlags(strings.TrimSpace(err.Error())), "\n", "; "))
 	if marked, ok := errors.AsType[*statusError](err); ok {
 		return marked.status
 	}
@@ -82,4 +82,9 @@ func (a *app) report(ctx context.Context, err error) status {
 		return statusUsage
 	}
 	return statusFailed
+}
+
+// withFlags adds what to type to a message of the library, which names no flag.
+func withFlags(message string) string {
+	return strings.ReplaceAll(message, "accept the loss", "accept the loss (--accept-loss)")
 }

@@ -69,7 +69,7 @@ func newShop(t *testing.T) *gate {
 	return newGate(t, db)
 }
 
-func count(runs []harvest.Run, state harvest.State) (n int) {
+func count(runs []harvest.Run, state harvest.RunState) (n int) {
 	for _, run := range runs {
 		if run.State == state {
 			n++

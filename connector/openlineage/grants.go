@@ -6,7 +6,7 @@ import (
 	"github.com/stocktake/stocktake/connector"
 )
 
-const producerSettings = `# Put the source's intake key in place of KEY: 'stocktake source key CODE' makes one.
+const producerSettings = `# Put the source's intake key in place of KEY.
 
 # Airflow, with apache-airflow-providers-openlineage installed
 AIRFLOW__OPENLINEAGE__NAMESPACE=airflow

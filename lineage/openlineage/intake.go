@@ -16,7 +16,7 @@ import (
 // The failures of an [Intake] that a producer is told apart.
 var (
 	// ErrKey is a [catalog.ErrDenied].
-	ErrKey = catalog.Errorf(catalog.ErrDenied, "the intake key is unknown, or a new one has replaced it: make one with 'stocktake source key CODE'")
+	ErrKey = catalog.Errorf(catalog.ErrDenied, "the intake key is unknown, or a new one has replaced it: use the source's latest key, or make a new one")
 	// ErrBusy and ErrClosed mean that nothing was stored, and that the events can be sent again.
 	ErrBusy   = errors.New("the store is too busy to take events: send them again")
 	ErrClosed = errors.New("the intake is closed")

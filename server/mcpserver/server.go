@@ -10,7 +10,6 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/lineage"
 )
 
@@ -26,7 +25,6 @@ type Options struct {
 type Tools struct {
 	harvester *harvest.Harvester
 	catalog   *catalog.Catalog
-	core      *engine.Core
 	graph     *lineage.Graph
 	options   Options
 	schemas   *mcp.SchemaCache
@@ -35,7 +33,7 @@ type Tools struct {
 // New returns the tools of a harvester's catalogue.
 func New(h *harvest.Harvester, options Options) *Tools {
 	options.Version, options.Timeout = cmp.Or(options.Version, "(devel)"), cmp.Or(options.Timeout, 30*time.Second)
-	return &Tools{harvester: h, catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), graph: lineage.New(h.Catalog()), options: options, schemas: mcp.NewSchemaCache()}
+	return &Tools{harvester: h, catalog: h.Catalog(), graph: lineage.New(h.Catalog()), options: options, schemas: mcp.NewSchemaCache()}
 }
 
 const instructions = `Stocktake is a data catalogue: the databases, tables, columns, jobs and reports of an organisation, and how data flows between them. It holds metadata, never rows.
@@ -74,7 +72,7 @@ func add[In, Out any](s session, name, description string, answer func(context.C
 		// A tool runs in a goroutine of the SDK's, where a panic would end the process.
 		defer func() {
 			if panicked := recover(); panicked != nil {
-				s.core.Logger().ErrorContext(ctx, "tool panicked", "tool", name, "panic", panicked)
+				s.catalog.Logger().ErrorContext(ctx, "tool panicked", "tool", name, "panic", panicked)
 				err = errFault
 			}
 		}()
@@ -93,6 +91,6 @@ func (t *Tools) shown(ctx context.Context, tool string, err error) error {
 	case ctx.Err() != nil:
 		return errors.New("that took too long: ask for less, such as a smaller depth")
 	}
-	t.core.Logger().ErrorContext(ctx, "tool failed", "tool", tool, "error", err)
+	t.catalog.Logger().ErrorContext(ctx, "tool failed", "tool", tool, "error", err)
 	return errFault
 }

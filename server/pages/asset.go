@@ -8,7 +8,6 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/lineage"
 )
@@ -94,19 +93,7 @@ func (s *site) anyAsset(v *visit) (data assetData, err error) {
 	if err != nil {
 		return data, err
 	}
-	err = s.core.Read(v.ctx, catalog.ViewAssets, func(view *engine.View) error {
-		found, err := view.LookupAny(v.ctx, key)
-		if err != nil {
-			return err
-		}
-		data.Asset, data.Restorable = found.Asset(found.Key), found.Status == catalog.Deleted
-		if found.Status != catalog.Referenced {
-			return nil
-		}
-		namesakes, err := view.Records(v.ctx, catalog.RecordQuery{Parents: []catalog.ID{found.Parent}, Names: []string{catalog.Fold(found.Name)}})
-		data.Restorable = slices.ContainsFunc(namesakes, func(r *catalog.Record) bool { return r.Status == catalog.Deleted && r.Name == found.Name })
-		return err
-	})
+	data.Asset, data.Restorable, err = s.catalog.GetAny(v.ctx, key)
 	return data, err
 }
 

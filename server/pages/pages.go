@@ -11,7 +11,6 @@ import (
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/federation"
-	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/lineage"
 	"github.com/stocktake/stocktake/server/internal/rest"
 	"github.com/stocktake/stocktake/server/webhook"
@@ -35,7 +34,6 @@ type Options struct {
 type site struct {
 	options   Options
 	catalog   *catalog.Catalog
-	core      *engine.Core
 	harvester *harvest.Harvester
 	queue     harvest.Queue
 	hub       *federation.Hub
@@ -79,7 +77,7 @@ func New(h *harvest.Harvester, queue harvest.Queue, options Options) http.Handle
 	c := h.Catalog()
 	options.Timeout, options.LongTimeout = cmp.Or(options.Timeout, 30*time.Second), cmp.Or(options.LongTimeout, time.Hour)
 	s := &site{
-		options: options, catalog: c, core: (*engine.Core)(c), harvester: h, queue: queue, graph: lineage.New(c), control: access.New(c), hooks: webhook.New(h, webhook.Options{}),
+		options: options, catalog: c, harvester: h, queue: queue, graph: lineage.New(c), control: access.New(c), hooks: webhook.New(h, webhook.Options{}),
 		sessions: newSessions(c), origins: http.NewCrossOriginProtection(), files: newFiles(), pages: map[string]page{},
 		previews: rest.NewTurns(2, "previews", options.Timeout), walks: rest.NewTurns(8, "walks of the lineage", options.Timeout),
 		largeForms: rest.NewTurns(4, "large forms", options.Timeout),

@@ -78,7 +78,7 @@ func (s *site) showSource(v *visit) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := sourceData{sourceRow: sourceRow{Source: source, Description: describe(s.harvester.Connectors(), source.Connector)}, Now: s.core.Now()}
+	data := sourceData{sourceRow: sourceRow{Source: source, Description: describe(s.harvester.Connectors(), source.Connector)}, Now: s.catalog.Now()}
 	data.Details = signInDetails(data.Description, source)
 	schedules, schedulesErr := s.schedules(v)
 	availabilities, availabilitiesErr := s.harvester.Availabilities(v.ctx)

@@ -265,7 +265,7 @@ func (v *visit) fail(err error) {
 		v.status, v.Problem = r.status, r.text
 		return
 	}
-	problem := rest.Problem(v.ctx, v.site.core.Logger(), err)
+	problem := rest.Problem(v.ctx, v.site.catalog.Logger(), err)
 	v.status, v.Problem = problem.Status, problem.Detail
 }
 
@@ -293,7 +293,7 @@ func (v *visit) render(name string) {
 	}
 	var page bytes.Buffer
 	if err := v.site.files.execute(&page, name, v); err != nil {
-		v.site.core.Logger().ErrorContext(v.ctx, "a page could not be drawn", "page", name, "error", err)
+		v.site.catalog.Logger().ErrorContext(v.ctx, "a page could not be drawn", "page", name, "error", err)
 		http.Error(v.w, rest.Fault, http.StatusInternalServerError)
 		return
 	}

@@ -1,0 +1,83 @@
+package tagpush
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/connector"
+)
+
+// A Rule is the stored form of harvest.TagRule.
+type Rule struct {
+	From  string `json:"from"`
+	Match string `json:"match,omitempty"`
+	Tag   string `json:"tag"`
+	Value string `json:"value,omitempty"`
+}
+
+// A Map is the rules of one source.
+type Map []Rule
+
+// Version returns the version of the rules, in their order.
+func (m Map) Version() catalog.Version { return catalog.VersionOf(append(Map{}, m...)) }
+
+const maxRules = 1000
+
+func (r Rule) valueFor(written catalog.Curation) string {
+	labels := map[string][]string{
+		"tag": written.Tags, "term": written.Terms, "owner": written.Owners, "description": {written.Description},
+	}[r.From]
+	prefix, open := strings.CutSuffix(cmp.Or(r.Match, "*"), "*")
+	var matched []string
+	for _, label := range labels {
+		if open && len(label) > len(prefix) && strings.EqualFold(label[:len(prefix)], prefix) {
+			matched = append(matched, strings.TrimSpace(label[len(prefix):]))
+		} else if !open && strings.EqualFold(label, r.Match) {
+			matched = append(matched, label)
+		}
+	}
+	if len(matched) == 0 {
+		return ""
+	}
+	return cmp.Or(r.Value, strings.Join(matched, ", "))
+}
+
+// tagsFor returns the values that the map gives an asset, by tag.
+func (m Map) tagsFor(n *store.Node) map[string]string {
+	if len(n.Notes) == 0 {
+		return nil
+	}
+	tags, written := map[string]string{}, n.Curation()
+	for _, rule := range m {
+		if value := rule.valueFor(written); value != "" && tags[rule.Tag] == "" {
+			tags[rule.Tag] = value
+		}
+	}
+	return tags
+}
+
+// checked returns the map with each tag in its one spelling, and each rule once.
+func (m Map) checked(taker connector.TagTaker) (rules Map, err error) {
+	if len(m) > maxRules {
+		return nil, fmt.Errorf("a tag map has at most %d rules", maxRules)
+	}
+	for _, rule := range m {
+		if !slices.Contains([]string{"tag", "term", "owner", "description"}, rule.From) {
+			return nil, fmt.Errorf("a rule cannot read %q: use tag, term, owner or description", rule.From)
+		}
+		if rule.Tag, err = taker.TagName(rule.Tag); err != nil {
+			return nil, err
+		}
+		if err := taker.CheckTagValue(rule.Value); err != nil {
+			return nil, err
+		}
+		if !slices.Contains(rules, rule) {
+			rules = append(rules, rule)
+		}
+	}
+	return rules, nil
+}
