@@ -50,9 +50,8 @@ type Preview struct {
 	snapshot *catalog.Snapshot
 }
 
-// Preview reads a source and works out what a sync would do, by doing it in a transaction
-// that is rolled back. It holds the store's turn to write for that long, though not while
-// the source is read.
+// Preview reads a source and works out what a sync would do, by doing it on a copy-on-write
+// view of the catalogue. It takes no turn to write, and the store may be one that can only be read.
 func (h *Harvester) Preview(ctx context.Context, code string, options PreviewOptions) (*Preview, error) {
 	source, err := h.runnable(ctx, code)
 	if err != nil {

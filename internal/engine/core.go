@@ -3,12 +3,12 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"time"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/overlay"
 )
 
 // A Core is a catalogue as the packages of this module use it: with transactions on the stored
@@ -76,16 +76,10 @@ func (c *Core) Update(ctx context.Context, fn func(*Tx) error) error {
 	return nil
 }
 
-var errRollBack = errors.New("rolled back on purpose")
-
-// Try is Update that never commits. Previews and dry runs use it, so that they
-// cannot differ from the real thing.
+// Try is Update on an overlay that is thrown away, so it takes no turn and needs no right to write.
+// Previews and dry runs use it, so that they cannot differ from the real thing.
 func (c *Core) Try(ctx context.Context, fn func(*Tx) error) error {
-	err := c.store.Update(ctx, func(w store.Writer) error { return cmp.Or(c.transact(ctx, w, fn), errRollBack) })
-	if errors.Is(err, errRollBack) {
-		return nil
-	}
-	return err
+	return c.store.View(ctx, func(r store.Reader) error { return c.transact(ctx, overlay.New(r), fn) })
 }
 
 // Read is View for an actor who holds the permission everywhere.

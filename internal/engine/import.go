@@ -93,6 +93,7 @@ func (in *importer) read(ctx context.Context, r io.Reader) error {
 	if !in.ended {
 		return model.Errorf(model.ErrInvalid, "the export is cut short after line %d, so nothing was imported: export again", n)
 	}
+	in.revises = false // the revision is the exported one
 	return in.checkTree()
 }
 

@@ -24,7 +24,7 @@ func (tx *Tx) Purge(ctx context.Context) (purged model.Purged, err error) {
 		return model.Purged{}, err
 	}
 	through := tx.counters[counterChanges]
-	kept, err := tx.Changes(ctx, store.ChangeQuery{After: tx.counters[counterPurged], Since: cutoff, Limit: 1})
+	kept, err := tx.Changes(ctx, store.ChangeQuery{After: tx.Last(counterPurged), Since: cutoff, Limit: 1})
 	if err != nil {
 		return model.Purged{}, err
 	}

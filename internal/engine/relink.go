@@ -64,7 +64,7 @@ func (tx *Tx) Relink(ctx context.Context, before, after []*store.Mention) error 
 }
 
 func (tx *Tx) putMention(id model.Serial, m *store.Mention) {
-	tx.buffer.mentions[id], tx.buffer.shared = m, true
+	tx.buffer.mentions[id], tx.buffer.shared, tx.revises = m, true, true
 	tx.buffer.grew(4)
 }
 

@@ -29,6 +29,10 @@ type Tx struct {
 	counters map[string]model.Serial
 	touched  map[string]bool
 	onCommit []func()
+	// revises is set once a record or a mention is written.
+	revises bool
+	// consulted has, in a draft, the series on whose numbers it depends.
+	consulted map[string]bool
 }
 
 const (
@@ -36,6 +40,8 @@ const (
 	// staleNames queues the names whose mentions wait to be resolved again.
 	staleNames = Shelf[[]string]("stale/")
 
+	counterRecords    = "records"
+	counterRevision   = "revision"
 	counterChanges    = "changes"
 	counterPurged     = "purged"         // the last cursor that retention dropped
 	counterLastPurged = "purged-checked" // the same, checked
@@ -46,11 +52,8 @@ func (c *Core) transact(ctx context.Context, w store.Writer, fn func(*Tx) error)
 	if err != nil {
 		return err
 	}
-	b := newBuffer(ctx, w)
-	defer b.wait() //nolint:errcheck // on the way to a commit, flush has reported it
-	tx := &Tx{View: c.newView(b), Now: c.Now(), Actor: c.Principal(ctx).Actor, buffer: b, counters: map[string]model.Serial{}, touched: map[string]bool{}}
-	maps.Copy(tx.counters, stored)
-	tx.laterEntries = map[string][]byte{}
+	tx := c.newTx(ctx, w, stored)
+	defer tx.buffer.wait() //nolint:errcheck // on the way to a commit, flush has reported it
 	if err := fn(tx); err != nil {
 		return err
 	}
@@ -62,12 +65,26 @@ func (c *Core) transact(ctx context.Context, w store.Writer, fn func(*Tx) error)
 	if err := tx.Postpone(); err != nil {
 		return err
 	}
+	if tx.revises {
+		tx.counters[counterRevision]++
+	}
 	if !maps.Equal(stored, tx.counters) {
 		if err := counters.Put(tx, "all", tx.counters); err != nil {
 			return err
 		}
 	}
-	return b.flush()
+	return tx.buffer.flush()
+}
+
+func (c *Core) newTx(ctx context.Context, w store.Writer, last map[string]model.Serial) *Tx {
+	b := newBuffer(ctx, w)
+	tx := &Tx{
+		View: c.newView(b), Now: c.Now(), Actor: c.Principal(ctx).Actor,
+		buffer: b, counters: map[string]model.Serial{}, touched: map[string]bool{},
+	}
+	maps.Copy(tx.counters, last)
+	tx.laterEntries = map[string][]byte{}
+	return tx
 }
 
 // OnCommit has fn called once the transaction is committed, and never if it is not.
@@ -76,14 +93,33 @@ func (tx *Tx) OnCommit(fn func()) { tx.onCommit = append(tx.onCommit, fn) }
 // Next returns the next number of the named series. A series has no gaps.
 func (tx *Tx) Next(series string) model.Serial {
 	tx.counters[series]++
-	return tx.counters[series]
+	return tx.Last(series)
 }
 
 // Last returns the number that Next last gave for the series.
-func (tx *Tx) Last(series string) model.Serial { return tx.counters[series] }
+func (tx *Tx) Last(series string) model.Serial {
+	if tx.consulted != nil {
+		tx.consulted[series] = true
+	}
+	return tx.counters[series]
+}
+
+// Revision counts the transactions that have written records or mentions, this one included.
+func (tx *Tx) Revision() model.Serial {
+	if tx.revises {
+		return tx.Last(counterRevision) + 1
+	}
+	return tx.Last(counterRevision)
+}
+
+// Revision counts the committed transactions that have written records or mentions.
+func (v *View) Revision(ctx context.Context) (model.Serial, error) {
+	stored, _, err := counters.Get(ctx, v, "all")
+	return stored[counterRevision], err
+}
 
 // NewID gives out the id for a new record.
-func (tx *Tx) NewID() model.ID { return model.RecordID(int64(tx.Next("records"))) }
+func (tx *Tx) NewID() model.ID { return model.RecordID(int64(tx.Next(counterRecords))) }
 
 // Put writes a record, which must be whole.
 func (tx *Tx) Put(rec *store.Record) {
@@ -105,14 +141,14 @@ func (tx *Tx) put(rec *store.Record) {
 	if _, known := tx.locations[rec.ID]; known {
 		tx.locations[rec.ID] = store.Location{Parent: rec.Parent, Name: rec.Name}
 	}
-	tx.buffer.records[rec.ID] = rec
+	tx.buffer.records[rec.ID], tx.revises = rec, true
 	tx.buffer.grew(1 + len(rec.Fields))
 }
 
 // Remove drops a record for good, leaving no tombstone.
 func (tx *Tx) Remove(id model.ID) {
 	delete(tx.records, id)
-	tx.buffer.records[id] = nil
+	tx.buffer.records[id], tx.revises = nil, true
 	tx.buffer.grew(1)
 }
 
@@ -137,8 +173,9 @@ func (tx *Tx) RemoveEntries(ctx context.Context, prefix string) error {
 // Log adds lines to the history and the change feed.
 func (tx *Tx) Log(lines ...model.Line) {
 	for i := range lines {
+		tx.counters[counterChanges]++ // not by Next, since a draft's changes can be renumbered
 		tx.buffer.changes = append(tx.buffer.changes, model.Change{
-			Cursor: tx.Next(counterChanges), At: tx.Now, Actor: tx.Actor, Source: tx.Source, Run: tx.Run, Line: lines[i],
+			Cursor: tx.counters[counterChanges], At: tx.Now, Actor: tx.Actor, Source: tx.Source, Run: tx.Run, Line: lines[i],
 		})
 		if tx.Observe != nil {
 			tx.Observe(lines[i])

@@ -3,21 +3,17 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
-	"math"
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/packed"
 )
 
 var (
 	changesTable = table{"changes", 1, []string{"chunk", "latest", "data"}}
 	historyTable = table{"history", 2, []string{"record", "chunk"}}
 )
-
-// changesPerChunk weighs the cost of a row against that of unpacking a whole chunk
-// for the history of one asset.
-const changesPerChunk = 512
 
 func (r reader) Changes(ctx context.Context, q catalog.ChangeQuery) ([]catalog.Change, error) {
 	var found []catalog.Change
@@ -34,7 +30,7 @@ func (r reader) Changes(ctx context.Context, q catalog.ChangeQuery) ([]catalog.C
 			}
 			changes, err := store.UnpackChanges(data)
 			for i := range changes {
-				if c := &changes[i]; !full() && matches(q, c) {
+				if c := &changes[i]; !full() && packed.Matches(q, c) {
 					found = append(found, *c)
 				}
 			}
@@ -61,29 +57,12 @@ func (r reader) chunksQuery(q catalog.ChangeQuery, after int64) (query string, a
 	return "SELECT chunk, data FROM @changes" + f.String() + " ORDER BY chunk", f.args
 }
 
-func matches(q catalog.ChangeQuery, c *catalog.Change) bool {
-	return c.Cursor > q.After && !c.At.Before(q.Since) &&
-		(q.Record == 0 || c.Asset.Record() == q.Record || c.Other.Record() == q.Record)
-}
-
-func (w *writer) appendChanges(ctx context.Context, b *catalog.Batch) error {
+func (w *writer) appendChanges(ctx context.Context, b *packed.Batch) error {
 	var chunks, history []any
-	var records []catalog.ID
-	for changes := range slices.Chunk(b.Changes, changesPerChunk) {
-		chunk, latest := int64(changes[len(changes)-1].Cursor), int64(math.MinInt64)
-		records = records[:0]
-		for i := range changes {
-			c := &changes[i]
-			latest = max(latest, c.At.UnixMicro())
-			for _, id := range [...]catalog.ID{c.Asset.Record(), c.Other.Record()} {
-				if id != 0 && (len(records) == 0 || id != records[len(records)-1]) {
-					records = append(records, id)
-				}
-			}
-		}
-		chunks = append(chunks, chunk, latest, store.PackChanges(changes))
-		for _, record := range numbers(records) {
-			history = append(history, record, chunk)
+	for _, chunk := range b.Changes {
+		chunks = append(chunks, int64(chunk.Last), chunk.Latest, chunk.Data)
+		for _, record := range chunk.Records {
+			history = append(history, int64(record), int64(chunk.Last))
 		}
 	}
 	if err := w.insert(ctx, changesTable, chunks); err != nil {

@@ -5,10 +5,9 @@ import (
 	"database/sql"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/packed"
 )
 
 var postingsTable = table{"postings", 2, []string{"term", "block", "data"}}
@@ -75,44 +74,34 @@ func (w *writer) openIndex(ctx context.Context) error {
 	return err
 }
 
-// change notes the difference between the terms that a record had and has.
-func (p *postingBuffer) change(id catalog.ID, had, has []store.Term) {
-	p.lastRecord = max(p.lastRecord, id)
-	if slices.Equal(had, has) {
-		return
+func (p *postingBuffer) add(postings packed.Postings) {
+	for term, list := range postings {
+		var edits *[]byte
+		number := int64(-1)
+		for _, posting := range *list {
+			if posting.Ordinal()/blockSize != number {
+				number = posting.Ordinal() / blockSize
+				edits = p.editsOf(number, term)
+			}
+			*edits = appendPosting(*edits, int(posting.Ordinal()%blockSize), posting.Weight())
+		}
+		p.bytes += len(*list) * postingSize
 	}
-	number, position := id.Ordinal()/blockSize, int(id.Ordinal()%blockSize)
+}
+
+func (p *postingBuffer) editsOf(number int64, term string) *[]byte {
 	terms := p.edits[number]
 	if terms == nil {
 		terms = map[string]*[]byte{}
 		p.edits[number] = terms
 	}
-	set := func(term string, weight uint8) {
-		edits := terms[term]
-		if edits == nil {
-			edits = new([]byte)
-			terms[strings.Clone(term)] = edits
-			p.bytes += len(term) + editOverhead
-		}
-		*edits = appendPosting(*edits, position, weight)
-		p.bytes += postingSize
+	edits := terms[term]
+	if edits == nil {
+		edits = new([]byte)
+		terms[term] = edits
+		p.bytes += len(term) + editOverhead
 	}
-	var gone map[string]uint8
-	if len(had) > 0 {
-		gone = make(map[string]uint8, len(had))
-	}
-	for _, term := range had {
-		gone[term.Text] = term.Weight
-	}
-	for _, term := range has {
-		if gone[term.Text] != term.Weight {
-			set(term.Text, term.Weight)
-		}
-		delete(gone, term.Text)
-	}
-	for term := range gone {
-		set(term, 0)
-	}
+	return edits
 }
 
 // affects reports whether the buffer may change the answer to q.

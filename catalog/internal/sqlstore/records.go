@@ -7,6 +7,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/packed"
 )
 
 var recordsTable = table{"records", 1, []string{"id", "parent", "name", "folded", "head", "fields"}}
@@ -72,53 +73,27 @@ func (r reader) selectRecords(ctx context.Context, q catalog.RecordQuery, f *fil
 	return records, nil
 }
 
-// recordsPerStep bounds the memory that a batch of any size takes to write.
-const recordsPerStep = 1024
-
-func (w *writer) writeRecords(ctx context.Context, b *catalog.Batch) error {
-	for ids := range slices.Chunk(b.RemoveRecords, recordsPerStep) {
-		old, err := w.storedTerms(ctx, ids)
-		if err != nil {
-			return err
-		}
-		for id, terms := range old {
-			w.index.change(id, terms, nil)
-		}
+func (w *writer) writeRecords(ctx context.Context, b *packed.Batch) error {
+	if len(b.Records)+len(b.Rest.RemoveRecords) == 0 {
+		return nil
+	}
+	if err := w.openIndex(ctx); err != nil {
+		return err
+	}
+	if ids := b.Rest.RemoveRecords; len(ids) > 0 {
 		if err := w.remove(ctx, "records", w.filter().in("id", numbers(ids))); err != nil {
 			return err
 		}
-		if err := w.flushPostingsIfFull(ctx); err != nil {
-			return err
-		}
 	}
-	for records := range slices.Chunk(b.Records, recordsPerStep) {
-		if err := w.putRecords(ctx, records); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *writer) putRecords(ctx context.Context, records []*catalog.Record) error {
-	ids := make([]catalog.ID, len(records))
-	for i, r := range records {
-		ids[i] = r.ID
-	}
-	old, err := w.storedTerms(ctx, ids)
-	if err != nil {
-		return err
-	}
-	added := make([]any, 0, (len(records)-len(old))*len(recordsTable.columns))
+	added := make([]any, 0, len(b.Records)*len(recordsTable.columns))
 	var replaced []any
-	for _, r := range records {
-		terms, exists := old[r.ID]
+	for _, r := range b.Records {
 		rows := &added
-		if exists {
+		if r.Replaces {
 			rows = &replaced
 		}
-		head, fields := r.Pack()
-		*rows = append(*rows, int64(r.ID), int64(r.Parent), indexable(r.Name), indexable(catalog.Fold(r.Name)), head, fields)
-		w.index.change(r.ID, terms, r.Terms())
+		*rows = append(*rows, int64(r.ID), int64(r.Parent), indexable(r.Name), indexable(r.Folded), r.Head, r.Fields)
+		w.index.lastRecord = max(w.index.lastRecord, r.ID)
 	}
 	if err := w.insert(ctx, recordsTable, added); err != nil {
 		return err
@@ -126,11 +101,19 @@ func (w *writer) putRecords(ctx context.Context, records []*catalog.Record) erro
 	if err := w.upsert(ctx, recordsTable, replaced); err != nil {
 		return err
 	}
+	w.index.add(b.Postings)
 	return w.flushPostingsIfFull(ctx)
 }
 
-// storedTerms returns the terms of those of the records that exist.
-func (w *writer) storedTerms(ctx context.Context, ids []catalog.ID) (map[catalog.ID][]store.Term, error) {
+// storedTerms returns the terms of the stored records that a batch replaces or removes.
+func (w *writer) storedTerms(ctx context.Context, b *catalog.Batch) (map[catalog.ID][]store.Term, error) {
+	ids := slices.Clone(b.RemoveRecords)
+	for _, r := range b.Records {
+		ids = append(ids, r.ID)
+	}
+	if len(ids) == 0 {
+		return nil, nil
+	}
 	if err := w.openIndex(ctx); err != nil || slices.Min(ids) > w.index.lastRecord {
 		return nil, err
 	}

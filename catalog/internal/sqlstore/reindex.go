@@ -9,6 +9,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/packed"
 )
 
 // versionTerm has one row among the postings, with no records, whose block is the version of the
@@ -75,7 +76,15 @@ func (w *writer) rebuildIndex(ctx context.Context) error {
 		}
 	}
 	w.index = postingBuffer{edits: map[int64]map[string]*[]byte{}}
-	err := w.eachRecord(ctx, func(r *catalog.Record) { w.index.change(r.ID, nil, r.Terms()) }, w.flushPostingsIfFull)
+	postings := packed.Postings{}
+	err := w.eachRecord(ctx, func(r *catalog.Record) {
+		postings.Change(r.ID, nil, r.Terms())
+		w.index.lastRecord = r.ID
+	}, func(ctx context.Context) error {
+		w.index.add(postings)
+		clear(postings)
+		return w.flushPostingsIfFull(ctx)
+	})
 	if err != nil {
 		return err
 	}

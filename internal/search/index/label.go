@@ -7,6 +7,9 @@ import (
 // Labels are the terms by which the engine, rather than a person, finds records.
 // They start with #, which no word of a search does.
 
+// IsLabel tells a label from the other terms of a record.
+func IsLabel(term string) bool { return term != "" && term[0] == '#' }
+
 // StatusLabel marks the records in which some asset is listed under a status other than [Present].
 func StatusLabel(s model.Status) string { return "#status:" + string(s) }
 
