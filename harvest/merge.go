@@ -104,7 +104,7 @@ func (g *merging) join(ctx context.Context, was, is engine.Found, parent, leftIn
 	rec := was.Record
 	m := merger{Old: was.ID, New: is.ID, OldRecord: rec.Clone(), NewRecord: is.Record.Clone()}
 	m.Twins = plan.Twins(m.OldRecord, m.Old, m.NewRecord, m.New)
-	stays := leftIn != 0 && !plan.Gone(was.Node) && (!g.sameSystem || !plan.SharedID(was.Node, is.Node))
+	stays := leftIn != 0 && !plan.Gone(was.Node) && !was.OnlyPut() && (!g.sameSystem || !plan.SharedID(was.Node, is.Node))
 
 	var joined []store.Node
 	old := rec.Clone()
@@ -172,6 +172,14 @@ func takeOver(old, node *store.Node, at store.Location, leavesBlank, sameSystem 
 	})
 	old.Kind, old.Status, old.Tombstone, old.Claims = node.Kind, node.Status, node.Tombstone, slices.Concat(node.Claims, others)
 	old.CataloguedBy = cmp.Or(old.CataloguedBy, node.CataloguedBy)
+	for _, put := range node.Puts {
+		if old.PutBy(put.By) == nil {
+			old.Puts = append(old.Puts, put)
+		}
+	}
+	if len(old.Puts) > 0 && old.Status == catalog.Missing {
+		old.Status = catalog.Present
+	}
 }
 
 // joinNotes adds what people wrote on a new asset, which has the key given, to the old one.
@@ -212,7 +220,7 @@ func (g *merging) unpaired(old []*store.Node, joined []store.Node, key catalog.K
 		if taken[store.Location{Parent: node.Parent, Name: node.Name}] {
 			engine.Displace(node)
 		}
-		if node.Status == catalog.Present && !plan.Gone(node) {
+		if node.Status == catalog.Present && !plan.Gone(node) && len(node.Puts) == 0 {
 			node.Status = catalog.Missing
 			for i := range node.Claims {
 				node.Claims[i].Absence = &model.Absence{Since: g.tx.Now, Reason: model.ReasonGone, Judged: true}
@@ -298,7 +306,7 @@ func (g *merging) joinInside(ctx context.Context, m *merger) error {
 	}
 	olds = slices.DeleteFunc(olds, func(id catalog.ID) bool { return joined[id] })
 	return cmp.Or(g.archive.err, g.tx.Each(ctx, olds, func(rec *catalog.Record, key catalog.Key) error {
-		if leftIn != 0 && !plan.Gone(&rec.Node) {
+		if leftIn != 0 && !plan.Gone(&rec.Node) && !rec.OnlyPut() {
 			g.adopt(rec, leftIn)
 			return nil
 		}

@@ -162,6 +162,7 @@ func scheduleAsRead(ctx context.Context, tx *engine.Tx, code string, read []cata
 
 func (h *Harvester) checkUnattended(source Source) error {
 	c, err := h.connectors.Named(source.Connector)
+	err = cmp.Or(source.checkReadable(), err)
 	if err == nil && slices.ContainsFunc(c.Describe().Ways, func(w connector.Way) bool { return w.Name == source.Way && w.NeedsPerson }) {
 		err = catalog.Errorf(catalog.ErrInvalid,
 			"source %s signs in by %s, which needs a person: choose another way in, or sync it by hand", source.Code, source.Way)

@@ -1,6 +1,7 @@
 package harvest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -135,6 +136,7 @@ func (s Source) config() connector.Config {
 // access returns what it takes to sign in to a source.
 func (h *Harvester) access(source storedSource) (connector.Connector, connector.Config, error) {
 	c, err := h.connectors.Named(source.Connector)
+	err = cmp.Or(source.checkReadable(), err)
 	if err == nil {
 		err = harvesting.Folders(h.options.Folders).Check(c.Describe(), source.Settings)
 	}
@@ -191,7 +193,7 @@ func (h *Harvester) Test(ctx context.Context, code string) (connector.Probe, err
 // Grants returns what to ask the administrator of a source for, or "" if it needs nothing.
 func (h *Harvester) Grants(ctx context.Context, code string) (string, error) {
 	source, err := h.Source(ctx, code)
-	if err != nil {
+	if err != nil || source.Connector == NoConnector {
 		return "", err
 	}
 	c, err := h.connectors.Named(source.Connector)
@@ -205,7 +207,7 @@ func (h *Harvester) Grants(ctx context.Context, code string) (string, error) {
 // [catalog.Catalog.ExtendModel] to add it.
 func (h *Harvester) Needs(ctx context.Context, code string) (catalog.Model, error) {
 	source, err := h.Source(ctx, code)
-	if err != nil {
+	if err != nil || source.Connector == NoConnector {
 		return catalog.Model{}, err
 	}
 	c, err := h.connectors.Named(source.Connector)

@@ -64,6 +64,10 @@ func (h *Harvester) edit(old storedSource, spec Spec) (storedSource, map[string]
 	if err := s.check(); err != nil {
 		return s, nil, err
 	}
+	if spec.URL == "" && cmp.Or(spec.Connector, old.Connector) == NoConnector {
+		s, err := withoutConnector(s, spec)
+		return s, nil, err
+	}
 	secrets, err := h.configure(&s, old.Source, spec)
 	if err != nil {
 		return s, nil, catalog.Errorf(catalog.ErrInvalid, "%w", err)

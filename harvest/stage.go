@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
@@ -80,12 +79,7 @@ func (h *Harvester) AnalyzeFrom(ctx context.Context, code string, file io.Reader
 		return Run{}, err
 	}
 	return h.analyze(ctx, code, func(context.Context, storedSource) (*catalog.Snapshot, error) {
-		read, err := snapshot.ReadWithin(file, h.options.MemoryBudget)
-		if err != nil {
-			return nil, catalog.Errorf(catalog.ErrInvalid, "%w", err)
-		}
-		read.Origin.Saved = h.savedAt(file)
-		return read, nil
+		return h.readSnapshot(file)
 	})
 }
 

@@ -26,6 +26,7 @@ type Explanation struct {
 	LastSeen    Sighting         `json:"last_seen,omitzero"`
 	LastCovered Sighting         `json:"last_covered,omitzero"`
 	Claims      []Standing       `json:"claims"`
+	PutBy       []catalog.Actor  `json:"put_by,omitempty"`
 	FormerKeys  []catalog.Key    `json:"former_keys,omitempty"`
 	Tombstone   *model.Tombstone `json:"tombstone,omitempty"`
 }
@@ -187,7 +188,7 @@ func verdictOf(
 
 func (e *Explanation) explain(n *store.Node) {
 	absence, absent := n.Absence()
-	e.MissingSince = n.MissingSince()
+	e.MissingSince, e.PutBy = n.MissingSince(), n.Asset(e.Key).PutBy
 	since := absence.Since.Format(time.DateOnly)
 	switch {
 	case n.Status == catalog.Referenced:
@@ -195,6 +196,8 @@ func (e *Explanation) explain(n *store.Node) {
 	case n.Status == catalog.Deleted:
 		e.Reason = fmt.Sprintf("%s; deleted on %s by %s, and it can be restored",
 			cmp.Or(absence.Reason, n.Tombstone.Reason), n.Tombstone.At.Format(time.DateOnly), n.Tombstone.By)
+	case n.OnlyPut():
+		e.Reason = whyPut(n)
 	case n.Status == catalog.Missing:
 		e.Reason, e.Held = absence.Reason+" since "+since, absence.Holds
 		if e.Held != 0 {
@@ -215,4 +218,16 @@ func (e *Explanation) explain(n *store.Node) {
 			}
 		}
 	}
+}
+
+func whyPut(n *store.Node) string {
+	if len(n.Puts) == 0 {
+		return "it was made to hold what was put, and no source shows it"
+	}
+	last := n.Puts[len(n.Puts)-1]
+	reason := fmt.Sprintf("%s put it on %s, and no sync judges that", last.By, last.At.Format(time.DateOnly))
+	if len(n.Claims) > 0 {
+		reason += "; no source shows it any more"
+	}
+	return reason
 }

@@ -20,6 +20,7 @@ func (s *Server) addAssets(api *rest.API) {
 	rest.JSON(api, rest.Op{ID: "history", Route: "GET /asset/history", Summary: "List what happened to an asset, oldest first"}, s.history)
 	rest.JSON(api, rest.Op{ID: "search", Route: "GET /search", Summary: "Find assets by words, best first"}, s.search)
 	rest.JSON(api, rest.Op{ID: "list-changes", Route: "GET /changes", Summary: "Follow the change feed, oldest first"}, s.listChanges)
+	s.addPuts(api)
 }
 
 type listAssetsInput struct {

@@ -67,6 +67,10 @@ var rules = map[string]rule{
 	"list-changes":    {viewers, "GET /changes", ""},
 	"annotate":        {curators, "PATCH /asset?key=s.d.p.base", `{"description":"d","tags":{"add":["gold"]}}`},
 
+	"put-assets": {curators, "POST /assets",
+		`{"assets":[{"key":"s.orders","kind":"topic","attributes":{"a":"b"},"fields":[{"name":"id"}],"links":[{"to":"s.d.p.base"}]}]}`},
+	"withdraw-asset": {curators, "POST /asset/withdraw?key=s.own", ""},
+
 	"delete-asset":           {admins, "DELETE /asset?key=s.d.p.base.id", ""},
 	"restore-asset":          {managers, "POST /asset/restore?key=s.d.p.report.spare", ""},
 	"clear-gone":             {managers, "POST /clear-gone", `{"days":0,"source":"s"}`},
@@ -108,6 +112,7 @@ var rules = map[string]rule{
 	"sync-plan":        {managers, "POST /sources/s/plan", "{plan}"},
 	"analyze":          {managers, "POST /sources/s/analyze", ""},
 	"stage-snapshot":   {admins, "PUT /sources/s/staged", "{snapshot}"},
+	"sync-snapshot":    {admins, "PUT /sources/s/snapshot", "{snapshot}"},
 	"list-staged":      {managers, "GET /staged", ""},
 	"sync-staged":      {managers, "POST /staged/sync", ""},
 	"list-schedules":   {viewers, "GET /schedules", ""},

@@ -20,6 +20,10 @@ func (s *Server) addSyncs(api *rest.API) {
 	rest.JSON(api, rest.Op{ID: "sync-plan", Route: "POST /sources/{code}/plan", Summary: "Apply a plan exactly, or not at all", Long: true, Heavy: true, Takes: rest.Gzip}, s.syncPlan)
 	rest.JSON(api, rest.Op{ID: "analyze", Route: "POST /sources/{code}/analyze", Summary: "Read a source and stage the reading", Long: true, Heavy: true}, s.analyze)
 	rest.JSON(api, rest.Op{ID: "stage-snapshot", Route: "PUT /sources/{code}/staged", Summary: "Stage a snapshot that was made elsewhere", Long: true, Heavy: true, Takes: rest.JSONLines}, s.stageSnapshot)
+	rest.JSON(api, rest.Op{
+		ID: "sync-snapshot", Route: "PUT /sources/{code}/snapshot", Summary: "Sync one source from a snapshot, adding the source if it is new",
+		Long: true, Heavy: true, Takes: rest.JSONLines,
+	}, s.syncSnapshot)
 	rest.JSON(api, rest.Op{ID: "list-staged", Route: "GET /staged", Summary: "List the readings that wait to be synced"}, s.listStaged)
 	rest.JSON(api, rest.Op{ID: "sync-staged", Route: "POST /staged/sync", Summary: "Apply all that is staged, as one job", Long: true}, s.syncStaged)
 }

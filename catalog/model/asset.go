@@ -13,11 +13,13 @@ type Asset struct {
 	Status Status `json:"status"`
 	// Curation is what people wrote.
 	Curation
-	// Attributes is what sources say, and is read-only.
+	// Attributes is what sources, and those who put it, say. Only they change it.
 	Attributes Attributes `json:"attributes"`
 	// CataloguedBy is the source that first brought it in, and Sources all that claim it.
 	CataloguedBy string   `json:"catalogued_by,omitempty"`
 	Sources      []string `json:"sources,omitempty"`
+	// PutBy are the actors who put it. While there is one, it is never missing.
+	PutBy []Actor `json:"put_by,omitempty"`
 	// MissingSince and Held are set for an asset that has gone from its sources, even if the
 	// policy [Report] keeps it present.
 	MissingSince time.Time `json:"missing_since,omitzero"`

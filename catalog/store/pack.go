@@ -58,6 +58,7 @@ func UnpackRecord(head, fields []byte) (*Record, error) {
 // column one byte.
 func (n *Node) pack(w *wire.Writer, base model.ID) {
 	w.ExtraString(0, n.Displaced)
+	wire.WriteExtraList(w, 1, n.Puts, (*Put).pack)
 	w.EndExtras(string(n.Unknown))
 	w.Uint(uint64(n.Parent ^ base))
 	w.String(string(n.Kind))
@@ -75,6 +76,7 @@ func (n *Node) pack(w *wire.Writer, base model.ID) {
 
 func (n *Node) unpack(r *wire.Reader, base model.ID) {
 	n.Displaced = r.ExtraString(0)
+	n.Puts = wire.ReadExtraList(r, 1, (*Put).unpack)
 	n.Unknown = model.Unknown(r.EndExtras())
 	n.Parent = model.ID(r.Uint()) ^ base
 	n.Kind = model.Kind(r.String())

@@ -20,6 +20,10 @@ func (n *Node) Asset(key model.Key) model.Asset {
 		a.Sources = append(a.Sources, claim.Source)
 	}
 	slices.Sort(a.Sources)
+	for _, put := range n.Puts {
+		a.PutBy = append(a.PutBy, put.By)
+	}
+	slices.Sort(a.PutBy)
 	if a.MissingSince = n.MissingSince(); !a.MissingSince.IsZero() {
 		absence, _ := n.Absence()
 		a.Held = absence.Holds
@@ -51,6 +55,8 @@ type Node struct {
 	CataloguedBy string `json:"catalogued_by,omitempty"`
 	// Claims has one claim a source, the most recently changed first.
 	Claims []Claim `json:"claims,omitempty"`
+	// Puts has one for each actor who put the asset, the most recently changed last.
+	Puts []Put `json:"puts,omitempty"`
 	// Notes holds what people wrote: here, and on placeholders that resolve here.
 	Notes []Note `json:"notes,omitempty"`
 	// Former lists where it used to be, so that old keys resolve.
@@ -108,8 +114,12 @@ func (n *Node) Claim(source string) *Claim {
 }
 
 // Absence sums up the claims of an asset that every claimant finds absent: the
-// latest absence, with the holds of all. It reports false for any other asset.
+// latest absence, with the holds of all. It reports false for any other asset, and so
+// for one that somebody put.
 func (n *Node) Absence() (model.Absence, bool) {
+	if len(n.Puts) > 0 {
+		return model.Absence{}, false
+	}
 	var latest model.Absence
 	holds, judged := model.Holds(0), true
 	for _, claim := range n.Claims {
@@ -125,11 +135,14 @@ func (n *Node) Absence() (model.Absence, bool) {
 	return latest, len(n.Claims) > 0
 }
 
-// Attributes merges what the sources say. A source that still sees the asset wins
-// over one that does not, and then the one that changed its word last.
+// Attributes merges what the sources say and what was put. A source that still sees the asset wins,
+// then what was put, then a source that does not; and among equals the one that changed its word last.
 func (n *Node) Attributes() model.Attributes {
-	if len(n.Claims) == 1 {
+	switch {
+	case len(n.Claims) == 1 && len(n.Puts) == 0:
 		return n.Claims[0].Attributes
+	case len(n.Claims) == 0 && len(n.Puts) == 1:
+		return n.Puts[0].Attributes
 	}
 	var merged model.Attributes
 	for _, absent := range []bool{true, false} {
@@ -137,6 +150,9 @@ func (n *Node) Attributes() model.Attributes {
 			if (claim.Absence != nil) == absent {
 				merged = merged.With(claim.Attributes)
 			}
+		}
+		for i := 0; absent && i < len(n.Puts); i++ {
+			merged = merged.With(n.Puts[i].Attributes)
 		}
 	}
 	return merged

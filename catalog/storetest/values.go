@@ -29,6 +29,7 @@ func sample() *catalog.Batch {
 		NativeID: "16384", Issuer: "db", Roams: true, Witness: "reader@db", Run: 3, Digest: 1<<64 - 1, AbsentFields: true,
 		Absence: &model.Absence{Since: noon(), Run: 4, Reason: model.ReasonGone, Holds: 1, Judged: true},
 	}}
+	r.Puts = []store.Put{{By: "ci", At: noon(), Attributes: catalog.Attributes{{Name: "team", Value: "sales"}}}}
 	r.Notes = []store.Note{{Via: "x.y", Curation: catalog.Curation{
 		Description: "Sales", Tags: []string{"gold"}, Owners: []string{"finance"}, Terms: []string{"Order"},
 	}}}

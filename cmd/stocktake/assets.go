@@ -124,6 +124,7 @@ func (a *app) printAsset(asset catalog.Asset) {
 			"held", asset.Held.String(),
 			"id", asset.ID.String(),
 			"sources", display.List(asset.Sources),
+			"put by", display.List(asset.PutBy),
 			"catalogued by", when(!slices.Equal(asset.Sources, []string{asset.CataloguedBy}), asset.CataloguedBy),
 			"description", asset.Description,
 			"tags", display.List(asset.Tags),

@@ -18,16 +18,20 @@ func (a *app) deleteCommand() *cobra.Command {
 		RunE: a.withKey(func(ctx context.Context, s *session, key catalog.Key) error {
 			done, err := s.catalog.Delete(ctx, key)
 			if err == nil {
-				a.print(done, func() {
-					a.out.Line("%s.", joinGiven("; ",
-						"Deleted "+display.Count(done.Deleted, "asset")+when(done.Deleted > 0, ", which 'stocktake restore' brings back"),
-						awaitingText(done.Awaiting), refusedText(done.Refused, done.Denied)))
-					a.printKept(done.Kept, 0)
-				})
+				a.printDeletion(done)
 			}
 			return err
 		}),
 	}
+}
+
+func (a *app) printDeletion(done catalog.Deletion) {
+	a.print(done, func() {
+		a.out.Line("%s.", joinGiven("; ",
+			"Deleted "+display.Count(done.Deleted, "asset")+when(done.Deleted > 0, ", which 'stocktake restore' brings back"),
+			awaitingText(done.Awaiting), refusedText(done.Refused, done.Denied)))
+		a.printKept(done.Kept, 0)
+	})
 }
 
 func (a *app) printKept(kept []catalog.Kept, limit int) {

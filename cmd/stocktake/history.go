@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"strings"
 
@@ -32,6 +33,7 @@ func (a *app) printExplanation(why harvest.Explanation) {
 		"status", why.Status.Shown(why.MissingSince),
 		"reason", why.Reason,
 		"held", why.Held.String(),
+		"put by", display.List(why.PutBy),
 		"last seen", sightingText(why.LastSeen),
 		"last covered", sightingText(why.LastCovered),
 	}
@@ -85,15 +87,39 @@ func (a *app) historyCommand() *cobra.Command {
 func (a *app) changesCommand() *cobra.Command {
 	var since catalog.Serial
 	var limit int
+	var follow bool
 	cmd := &cobra.Command{
 		Use: "changes", Short: "Print the change feed, oldest first",
 		Long: "Print the change feed. A reader who passes the last cursor that it saw to --since misses nothing, and sees nothing twice.",
-		RunE: a.withStore(func(ctx context.Context, s *session, _ []string) error {
-			changes := s.catalog.Changes(ctx, catalog.ChangeOptions{After: since, Limit: limit})
-			return changeListing().ifEmpty("There are no changes to report.").print(a, stream.Map(changes, catalog.Change.Checked))
-		}),
 	}
+	cmd.RunE = a.withStore(func(ctx context.Context, s *session, _ []string) error {
+		if follow {
+			var options catalog.WatchOptions
+			if cmd.Flags().Changed("since") {
+				options.After = &since
+			}
+			return a.follow(stream.First(limit, s.catalog.Watch(ctx, options)))
+		}
+		changes := s.catalog.Changes(ctx, catalog.ChangeOptions{After: since, Limit: limit})
+		return changeListing().ifEmpty("There are no changes to report.").print(a, stream.Map(changes, catalog.Change.Checked))
+	})
+	cmd.Flags().BoolVar(&follow, "follow", false, "print changes as they come, from now or from --since, until interrupted")
 	addFlag(cmd, &since, "since", "CURSOR", "only the changes after this cursor", catalog.ParseSerial)
 	limitFlag(cmd, &limit)
 	return cmd
+}
+
+// follow prints each change at once, so it cannot align them as a table does.
+func (a *app) follow(changes iter.Seq2[catalog.Change, error]) error {
+	row := changeListing().row
+	for change, err := range changes {
+		if err != nil {
+			return err
+		}
+		a.print(change, func() { a.out.Line("%s", joinGiven("  ", mapped(row(change), display.Printable)...)) })
+		if a.out.Flush() != nil {
+			break // nobody is reading
+		}
+	}
+	return nil
 }

@@ -24,7 +24,8 @@ func (a *app) commands() []section {
 			a.lsCommand(), a.showCommand(), a.searchCommand(), a.whyCommand(), a.historyCommand(), a.changesCommand(), a.mcpCommand(),
 		}},
 		{"Curate", []*cobra.Command{
-			a.annotateCommand(), a.moveCommand(), a.deleteCommand(), a.clearGoneCommand(), a.restoreCommand(), a.tagMapCommand(), a.pushCommand(),
+			a.annotateCommand(), a.putCommand(), a.withdrawCommand(), a.moveCommand(),
+			a.deleteCommand(), a.clearGoneCommand(), a.restoreCommand(), a.tagMapCommand(), a.pushCommand(),
 		}},
 		{"Lineage", []*cobra.Command{a.linksCommand(), a.linkCommand(), a.lineageCommand(), a.impactCommand(), a.aliasCommand(), a.eventsCommand()}},
 		{"With no store", []*cobra.Command{a.snapshotCommand(), a.diffCommand(), a.sqlCommand()}},

@@ -17,7 +17,7 @@ import (
 
 func (a *app) syncCommand() *cobra.Command {
 	var options harvest.SyncOptions
-	var plan string
+	var plan, from string
 	var staged bool
 	cmd := &cobra.Command{
 		Use: "sync [CODE]...", Short: "Bring the catalogue in line with its sources",
@@ -31,17 +31,22 @@ func (a *app) syncCommand() *cobra.Command {
 			switch {
 			case plan != "" && len(codes) > 1:
 				return usagef("a plan is for one source: name that one, or none")
+			case from != "" && len(codes) != 1:
+				return usagef("a snapshot is of one source: name exactly one")
 			case staged && len(codes) > 0:
 				return usagef("--staged applies every staged batch as one job: name no source")
 			case options.Only != nil && len(codes) != 1:
 				return usagef("--only is a place in one source: name exactly one")
 			}
-			return cmp.Or(refuseTogether(cmd, "plan", "staged", "only", "restart", "accept-loss"), refuseTogether(cmd, "staged", "only", "restart"))
+			return cmp.Or(refuseTogether(cmd, "plan", "staged", "only", "restart", "accept-loss"), refuseTogether(cmd, "staged", "only", "restart"),
+				refuseTogether(cmd, "from", "plan", "staged"))
 		},
 		RunE: a.withStore(func(ctx context.Context, s *session, codes []string) error {
 			switch {
 			case plan != "":
 				return a.syncPlan(ctx, s, strings.Join(codes, ""), plan)
+			case from != "":
+				return a.syncFrom(ctx, s, codes[0], from, options)
 			case staged:
 				return a.syncStaged(ctx, s, options)
 			case len(codes) == 0:
@@ -51,6 +56,7 @@ func (a *app) syncCommand() *cobra.Command {
 		}),
 	}
 	fileFlag(cmd, &plan, "plan", "", "apply exactly the preview saved in this `file`, or refuse it as stale")
+	fileFlag(cmd, &from, "from", "", "sync one source from the snapshot in this `file`; a new code adds a source with no connector")
 	cmd.Flags().BoolVar(&staged, "staged", false, "apply the batches that analyze staged, with no new reading")
 	cmd.Flags().BoolVar(&options.Restart, "restart", false, "read everything, even if the last run could be carried on from")
 	onlyFlag(cmd, &options.Only)
@@ -58,7 +64,7 @@ func (a *app) syncCommand() *cobra.Command {
 	return cmd
 }
 
-// syncAll passes over the sources that are sent events.
+// syncAll passes over the sources that are sent events or snapshots.
 func (a *app) syncAll(ctx context.Context, s *session, options harvest.SyncOptions) error {
 	sources, err := s.harvester.Sources(ctx)
 	if err != nil {
@@ -68,12 +74,12 @@ func (a *app) syncAll(ctx context.Context, s *session, options harvest.SyncOptio
 	}
 	var codes []string
 	for _, source := range sources {
-		if !source.Passive() {
+		if !source.Passive() && source.Connector != harvest.NoConnector {
 			codes = append(codes, source.Code)
 		}
 	}
 	if len(codes) == 0 {
-		a.say("There is nothing to sync: OpenLineage sources are sent their events.")
+		a.say("There is nothing to sync: every source is sent its events or its snapshots.")
 	}
 	return a.syncEach(ctx, s, codes, options)
 }
@@ -114,6 +120,21 @@ func (a *app) syncPlan(ctx context.Context, s *session, code, path string) error
 		return asFailure(fmt.Errorf("%s: %w", fileName(path), err))
 	}
 	return a.printResults(ctx, harvest.Result{Source: run.Source, Run: run}).err()
+}
+
+func (a *app) syncFrom(ctx context.Context, s *session, code, path string, options harvest.SyncOptions) error {
+	file, err := a.openFile(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	progress := a.newProgress()
+	options.Notify = progress.update
+	run, err := s.harvester.SyncFrom(ctx, code, file, options)
+	if progress.stop(); err != nil && run.ID == 0 {
+		return asFailure(fmt.Errorf("%s: %w", fileName(path), err))
+	}
+	return a.printResults(ctx, harvest.Result{Source: code, Run: run, Err: err}).err()
 }
 
 func (a *app) syncStaged(ctx context.Context, s *session, options harvest.SyncOptions) error {

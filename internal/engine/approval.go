@@ -47,7 +47,8 @@ func (d *deleter) screen(ctx context.Context, levels map[int][]model.ID) error {
 					continue
 				}
 				key := rec.KeyOf(node, own)
-				if !rights.Allows(model.DeleteAssets, key) || len(node.Claims) > 0 && !rights.Allows(model.DeleteHarvested, key) {
+				allowed := rights.Allows(model.DeleteAssets, key) || d.tombstone.Reason == reasonWithdrawn && d.ownedAlone(node)
+				if !allowed || len(node.Claims) > 0 && !rights.Allows(model.DeleteHarvested, key) {
 					d.kept[node.ID] = true
 					d.done.Denied++
 					d.left.Add(rec, own, node, "it is not yours to delete")

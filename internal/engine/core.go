@@ -16,6 +16,8 @@ import (
 type Core struct {
 	store  store.Store
 	config Config
+	// changed is raised by each commit that adds to the feed.
+	changed signal
 }
 
 // Config is the options of a catalogue, with their defaults filled in.
@@ -69,6 +71,9 @@ func (c *Core) Update(ctx context.Context, fn func(*Tx) error) error {
 	})
 	if err != nil {
 		return err
+	}
+	if done.logged {
+		c.changed.raise()
 	}
 	for _, fn := range done.onCommit {
 		fn()

@@ -31,9 +31,16 @@ func (tx *Tx) ManualLink(ctx context.Context, from, to model.Key, relation model
 	if relation, err = relationBetween(known, relation, start.Kind, end.Kind); err != nil {
 		return nil, nil, err
 	}
-	m := &store.Mention{Claimant: string(tx.Actor), From: store.End{Asset: start.ID, How: model.Manual}, To: store.End{Asset: end.ID, How: model.Manual}, Relation: relation}
+	m := tx.manualMention(Edge{From: start.ID, To: end.ID, Relation: relation})
 	drawn, err := tx.Mentions(ctx, store.MentionQuery{From: []model.ID{start.Record.ID}, To: []model.ID{end.Record.ID}})
 	return m, slices.DeleteFunc(drawn, func(o *store.Mention) bool {
 		return o.Owner != 0 || o.From.Asset != start.ID || o.To.Asset != end.ID || o.Relation != relation
 	}), err
+}
+
+func (tx *Tx) manualMention(edge Edge) *store.Mention {
+	return &store.Mention{
+		Claimant: string(tx.Actor), Relation: edge.Relation,
+		From: store.End{Asset: edge.From, How: model.Manual}, To: store.End{Asset: edge.To, How: model.Manual},
+	}
 }

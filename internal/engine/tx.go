@@ -33,6 +33,8 @@ type Tx struct {
 	revises bool
 	// consulted has, in a draft, the series on whose numbers it depends.
 	consulted map[string]bool
+	// logged is set, at the end, if the transaction has added to the feed.
+	logged bool
 }
 
 const (
@@ -68,6 +70,7 @@ func (c *Core) transact(ctx context.Context, w store.Writer, fn func(*Tx) error)
 	if tx.revises {
 		tx.counters[counterRevision]++
 	}
+	tx.logged = stored[counterChanges] != tx.counters[counterChanges]
 	if !maps.Equal(stored, tx.counters) {
 		if err := counters.Put(tx, "all", tx.counters); err != nil {
 			return err

@@ -156,7 +156,13 @@ func Displace(n *store.Node, above model.Key) model.Line {
 func (e *editor) see(n *store.Node, key model.Key, said facts, parentReturn int) (returned int) {
 	isNew, wasLost, before := n.Status == model.Referenced, lost(n), n.Attributes()
 	kind, wasGone := n.Kind, Gone(n)
-	e.noteArrival(n, isNew, wasGone && parentReturn == noReturn)
+	if n.Status == model.Deleted {
+		n.Puts = nil // they were deleted with it
+	}
+	if len(n.Claims) == 0 && !isNew { // it was put
+		n.CataloguedBy, e.reshaped = e.Source, true
+	}
+	e.noteArrival(n, isNew || len(n.Claims) == 0, wasGone && parentReturn == noReturn)
 	n.Kind, n.Status, n.Tombstone = said.kind, model.Present, nil
 	claim := n.Claim(e.Source)
 	known := claim != nil // a second opinion is not a change in the source

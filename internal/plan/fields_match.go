@@ -50,6 +50,11 @@ func (m *fieldMatcher) match() {
 	}
 	m.taken = make(map[*store.Node]bool, len(m.stored))
 	m.findNamesakes()
+	for i, n := range m.namesakes {
+		if n != nil && n.OnlyPut() {
+			m.take(i, n)
+		}
+	}
 	m.followIDs()
 	if m.overtaken != nil {
 		m.followOldNames()

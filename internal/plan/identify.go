@@ -34,7 +34,7 @@ func (m *matcher) identify(questions []*question) {
 		}
 		m.shapes.prefetch(stubs)
 		for _, q := range page {
-			if n := q.namesake; n.free() && !n.hadGone && wanted(q.outline) && m.shapes.like(n, q.pair) {
+			if n := q.namesake; n.free() && wanted(q.outline) && (n.onlyPut && !n.claimed || !n.hadGone && m.shapes.like(n, q.pair)) {
 				m.takeByName(q, n)
 				m.shapes.forget(n, q.pair)
 			} else {
@@ -163,6 +163,8 @@ func (m *matcher) keepName(q *question, elsewhere map[*stub]bool, rivals *rivals
 	n := q.namesake
 	switch {
 	case !q.open() || !n.free():
+	case n.onlyPut:
+		m.takeByName(q, n)
 	case !wanted(q.outline):
 		q.take(n)
 		q.unsure = true

@@ -77,7 +77,7 @@ func shapeOfRecord(rec *store.Record) *shape {
 	went, _ := goneSince(&rec.Node)
 	for i := range rec.Fields {
 		field := &rec.Fields[i]
-		if field.Status != model.Referenced && field.Displaced == "" && !wentAlone(field, went) {
+		if field.Status != model.Referenced && len(field.Claims) > 0 && field.Displaced == "" && !wentAlone(field, went) {
 			s.add(field.Name, field.Attributes().Get(model.AttrType))
 		}
 	}

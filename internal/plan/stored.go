@@ -31,6 +31,7 @@ type stub struct {
 	unsettled                       bool // the source misses it, or a field of it
 	lost                            bool // it was reported gone before this run
 	hadGone, gone                   bool // as the functions of these names say
+	onlyPut                         bool // no source shows it, so nothing but its name says what it is
 	overtaken                       bool // a source with a newer reading claims it
 
 	parent   *stub
@@ -56,7 +57,7 @@ func (s *Stored) Add(head *store.Record) {
 	st := &stub{
 		id: n.ID, parentID: n.Parent, name: strings.Clone(n.SourceName()), kind: unique.Make(n.Kind),
 		placeholder: n.Status == model.Referenced, deleted: n.Status == model.Deleted, displaced: n.Displaced != "",
-		lost: lost(n), hadGone: hadGone(n, s.pass.Source), gone: Gone(n), overtaken: s.pass.overtakes(n),
+		lost: lost(n), hadGone: hadGone(n, s.pass.Source), gone: Gone(n), overtaken: s.pass.overtakes(n), onlyPut: n.OnlyPut(),
 	}
 	for _, claim := range n.Claims {
 		if claim.NativeID != "" {

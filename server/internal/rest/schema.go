@@ -55,6 +55,9 @@ func schemaName(t reflect.Type, hint string) string {
 	if strings.Contains(t.PkgPath()+t.Name(), "lineage/openlineage") {
 		name = "OpenLineage" + name
 	}
+	if t == reflect.TypeFor[catalog.Field]() { // a federated record has fields too
+		name = "AssetField"
+	}
 	return strings.NewReplacer("ErrorModel", "Problem", "ErrorDetail", "ProblemDetail").Replace(name)
 }
 
