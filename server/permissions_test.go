@@ -69,7 +69,7 @@ var rules = map[string]rule{
 
 	"put-assets": {curators, "POST /assets",
 		`{"assets":[{"key":"s.orders","kind":"topic","attributes":{"a":"b"},"fields":[{"name":"id"}],"links":[{"to":"s.d.p.base"}]}]}`},
-	"withdraw-asset": {curators, "POST /asset/withdraw?key=s.own", ""},
+	"withdraw-asset": {curators, "POST /asset/withdraw?key={own}", ""},
 
 	"delete-asset":           {admins, "DELETE /asset?key=s.d.p.base.id", ""},
 	"restore-asset":          {managers, "POST /asset/restore?key=s.d.p.report.spare", ""},
@@ -265,7 +265,14 @@ func furnish(t *testing.T, r rule) (*site, rule) {
 			links := s.federate().Links
 			return `{"a":"` + string(links[0].ID) + `","b":"` + string(links[1].ID) + `"}`
 		},
-		"{asset}":    func() string { return s.Get("s.d.p.base").ID.String() },
+		"{asset}": func() string { return s.Get("s.d.p.base").ID.String() },
+		"{own}": func() string {
+			for _, role := range curators {
+				_, err := s.Catalog.Put(catalog.WithActor(t.Context(), catalog.Actor(role)), catalog.AssetSpec{Key: catalog.Key{"own"}, Kind: "service"})
+				require.NoError(t, err)
+			}
+			return "own"
+		},
 		"{request}":  request.String,
 		"{item}":     func() string { return items[0].ID },
 		"{accepted}": func() string { return items[1].ID },

@@ -47,13 +47,29 @@ type Name struct {
 	// Path is the whole place in the claimant's own system. Through a connection
 	// it is as much of database, schema and table as was written.
 	Path []string `json:"path,omitempty"`
+	// Key, in place of both, is that of a table or the like, in any system. Until something is
+	// catalogued there, the link ends on a placeholder. Columns go in [Reference.Columns].
+	Key Key `json:"key,omitempty"`
 }
 
 // IsZero reports whether n is the item that makes the reference.
-func (n Name) IsZero() bool { return len(n.Path) == 0 }
+func (n Name) IsZero() bool { return len(n.Path)+len(n.Key) == 0 }
 
 // Last returns the name of the table itself. n must not be zero.
-func (n Name) Last() string { return n.Path[len(n.Path)-1] }
+func (n Name) Last() string {
+	if len(n.Key) > 0 {
+		return n.Key[len(n.Key)-1]
+	}
+	return n.Path[len(n.Path)-1]
+}
+
+// KeyIn returns the key that a name with no connection spells for a claimant in the given system.
+func (n Name) KeyIn(system string) Key {
+	if len(n.Key) > 0 {
+		return n.Key
+	}
+	return KeyIn(system, n.Path)
+}
 
 // A Relation is the type of a link.
 type Relation string

@@ -79,7 +79,7 @@ func WithoutExcluded(references []model.Reference, filter scope.Filter) []model.
 	if filter.IsZero() {
 		return references
 	}
-	excluded := func(n model.Name) bool { return !n.IsZero() && n.Connection.IsZero() && filter.Excludes(n.Path) }
+	excluded := func(n model.Name) bool { return len(n.Path) > 0 && n.Connection.IsZero() && filter.Excludes(n.Path) }
 	return slices.DeleteFunc(slices.Clone(references), func(r model.Reference) bool { return excluded(r.From) || excluded(r.To) })
 }
 
@@ -96,7 +96,15 @@ func checkItem(item *model.Item) error {
 		}
 	}
 	for _, ref := range item.References {
-		for _, name := range slices.Concat(ref.From.Path, ref.To.Path) {
+		for _, end := range []model.Name{ref.From, ref.To} {
+			if len(end.Key) > model.MaxDepth {
+				return fmt.Errorf("in a link: %w", errTooDeep)
+			}
+			if len(end.Key) > 0 && (len(end.Path) > 0 || !end.Connection.IsZero()) {
+				return errors.New("in a link: an end has a key, or else a path and a connection")
+			}
+		}
+		for _, name := range slices.Concat(ref.From.Path, ref.To.Path, ref.From.Key, ref.To.Key) {
 			if err := model.CheckName(name); err != nil {
 				return fmt.Errorf("in a link: %w", err)
 			}

@@ -137,7 +137,8 @@ func (j *judge) item(want, got catalog.Item) {
 // links names each reference, and each of its pairs of columns.
 func links(references []catalog.Reference) (names []string) {
 	for _, r := range references {
-		name := fmt.Sprintf("%s%v -%s%s-> %s%v", r.From.Connection, r.From.Path, r.Relation, r.Word, r.To.Connection, r.To.Path)
+		name := fmt.Sprintf("%s%s%v -%s%s-> %s%s%v",
+			r.From.Key, r.From.Connection, r.From.Path, r.Relation, r.Word, r.To.Key, r.To.Connection, r.To.Path)
 		names = append(names, name)
 		for _, pair := range r.Columns {
 			names = append(names, fmt.Sprintf("%s %q", name, pair))

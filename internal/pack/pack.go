@@ -19,6 +19,8 @@ func ReadAttributes(r *wire.Reader) model.Attributes {
 
 func WriteReference(ref *model.Reference, w *wire.Writer) {
 	w.ExtraTime(1, ref.Seen)
+	w.ExtraStrings(2, ref.From.Key)
+	w.ExtraStrings(3, ref.To.Key)
 	w.EndExtras(string(ref.Unknown))
 	writeName(&ref.From, w)
 	writeName(&ref.To, w)
@@ -32,6 +34,7 @@ func WriteReference(ref *model.Reference, w *wire.Writer) {
 
 func ReadReference(ref *model.Reference, r *wire.Reader) {
 	ref.Seen = r.ExtraTime(1)
+	ref.From.Key, ref.To.Key = r.ExtraStrings(2), r.ExtraStrings(3)
 	ref.Unknown = model.Unknown(r.EndExtras())
 	readName(&ref.From, r)
 	readName(&ref.To, r)

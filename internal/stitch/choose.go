@@ -28,8 +28,8 @@ type caller struct {
 // choose returns the table that a fetched name means, or nil.
 func (c *chooser) choose(by caller, name model.Name) (*store.Node, model.How) {
 	if name.Connection.IsZero() {
-		system := by.system()
-		return c.at(model.KeyIn(system, name.Path), c.ignoresCase(system)), model.Native
+		key := name.KeyIn(by.system())
+		return c.at(key, c.ignoresCase(key[0])), model.Native
 	}
 	found := c.match(by.claimant, by.owner, name)
 	if found.how == model.Automap && (!c.automap || len(c.reaches[callOf(by.claimant, name.Connection)]) > 1) {

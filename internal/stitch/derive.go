@@ -123,7 +123,7 @@ func (v *view) reads() (keys []model.Key) {
 	v.dialect, _ = sqlparse.ParseDialect(v.Query.Dialect) // an unknown one is read as generic SQL
 	add := func(name model.Name) {
 		if !name.IsZero() && name.Connection.IsZero() {
-			keys = append(keys, model.KeyIn(v.key[0], name.Path))
+			keys = append(keys, name.KeyIn(v.key[0]))
 		}
 	}
 	if v.ReferencesListed {

@@ -146,6 +146,9 @@ func referenceKey(ref model.Reference) string {
 	key := string(ref.Relation) + " " + ref.Word
 	for _, name := range []model.Name{ref.From, ref.To} {
 		key += "\x00" + scope.Place(name.Path).String()
+		if len(name.Key) > 0 {
+			key += "\x00key " + name.Key.String()
+		}
 		if !name.Connection.IsZero() {
 			key += fmt.Sprintf("\x00%#v", name.Connection)
 		}

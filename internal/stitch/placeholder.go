@@ -55,6 +55,24 @@ func (s *Stitcher) step(parent model.ID, name string, last bool) model.ID {
 	return 0
 }
 
+// standIn returns the end of a name that resolves to nothing, given the key of its placeholder: the asset
+// that somebody put there, or else the placeholder.
+func (s *Stitcher) standIn(key model.Key) store.End {
+	var parent model.ID
+	for _, name := range key[:len(key)-1] {
+		if parent = s.step(parent, name, false); parent == 0 {
+			return store.End{Asset: s.placeholder(key), How: model.Unresolved}
+		}
+	}
+	name := key[len(key)-1]
+	for _, n := range s.inside[store.Location{Parent: parent, Name: model.Fold(name)}] {
+		if n.Name == name && n.Status == model.Present && len(n.Puts) > 0 {
+			return store.End{Asset: n.ID, How: model.Manual}
+		}
+	}
+	return store.End{Asset: s.placeholder(key), How: model.Unresolved}
+}
+
 // placeholder returns the referenced table at a key that was given to findPlaceholders, making
 // it and what holds it as needed.
 func (s *Stitcher) placeholder(key model.Key) model.ID {

@@ -65,7 +65,7 @@ func (e Estate) chooser(source string, names []model.Name) (*chooser, error) {
 		}
 		mentions = append(mentions, &store.Mention{Claimant: source, Reference: model.Reference{From: name}})
 		if name.Connection.IsZero() {
-			own = append(own, model.KeyIn(source, name.Path))
+			own = append(own, name.KeyIn(source))
 		}
 	}
 	c := &chooser{matcher: matcherOf(listed(e.Tables), e.Dictionary, set), automap: e.Automap, reaches: map[call][]string{}}

@@ -132,7 +132,7 @@ func (s *Stitcher) resolve(ctx context.Context, before, after []*store.Mention) 
 	var ends, left []model.ID
 	for _, side := range sides {
 		if side.needsPlaceholder() {
-			side.end.Asset = s.placeholder(s.written(side.m, side.name))
+			*side.end = s.standIn(s.written(side.m, side.name))
 		}
 		if side.was.Asset != 0 && side.end.Asset != 0 && side.was.Asset != side.end.Asset {
 			shifts = append(shifts, shift{name: side.name, was: side.was, now: *side.end})
@@ -182,7 +182,7 @@ func (s *Stitcher) fetch(ctx context.Context, mentions []*store.Mention) error {
 // written returns the key that a name spells, which is also that of its placeholder.
 func (s *Stitcher) written(m *store.Mention, name model.Name) model.Key {
 	if name.Connection.IsZero() {
-		return model.KeyIn(s.tx.RecordKey(m.Owner)[0], name.Path)
+		return name.KeyIn(s.tx.RecordKey(m.Owner)[0])
 	}
 	return placeholderKey(name)
 }
