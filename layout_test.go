@@ -1,7 +1,12 @@
 package stocktake_test
 
 import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -61,4 +66,36 @@ func TestCorePackagesLinkFewLibraries(t *testing.T) {
 
 func TestPostgresStoreLinksNoSQLite(t *testing.T) {
 	assert.NotContains(t, list(t, "Deps", "./catalog/pgstore")["./catalog/pgstore"], "modernc.org/sqlite")
+}
+
+// An example is there to be copied, and its reader cannot import an internal package.
+func TestExamplesImportNothingInternal(t *testing.T) {
+	checked := 0
+	err := filepath.WalkDir(".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && (entry.Name() == "internal" || entry.Name() == "testdata") {
+			return fs.SkipDir
+		}
+		isTest, isProgram := strings.HasSuffix(path, "_test.go"), strings.HasPrefix(filepath.ToSlash(path), "examples/")
+		if err != nil || filepath.Ext(path) != ".go" || isTest == isProgram {
+			return err
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+		if err != nil {
+			return err
+		}
+		if isProgram || strings.HasPrefix(entry.Name(), "example") || slices.ContainsFunc(file.Decls, isExample) {
+			checked++
+			for _, imported := range file.Imports {
+				assert.NotContains(t, imported.Path.Value, "/internal/", path)
+			}
+		}
+		return nil
+	})
+	require.NoError(t, err)
+	assert.NotZero(t, checked)
+}
+
+func isExample(decl ast.Decl) bool {
+	fn, ok := decl.(*ast.FuncDecl)
+	return ok && strings.HasPrefix(fn.Name.Name, "Example")
 }

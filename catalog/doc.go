@@ -14,6 +14,10 @@
 // [Catalog.Links], [Catalog.History] and [Catalog.Changes]. [WithActor] says in whose
 // name a call is made, and a [Version] keeps one person's edit from undoing another's.
 //
+// # Putting and watching
+//
+// [Catalog.Put] adds assets that no source reads, and [Catalog.Watch] waits for changes.
+//
 // # Deleting
 //
 // [Catalog.Delete], [Catalog.ClearGone] and a source's policy all take one road, which

@@ -9,8 +9,6 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/memstore"
-	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/sample"
 )
 
 func ExampleParseKey() {
@@ -23,7 +21,7 @@ func ExampleParseKey() {
 }
 
 func ExampleCatalog_List() {
-	c := sample.Catalog()
+	c := shop()
 	for asset, err := range c.List(context.Background(), catalog.Key{"pg"}, catalog.ListOptions{Recursive: true, Kind: catalog.KindTable}) {
 		if err != nil {
 			log.Fatal(err)
@@ -37,7 +35,7 @@ func ExampleCatalog_List() {
 
 func ExampleCatalog_Annotate() {
 	ctx := catalog.WithActor(context.Background(), "steward")
-	c, key := sample.Catalog(), catalog.Key{"pg", "shop", "sales", "clients", "email"}
+	c, key := shop(), catalog.Key{"pg", "shop", "sales", "clients", "email"}
 	if _, err := c.Annotate(ctx, key, catalog.Annotation{Tags: catalog.ListEdit{Add: []string{"pii"}}}); err != nil {
 		log.Fatal(err)
 	}
@@ -55,7 +53,7 @@ func ExampleCatalog_Annotate() {
 
 func ExampleCatalog_Restore() {
 	ctx := context.Background()
-	c, key := sample.Catalog(), catalog.Key{"pg", "shop", "sales", "clients"}
+	c, key := shop(), catalog.Key{"pg", "shop", "sales", "clients"}
 	done, err := c.Delete(ctx, key)
 	if err != nil {
 		log.Fatal(err)
@@ -69,7 +67,7 @@ func ExampleCatalog_Restore() {
 }
 
 func ExampleCatalog_Changes() {
-	c := sample.Catalog()
+	c := shop()
 	var cursor catalog.Serial // a reader keeps this between calls
 	for range 2 {
 		for change, err := range c.Changes(context.Background(), catalog.ChangeOptions{After: cursor, Limit: 2}) {
@@ -88,7 +86,7 @@ func ExampleCatalog_Changes() {
 }
 
 func ExampleCatalog_Get() {
-	ctx, c := context.Background(), sample.Catalog()
+	ctx, c := context.Background(), shop()
 	asset, err := c.Get(ctx, catalog.Key{"pg", "shop", "sales", "orders", "total"})
 	if err != nil {
 		log.Fatal(err)
@@ -103,7 +101,7 @@ func ExampleCatalog_Get() {
 }
 
 func ExampleCatalog_Links() {
-	c, orders := sample.Catalog(), catalog.Key{"pg", "shop", "sales", "orders"}
+	c, orders := shop(), catalog.Key{"pg", "shop", "sales", "orders"}
 	for link, err := range c.Links(context.Background(), orders, catalog.LinkOptions{}) {
 		if err != nil {
 			log.Fatal(err)
@@ -118,7 +116,7 @@ func ExampleCatalog_Links() {
 func ExampleCatalog_AddLink() {
 	ctx := catalog.WithActor(context.Background(), "steward")
 	sales := catalog.Key{"pg", "shop", "sales"}
-	link, err := sample.Catalog().AddLink(ctx, sales.Child("clients"), sales.Child("revenue"), catalog.Flows)
+	link, err := shop().AddLink(ctx, sales.Child("clients"), sales.Child("revenue"), catalog.Flows)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -128,20 +126,18 @@ func ExampleCatalog_AddLink() {
 
 func ExampleCatalog_ClearGone() {
 	ctx := context.Background()
-	h, database := sample.Harvester()
-	database.Drop("shop.sales.clients")
-	if _, err := h.Sync(ctx, "pg", harvest.SyncOptions{}); err != nil {
-		log.Fatal(err)
-	}
+	c, left := shop(), tables()
+	delete(left, "clients")
+	syncInto(c, "pg", snapshotOf(left))
 
 	// The table and its two columns are marked missing, but only just.
-	dryRun, err := h.Catalog().ClearGone(ctx, catalog.ClearOptions{})
+	dryRun, err := c.ClearGone(ctx, catalog.ClearOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(dryRun.Cleared, "to clear,", dryRun.Recent, "too recent")
 
-	done, err := h.Catalog().ClearGone(ctx, catalog.ClearOptions{Days: new(0), Apply: true})
+	done, err := c.ClearGone(ctx, catalog.ClearOptions{Days: new(0), Apply: true})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -154,7 +150,7 @@ func ExampleCatalog_ClearGone() {
 func ExampleCatalog_Export() {
 	ctx := context.Background()
 	var backup bytes.Buffer
-	if _, err := sample.Catalog().Export(ctx, &backup); err != nil {
+	if _, err := shop().Export(ctx, &backup); err != nil {
 		log.Fatal(err)
 	}
 
@@ -172,12 +168,11 @@ func ExampleCatalog_Export() {
 
 func ExampleCatalog_History() {
 	ctx := context.Background()
-	h, database := sample.Harvester()
-	database.Rename("shop.sales.clients", "shop.sales.customers")
-	if _, err := h.Sync(ctx, "pg", harvest.SyncOptions{}); err != nil {
-		log.Fatal(err)
-	}
-	changes, err := h.Catalog().History(ctx, catalog.Key{"pg", "shop", "sales", "customers", "email"})
+	c, renamed := shop(), tables()
+	renamed["customers"] = renamed["clients"]
+	delete(renamed, "clients")
+	syncInto(c, "pg", snapshotOf(renamed))
+	changes, err := c.History(ctx, catalog.Key{"pg", "shop", "sales", "customers", "email"})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -190,7 +185,7 @@ func ExampleCatalog_History() {
 }
 
 func ExampleCatalog_Govern() {
-	ctx, c := context.Background(), sample.Catalog()
+	ctx, c := context.Background(), shop()
 	if err := c.Govern(ctx, []catalog.Kind{catalog.KindTable}); err != nil {
 		log.Fatal(err)
 	}
@@ -211,13 +206,13 @@ func ExampleCatalog_Govern() {
 }
 
 func ExampleCatalog_Configure() {
-	settings, err := sample.Catalog().Configure(context.Background(), func(s *catalog.Settings) { s.RetentionDays = 365 })
+	settings, err := shop().Configure(context.Background(), func(s *catalog.Settings) { s.RetentionDays = 365 })
 	fmt.Printf("%+v %v\n", settings, err)
 	// Output: {GoneDays:30 RetentionDays:365 Automap:true} <nil>
 }
 
 func ExampleCatalog_ExtendModel() {
-	ctx, c := context.Background(), sample.Catalog()
+	ctx, c := context.Background(), shop()
 	_, err := c.ExtendModel(ctx, catalog.Model{Relations: []catalog.RelationType{
 		{Name: "archives", From: catalog.KindTable, To: catalog.KindTable},
 	}})

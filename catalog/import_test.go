@@ -8,14 +8,13 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/memstore"
-	"github.com/stocktake/stocktake/internal/sample"
 	"github.com/stocktake/stocktake/internal/stream"
 )
 
 // Whatever is taken in can be listed, searched and exported.
 func FuzzImport(f *testing.F) {
 	var export bytes.Buffer
-	_, err := sample.Catalog().Export(f.Context(), &export)
+	_, err := shop().Export(f.Context(), &export)
 	require.NoError(f, err)
 	f.Add(export.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -5,18 +5,18 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
-	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/scope"
 )
 
 func ExampleCapture() {
-	connectors := connector.Set{toy.Connector{"shop": toy.New("shop.sales.orders(id)", "shop.hr.staff(id)")}}
-	c, config, err := connectors.Parse("toy:shop")
+	connectors := connector.Set{memory{"orders": {Kind: catalog.KindTable}, "staff": {Kind: catalog.KindTable}}}
+	c, config, err := connectors.Parse("memory:")
 	if err != nil {
 		log.Fatal(err)
 	}
-	snapshot, err := connector.Capture(context.Background(), c, config, scope.Only(scope.Place{"shop", "sales"}))
+	snapshot, err := connector.Capture(context.Background(), c, config, scope.Only(scope.Place{"shop", "sales", "orders"}))
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -43,12 +43,12 @@ func ExampleDescription_Complete() {
 }
 
 func ExampleTest() {
-	c := toy.Connector{"shop": toy.New("shop.sales.orders(id)", "mart.gold.totals(id)")}
-	config, err := c.Parse("toy:shop")
+	c := memory{"orders": {Kind: catalog.KindTable}}
+	config, err := c.Parse("memory:")
 	if err != nil {
 		log.Fatal(err)
 	}
 	probe, err := connector.Test(context.Background(), c, config)
 	fmt.Println(probe.Containers, probe.Warnings, err)
-	// Output: [mart shop] [] <nil>
+	// Output: [shop] [] <nil>
 }

@@ -13,15 +13,13 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/postgres"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/sample"
-	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/scope"
 )
 
 func ExampleHarvester_Sync() {
 	ctx := context.Background()
-	h, database := sample.Harvester()
-	database.Rename("shop.sales.clients", "shop.sales.customers")
+	h, database := exampleShop()
+	database.rename("clients", "customers")
 
 	run, err := h.Sync(ctx, "pg", harvest.SyncOptions{})
 	if err != nil {
@@ -41,8 +39,8 @@ func ExampleHarvester_Sync() {
 
 func ExampleHarvester_Preview() {
 	ctx := context.Background()
-	h, database := sample.Harvester()
-	database.Drop("shop.sales.orders")
+	h, database := exampleShop()
+	delete(database, "orders")
 
 	preview, err := h.Preview(ctx, "pg", harvest.PreviewOptions{})
 	if err != nil {
@@ -59,7 +57,7 @@ func ExampleHarvester_Preview() {
 
 func ExampleHarvester_Why() {
 	ctx := context.Background()
-	h, _ := sample.Harvester()
+	h, _ := exampleShop()
 	if _, err := h.SetSource(ctx, harvest.Spec{Code: "pg", Include: []string{"shop.sales.orders"}}); err != nil {
 		log.Fatal(err)
 	}
@@ -76,10 +74,10 @@ func ExampleHarvester_Why() {
 
 func ExampleHarvester_SyncStaged() {
 	ctx := context.Background()
-	h, database := sample.Harvester()
-	database.Create("shop.sales.refunds(id)")
+	h, database := exampleShop()
+	database.create("refunds")
 
-	h.Analyze(ctx, "pg", "bi")
+	h.Analyze(ctx, "pg")
 	results, err := h.SyncStaged(ctx, harvest.SyncOptions{})
 	if err != nil {
 		log.Fatal(err)
@@ -87,9 +85,7 @@ func ExampleHarvester_SyncStaged() {
 	for _, result := range results {
 		fmt.Println(result.Source, result.Run.State, result.Run.Added)
 	}
-	// Output:
-	// bi succeeded 0
-	// pg succeeded 2
+	// Output: pg succeeded 2
 }
 
 func ExampleHarvester_PutSource() {
@@ -121,8 +117,8 @@ func ExampleHarvester_PutSource() {
 
 func ExampleHarvester_SyncPlan() {
 	ctx := context.Background()
-	h, database := sample.Harvester()
-	database.Create("shop.sales.refunds(id)")
+	h, database := exampleShop()
+	database.create("refunds")
 
 	preview, err := h.Preview(ctx, "pg", harvest.PreviewOptions{})
 	if err != nil {
@@ -133,7 +129,7 @@ func ExampleHarvester_SyncPlan() {
 		log.Fatal(err)
 	}
 
-	database.Drop("shop.sales.orders") // after the preview, so no part of the plan
+	delete(database, "orders") // after the preview, so no part of the plan
 	run, err := h.SyncPlan(ctx, "pg", &plan)
 	if err != nil {
 		log.Fatal(err)
@@ -169,7 +165,7 @@ func ExampleDiff() {
 }
 
 func ExampleHarvester_SetSchedule() {
-	h, _ := sample.Harvester()
+	h, _ := exampleShop()
 	schedule, err := h.SetSchedule(context.Background(), harvest.Schedule{Source: "pg", When: "weekly monday 02:30", TimeZone: "UTC"})
 	if err != nil {
 		log.Fatal(err)
@@ -180,8 +176,8 @@ func ExampleHarvester_SetSchedule() {
 }
 
 func ExampleWorker() {
-	h, database := sample.Harvester()
-	database.Create("shop.sales.refunds(id)")
+	h, database := exampleShop()
+	database.create("refunds")
 
 	ctx, stop := context.WithCancel(context.Background())
 	worker := harvest.NewWorker(h, harvest.WorkerOptions{})
@@ -207,18 +203,18 @@ func ExampleWorker() {
 
 func ExampleHarvester_Inbox() {
 	ctx := context.Background()
-	database := toy.New("shop.sales.clients(id int, email)")
-	database.NoIDs = true // with no native ids, a rename is only a likeness
+	// With no native ids, a rename is only a likeness.
+	database := memory{"clients": {Kind: catalog.KindTable, Fields: []catalog.Field{{Name: "id"}, {Name: "email"}}}}
 	h := harvest.New(catalog.New(memstore.New(), catalog.Options{}), harvest.Options{
-		Connectors: connector.Set{toy.Connector{"pg": database}},
+		Connectors: connector.Set{database},
 	})
-	if _, err := h.AddSource(ctx, harvest.Spec{Code: "pg", URL: "toy:pg"}); err != nil {
+	if _, err := h.AddSource(ctx, harvest.Spec{Code: "pg", URL: "memory:"}); err != nil {
 		log.Fatal(err)
 	}
 	if _, err := h.Sync(ctx, "pg", harvest.SyncOptions{}); err != nil {
 		log.Fatal(err)
 	}
-	database.Rename("shop.sales.clients", "shop.sales.customers")
+	database.rename("clients", "customers")
 	if _, err := h.Sync(ctx, "pg", harvest.SyncOptions{}); err != nil {
 		log.Fatal(err)
 	}
@@ -237,7 +233,7 @@ func ExampleHarvester_Inbox() {
 }
 
 func ExampleHarvester_Runs() {
-	h, _ := sample.Harvester()
+	h, _ := exampleShop()
 	for run, err := range h.Runs(context.Background(), harvest.RunOptions{}) {
 		if err != nil {
 			log.Fatal(err)
@@ -250,7 +246,7 @@ func ExampleHarvester_Runs() {
 }
 
 func ExampleHarvester_Apply() {
-	h, _ := sample.Harvester()
+	h, _ := exampleShop()
 	config := harvest.Config{
 		Sources: []harvest.Spec{{Code: "pg", Exclude: []string{"**.tmp_*"}}},
 		Curation: []harvest.Curation{
@@ -267,7 +263,7 @@ func ExampleHarvester_Apply() {
 
 func ExampleHarvester_RemoveSource() {
 	ctx := context.Background()
-	h, _ := sample.Harvester()
+	h, _ := exampleShop()
 	if _, err := h.RemoveSource(ctx, "bi", catalog.Mark); err != nil {
 		log.Fatal(err)
 	}

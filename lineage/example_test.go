@@ -7,7 +7,6 @@ import (
 	"os"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/internal/sample"
 	"github.com/stocktake/stocktake/lineage"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -40,7 +39,7 @@ func ExampleParseConnection() {
 }
 
 func ExampleGraph_Walk() {
-	graph := lineage.New(sample.Catalog())
+	graph := lineage.New(shop())
 	trace, err := graph.Walk(context.Background(), catalog.Key{"pg", "shop", "sales", "orders", "total"}, lineage.WalkOptions{Direction: lineage.Down})
 	if err != nil {
 		log.Fatal(err)
@@ -55,7 +54,7 @@ func ExampleGraph_Walk() {
 }
 
 func ExampleGraph_Impact() {
-	affected, err := lineage.New(sample.Catalog()).Impact(context.Background(), catalog.Key{"pg", "shop", "sales", "orders"}, lineage.ImpactOptions{})
+	affected, err := lineage.New(shop()).Impact(context.Background(), catalog.Key{"pg", "shop", "sales", "orders"}, lineage.ImpactOptions{})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -69,7 +68,7 @@ func ExampleGraph_Impact() {
 
 func ExampleGraph_SetAlias() {
 	ctx := context.Background()
-	graph := lineage.New(sample.Catalog())
+	graph := lineage.New(shop())
 	unmapped, err := graph.Unmapped(ctx)
 	if err != nil {
 		log.Fatal(err)
@@ -84,7 +83,7 @@ func ExampleGraph_SetAlias() {
 }
 
 func ExampleGraph_Unmapped() {
-	unmapped, err := lineage.New(sample.Catalog()).Unmapped(context.Background())
+	unmapped, err := lineage.New(shop()).Unmapped(context.Background())
 	if err != nil {
 		log.Fatal(err)
 	}

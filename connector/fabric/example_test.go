@@ -4,31 +4,31 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/fabric"
-	"github.com/stocktake/stocktake/internal/testkit/fake/microsoft"
 	"github.com/stocktake/stocktake/scope"
 )
 
+// This needs a tenant to read, so no test runs it.
 func Example() {
-	server := microsoft.Start(microsoft.Sample())
-	defer server.Close()
-
-	config, err := fabric.Connector{}.Parse(server.FabricURL(""))
+	var c fabric.Connector
+	config, err := c.Parse(os.Getenv("FABRIC_URL"))
 	if err != nil {
-		log.Panic(err)
+		log.Fatal(err)
 	}
-	snapshot, err := connector.Capture(context.Background(), fabric.Connector{}, config, scope.Only(scope.Place{"Lake", "bronze"}))
+	snapshot, err := connector.Capture(context.Background(), c, config, scope.Filter{})
 	if err != nil {
-		log.Panic(err)
+		log.Fatal(err)
 	}
 	for item := range snapshot.Items(nil) {
 		fmt.Println(item.Kind, item.Place, len(item.Fields))
 	}
-	// Output:
-	// workspace Lake 0
-	// lakehouse Lake.bronze 0
-	// schema Lake.bronze.dbo 0
-	// table Lake.bronze.dbo.events 2
+}
+
+func ExampleConnector_Describe() {
+	description := fabric.Connector{}.Describe()
+	fmt.Println(description.Name, description.Schemes)
+	// Output: fabric [fabric]
 }

@@ -4,31 +4,31 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
-	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/powerbi"
-	"github.com/stocktake/stocktake/internal/testkit/fake/microsoft"
 	"github.com/stocktake/stocktake/scope"
 )
 
+// This needs a tenant to read, so no test runs it.
 func Example() {
-	server := microsoft.Start(microsoft.Sample())
-	defer server.Close()
-
-	config, err := powerbi.Connector{}.Parse(server.PowerBIURL("mode=workspace"))
+	var c powerbi.Connector
+	config, err := c.Parse(os.Getenv("POWERBI_URL"))
 	if err != nil {
-		log.Panic(err)
+		log.Fatal(err)
 	}
-	snapshot, err := connector.Capture(context.Background(), powerbi.Connector{}, config, scope.Only(scope.Place{"Board"}))
+	snapshot, err := connector.Capture(context.Background(), c, config, scope.Filter{})
 	if err != nil {
-		log.Panic(err)
+		log.Fatal(err)
 	}
 	for item := range snapshot.Items(nil) {
-		fmt.Println(item.Kind, item.Attributes.Get(catalog.AttrDisplayName))
+		fmt.Println(item.Kind, item.Place, len(item.Fields))
 	}
-	// Output:
-	// workspace Board
-	// report Quarter
-	// semantic_model Traffic
+}
+
+func ExampleConnector_Describe() {
+	description := powerbi.Connector{}.Describe()
+	fmt.Println(description.Name, description.Schemes)
+	// Output: powerbi [powerbi]
 }

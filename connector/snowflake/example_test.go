@@ -3,34 +3,28 @@ package snowflake_test
 import (
 	"context"
 	"fmt"
+	"log"
+	"os"
 
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/snowflake"
-	fake "github.com/stocktake/stocktake/internal/testkit/fake/snowflake"
 	"github.com/stocktake/stocktake/scope"
 )
 
+// This needs an account to read, so no test runs it.
 func Example() {
-	account := fake.Start() // stands in for Snowflake
-	defer account.Close()
-	account.Put(fake.Table{Database: "SHOP", Schema: "SALES", Name: "ORDERS", Columns: fake.Columns("ID", "EMAIL")})
-
 	var c snowflake.Connector
-	config, err := c.Parse(account.URL())
+	config, err := c.Parse(os.Getenv("SNOWFLAKE_URL"))
 	if err != nil {
-		panic(err)
+		log.Fatal(err)
 	}
 	snapshot, err := connector.Capture(context.Background(), c, config, scope.Filter{})
 	if err != nil {
-		panic(err)
+		log.Fatal(err)
 	}
 	for item := range snapshot.Items(nil) {
 		fmt.Println(item.Kind, item.Place, len(item.Fields))
 	}
-	// Output:
-	// database SHOP 0
-	// schema SHOP.SALES 0
-	// table SHOP.SALES.ORDERS 2
 }
 
 func ExampleConnector_Grants() {

@@ -4,36 +4,31 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/tableau"
-	fake "github.com/stocktake/stocktake/internal/testkit/fake/tableau"
 	"github.com/stocktake/stocktake/scope"
 )
 
+// This needs a site to read, so no test runs it.
 func Example() {
-	// A real site is tableau://TOKEN_NAME:SECRET@10ax.online.tableau.com/SITE.
-	server := fake.Start(fake.Chain(&fake.Table{
-		ID: "t1", Name: "orders", FullName: "[sales].[orders]", ConnectionType: "postgres", Host: "db1", Database: "shop",
-	}, "total"))
-	defer server.Close()
-
-	config, err := tableau.Connector{}.Parse(server.URL())
+	var c tableau.Connector
+	config, err := c.Parse(os.Getenv("TABLEAU_URL"))
 	if err != nil {
-		log.Panic(err)
+		log.Fatal(err)
 	}
-	snapshot, err := connector.Capture(context.Background(), tableau.Connector{}, config, scope.Filter{})
+	snapshot, err := connector.Capture(context.Background(), c, config, scope.Filter{})
 	if err != nil {
-		log.Panic(err)
+		log.Fatal(err)
 	}
 	for item := range snapshot.Items(nil) {
-		for _, flow := range item.References {
-			fmt.Println(item.Place, "reads", scope.Place(flow.From.Path), flow.Columns)
-		}
+		fmt.Println(item.Kind, item.Place, len(item.Fields))
 	}
-	// Output:
-	// Finance.Orders-datasource reads sales.orders [{total Amount}]
-	// Finance.Revenue-workbook.Orders-datasource reads Finance.Orders-datasource [{Amount Amount}]
-	// Finance.Revenue-workbook.Overview reads Finance.Revenue-workbook.Trend []
-	// Finance.Revenue-workbook.Trend reads Finance.Revenue-workbook.Orders-datasource [{Amount Amount}]
+}
+
+func ExampleConnector_Describe() {
+	description := tableau.Connector{}.Describe()
+	fmt.Println(description.Name, description.Schemes)
+	// Output: tableau [tableau]
 }

@@ -10,14 +10,17 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/memstore"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/sample"
 	"github.com/stocktake/stocktake/server/webhook"
 )
 
 func Example() {
 	ctx, stop := context.WithCancel(context.Background())
-	c := sample.Catalog()
+	c, clients := catalog.New(memstore.New(), catalog.Options{}), catalog.Key{"pg", "shop", "sales", "clients"}
+	if _, err := c.Put(ctx, catalog.AssetSpec{Key: clients, Kind: catalog.KindTable}); err != nil {
+		log.Fatal(err)
+	}
 	hooks := webhook.New(harvest.New(c, harvest.Options{Keyring: harvest.Keys{harvest.NewSecretKey()}}), webhook.Options{})
 
 	secret := make(chan string, 1)
@@ -37,7 +40,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	secret <- subscription.Secret
-	if _, err := c.Delete(ctx, catalog.Key{"pg", "shop", "sales", "clients"}); err != nil {
+	if _, err := c.Delete(ctx, clients); err != nil {
 		log.Fatal(err)
 	}
 	if err := hooks.Run(ctx); err != nil {

@@ -7,14 +7,13 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/sample"
 )
 
 func ExampleHarvester_Refresh() {
 	ctx := context.Background()
-	h, database := sample.Harvester()
-	database.Drop("shop.sales.orders")
-	database.Drop("shop.sales.clients") // not looked at, so not judged
+	h, database := exampleShop()
+	delete(database, "orders")
+	delete(database, "clients") // not looked at, so not judged
 
 	results, err := h.Refresh(ctx, catalog.Key{"pg", "shop", "sales", "orders"}, harvest.SyncOptions{})
 	if err != nil {
