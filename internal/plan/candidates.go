@@ -163,7 +163,8 @@ func (c *candidate) weighFields(succeeds, soon bool) {
 		return
 	}
 	c.sign = SignStructure
-	switch curated := c.old.curated; {
+	// A faint likeness counts only between a column with work and a newcomer with none.
+	switch faint := c.old.curated && c.new.came > c.old.came && len(c.new.Notes) == 0; {
 	case !succeeds || was.name == is.name && !family:
 	case was.name == is.name:
 		c.score, c.reason = 2, "it has taken the old one's name"
@@ -175,9 +176,9 @@ func (c *candidate) weighFields(succeeds, soon bool) {
 		c.score, c.reason = 3, "it has the same id in the source, but another name and type"
 	case was.sameSeat(is) && c.old.run == c.new.run:
 		c.score, c.reason = 3, "the type and position are the same"
-	case c.likeNames && curated:
+	case c.likeNames && faint:
 		c.score, c.reason = 2, "the name is alike"
-	case (was.typ == is.typ || was.typ == "") && curated && soon:
+	case (was.typ == is.typ || was.typ == "") && faint && soon:
 		c.score, c.reason = 1, "the type is the same"
 	}
 }
