@@ -153,7 +153,7 @@ func (g *merging) join(ctx context.Context, was, is engine.Found, parent, leftIn
 
 // takeOver gives an old asset the place of a new one, and all that sources say of that.
 func takeOver(old, node *store.Node, at store.Location, leavesBlank, sameSystem bool) {
-	former, keepsClaims := slices.Clone(old.Former), sameSystem && plan.Gone(old)
+	former, keepsClaims := slices.Clone(old.Former), sameSystem && plan.Gone(old) && !plan.Gone(node)
 	if engine.MoveTo(old, at); leavesBlank {
 		old.Former = former // the name that it leaves is another's
 	}

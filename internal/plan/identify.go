@@ -168,7 +168,7 @@ func (m *matcher) keepName(q *question, elsewhere map[*stub]bool, rivals *rivals
 	case !wanted(q.outline):
 		q.take(n)
 		q.unsure = true
-	case n.hadGone || q.another || elsewhere[n] || m.listedElsewhere(n):
+	case n.hadGone || q.another || elsewhere[n] || m.listedElsewhere(n) || m.knownElsewhere(n):
 	case m.shapes.sent(q.pair).unknown:
 		m.takeByName(q, n)
 	case n.overtaken:
@@ -191,6 +191,19 @@ func (m *matcher) listedElsewhere(st *stub) bool {
 	for o := range m.Listing.Root().All() {
 		if o.Name != m.Container && o.NativeID != "" && st.hasID(nativeKey(o.Kind, m.serverIssuer, o.NativeID)) {
 			return true
+		}
+	}
+	return false
+}
+
+// knownElsewhere reports whether an item with a record of its own has the id, and some of the
+// structure, of this one. A narrowed run leaves such a second record when it meets a renamed asset.
+func (m *matcher) knownElsewhere(st *stub) bool {
+	for _, native := range st.natives {
+		for _, other := range m.byNative[native] {
+			if p := other.pair; p != nil && m.nativeKey(p) == native && m.shapes.left(st, p) {
+				return true
+			}
 		}
 	}
 	return false

@@ -20,18 +20,17 @@ func Twins(was *store.Record, wasID model.ID, is *store.Record, isID model.ID) m
 		}
 		m := fieldMatcher{stored: stored[twin]}
 		m.parentWent, _ = goneSince(was.Find(twin))
-		fields := slices.DeleteFunc(sent[parent.ID], func(n *store.Node) bool { return n.Displaced != "" })
-		// A field that has been renamed since the later asset came goes by the name that it came with.
-		fields = slices.DeleteFunc(fields, func(field *store.Node) bool {
+		// A field that has lost its name since the later asset came goes by the name that it came with.
+		fields := slices.DeleteFunc(sent[parent.ID], func(field *store.Node) bool {
 			i := slices.IndexFunc(m.stored, func(n *store.Node) bool {
-				return len(field.Former) > 0 && n.Name == field.Former[0].Name &&
-					sameFamily(storedColumn(n).typ, storedColumn(field).typ) && !wentAlone(n, m.parentWent)
+				return len(field.Former) > 0 && n.SourceName() == field.Former[0].Name && (n.Displaced == "" || field.Displaced != "") &&
+					sameFamily(storedColumn(n).typ, storedColumn(field).typ) && (n.Displaced != "" || !wentAlone(n, m.parentWent))
 			})
 			if i >= 0 {
 				twins[field.ID] = m.stored[i].ID
 				m.stored = slices.Delete(m.stored, i, i+1)
 			}
-			return i >= 0
+			return i >= 0 || field.Displaced != ""
 		})
 		for _, field := range fields {
 			issuer, id := nativeID(field)
