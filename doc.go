@@ -34,15 +34,19 @@
 //     package beneath it for each.
 //   - [github.com/stocktake/stocktake/lineage] resolves references into links, and walks them.
 //     Beneath it are the readers of SQL, Power Query and OpenLineage.
-//   - [github.com/stocktake/stocktake/reconcile] is the pure diff and judgement. Beneath it,
+//   - [github.com/stocktake/stocktake/reconcile] is the diff and the judgement. Beneath it,
 //     match says which records describe one entity.
-//   - [github.com/stocktake/stocktake/catalog] is the model, and the way to read, search, curate
-//     and delete. Beneath it are the stores, and users and roles.
+//   - [github.com/stocktake/stocktake/catalog] is the way to read, search, put, curate and
+//     delete. Beneath it are the model, the snapshot, the store's contract, the stores, and users and roles.
 //   - [github.com/stocktake/stocktake/scope] is filters and coverage.
 //
 // # With no store
 //
-// reconcile.Diff compares two snapshots, scope.Coverage judges a place, lineage.ParseConnection and
-// lineage.Dictionary resolve a connection string, sqlparse.Analyze gives the lineage of SQL, and
-// package match links records, each on plain values.
+// Each of these works on plain values, and is the code that a sync runs:
+//
+//   - reconcile.Diff compares two snapshots.
+//   - reconcile.Judge says what is missing, and what a policy would do about it.
+//   - lineage.Resolve finds the table that a name and its connection mean.
+//   - sqlparse.Analyze gives the lineage of SQL.
+//   - match.Link says which records describe one entity.
 package stocktake

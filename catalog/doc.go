@@ -1,9 +1,4 @@
-// Package catalog is the model of a data catalogue, and the way to read, search,
-// curate and delete what is in one.
-//
-// A program that embeds a catalogue needs only [New] and the methods of [Catalog], which
-// the first three sections introduce. Most other names here are for those who write a
-// connector, a store or a package of the engine.
+// Package catalog reads, searches, curates and deletes what is in a data catalogue. Start with [New].
 //
 // # Reading and curating
 //
@@ -28,20 +23,9 @@
 // [Catalog.Export] writes everything to a stream, and [Catalog.Import] reads that into an
 // empty store of any kind.
 //
-// # For connectors
+// # Where the types are
 //
-// A connector fills a [Snapshot] with an [Item] for each thing that it finds, and says
-// where it really looked.
-//
-// # For stores
-//
-// A [Store] keeps a [Record] for each asset with its columns, a [Mention] for each link
-// as it was stated, a [Change] for everything that happened, and an [Entry] for all
-// else. The functions and methods named Pack and Unpack turn them into bytes and back.
-//
-// # For the engine
-//
-// An [Engine] gives the packages above this one the stored form within a transaction, and
-// a [Shelf] keeps their own state beside it. Whatever takes or returns a [View] or a [Tx]
-// belongs here, as do the methods that edit a Record, and may change in any release.
+// The types that a program uses go by their names here, and their fields and methods are
+// documented where they are declared: what is read and written in package [model], what
+// a connector fills in package [snapshot], and what a store keeps in package [store].
 package catalog

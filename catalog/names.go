@@ -4,47 +4,84 @@ import "github.com/stocktake/stocktake/catalog/model"
 
 // What is read, from package [model].
 type (
-	Asset        = model.Asset
-	Key          = model.Key
-	ID           = model.ID
-	Kind         = model.Kind
-	Status       = model.Status
-	Attributes   = model.Attributes
-	Attribute    = model.Attribute
-	Holds        = model.Holds
-	Link         = model.Link
-	Relation     = model.Relation
-	How          = model.How
-	Change       = model.Change
-	Line         = model.Line
-	Op           = model.Op
-	Serial       = model.Serial
-	Activity     = model.Activity
-	Model        = model.Model
-	KindType     = model.KindType
+	// An Asset is a system, database, table, column, job or the like.
+	Asset = model.Asset
+	// A Key is the list of names that leads to an asset. It follows renames.
+	Key = model.Key
+	// An ID identifies an asset for good.
+	ID = model.ID
+	// A Kind says what sort of thing an asset is.
+	Kind = model.Kind
+	// A Status says whether an asset is in its source.
+	Status = model.Status
+	// Attributes are what sources say about an asset.
+	Attributes = model.Attributes
+	// An Attribute is a name and a value.
+	Attribute = model.Attribute
+	// Holds are the reasons why a missing asset may not be deleted.
+	Holds = model.Holds
+	// A Link joins two assets.
+	Link = model.Link
+	// A Relation is the type of a link.
+	Relation = model.Relation
+	// How says by what means a link found its asset.
+	How = model.How
+	// A Change is a [Line] in the history, with when and by whom.
+	Change = model.Change
+	// A Line is one thing that happened to an asset, or that a preview says would.
+	Line = model.Line
+	// An Op is the kind of a [Line].
+	Op = model.Op
+	// A Serial numbers runs, changes or inbox items in order.
+	Serial = model.Serial
+	// An Activity is something that was done to the catalogue as a whole.
+	Activity = model.Activity
+	// A Model lists the kinds of asset and the types of link in a catalogue.
+	Model = model.Model
+	// A KindType is a kind of asset in the [Model].
+	KindType = model.KindType
+	// A RelationType is a type of link in the [Model].
 	RelationType = model.RelationType
-	Settings     = model.Settings
+	// Settings hold for a whole catalogue.
+	Settings = model.Settings
 )
 
 // What is written, and by whom, from package [model].
 type (
-	Curation      = model.Curation
-	Annotation    = model.Annotation
-	ListEdit      = model.ListEdit
-	Version       = model.Version
-	Deletion      = model.Deletion
-	Kept          = model.Kept
-	Request       = model.Request
-	Purged        = model.Purged
-	ExportCounts  = model.ExportCounts
-	Policy        = model.Policy
-	Actor         = model.Actor
-	Principal     = model.Principal
-	Permission    = model.Permission
-	Rights        = model.Rights
+	// Curation is what people wrote about an asset. No sync changes it.
+	Curation = model.Curation
+	// An Annotation is an edit to a [Curation].
+	Annotation = model.Annotation
+	// A ListEdit changes a set of tags, owners or terms.
+	ListEdit = model.ListEdit
+	// A Version stands for what something held when it was read.
+	Version = model.Version
+	// A Deletion counts what came of a request to delete.
+	Deletion = model.Deletion
+	// Kept is an asset that a deletion left, and why.
+	Kept = model.Kept
+	// A Request asks for approval to delete.
+	Request = model.Request
+	// Purged counts what retention removed for good.
+	Purged = model.Purged
+	// ExportCounts counts what an export or an import held.
+	ExportCounts = model.ExportCounts
+	// A Policy says what becomes of an asset that its source no longer shows.
+	Policy = model.Policy
+	// An Actor is the person or program in whose name something is written.
+	Actor = model.Actor
+	// A Principal is whoever a call is made for.
+	Principal = model.Principal
+	// A Permission is one thing that an actor may do.
+	Permission = model.Permission
+	// Rights say where an actor holds each permission.
+	Rights = model.Rights
+	// A NotFoundError reports a key that leads to no asset.
 	NotFoundError = model.NotFoundError
-	DeniedError   = model.DeniedError
-	StaleError    = model.StaleError
+	// A DeniedError reports a missing permission.
+	DeniedError = model.DeniedError
+	// A StaleError reports a write that would have undone another's.
+	StaleError = model.StaleError
 )
 
 // Kinds of asset.

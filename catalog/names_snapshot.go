@@ -13,16 +13,26 @@ type Snapshot = snapshot.Snapshot
 
 // What a snapshot holds, from package [model].
 type (
-	Item       = model.Item
-	Field      = model.Field
-	Origin     = model.Origin
-	Lineage    = model.Lineage
-	Reference  = model.Reference
-	Name       = model.Name
+	// An Item is one thing in a [Snapshot], with its columns and its links.
+	Item = model.Item
+	// A Field is a column, or a field nested in one.
+	Field = model.Field
+	// Origin says what a [Snapshot] was read from, and by whom.
+	Origin = model.Origin
+	// Lineage is the links that an [Item] claims.
+	Lineage = model.Lineage
+	// A Reference is a link as a source states it.
+	Reference = model.Reference
+	// A Name is one end of a [Reference].
+	Name = model.Name
+	// A Connection is how one system addresses another. It holds no secret.
 	Connection = model.Connection
+	// A ColumnPair links two columns of a [Reference].
 	ColumnPair = model.ColumnPair
-	Query      = model.Query
-	Synonym    = model.Synonym
+	// A Query is the SQL that defines an [Item].
+	Query = model.Query
+	// A Synonym is another name for a table, such as that of a partition.
+	Synonym = model.Synonym
 )
 
 // NewSnapshot returns an empty snapshot of a source, read through filter.

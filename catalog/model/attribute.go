@@ -47,7 +47,7 @@ type Attribute struct{ Name, Value string }
 
 // Attributes is a set of attributes, and an object in JSON.
 //
-// In a [Snapshot], an attribute with an empty value was read and found empty, and
+// In a snapshot, an attribute with an empty value was read and found empty, and
 // removes the stored one. An attribute that is left out was not read, and the
 // stored one stays.
 type Attributes []Attribute

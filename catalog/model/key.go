@@ -67,7 +67,7 @@ const MaxFields = 1<<fieldBits - 1
 // RecordID returns the id of the nth record of a catalogue, counting from 1.
 func RecordID(n int64) ID { return ID(n << fieldBits) }
 
-// Record returns the id of the [Record] that holds the asset: its own, or for a
+// Record returns the id of the stored record that holds the asset: its own, or for a
 // column that of its table.
 func (id ID) Record() ID { return id &^ MaxFields }
 
@@ -113,7 +113,7 @@ func ParseSerial(text string) (Serial, error) {
 
 func (s Serial) String() string { return strconv.FormatInt(int64(s), 10) }
 
-// Sortable returns a text that sorts as the number does, for the key of an [Entry].
+// Sortable returns a text that sorts as the number does, for the key of a stored entry.
 func (s Serial) Sortable() string { return fmt.Sprintf("%012d", int64(s)) }
 
 // MarshalText writes [Serial.String].

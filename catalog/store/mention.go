@@ -7,7 +7,7 @@ import (
 	"github.com/stocktake/stocktake/internal/search/index"
 )
 
-// A Mention is a stored [Reference]: what its claimant wrote, and apart from that
+// A Mention is a stored [model.Reference]: what its claimant wrote, and apart from that
 // what it resolves to today. Callers read it as one [Link] for the tables and one
 // for each pair of columns.
 type Mention struct {
@@ -34,13 +34,13 @@ type Mention struct {
 	Unknown model.Unknown `json:"unknown,omitempty"`
 }
 
-// An End is a resolved [Name].
+// An End is a resolved [model.Name].
 type End struct {
 	Asset model.ID  `json:"asset"`
 	How   model.How `json:"how"`
 }
 
-// A Pair is a resolved [ColumnPair]. To is zero if From only filters or joins.
+// A Pair is a resolved [model.ColumnPair]. To is zero if From only filters or joins.
 type Pair struct {
 	From model.ID `json:"from"`
 	To   model.ID `json:"to"`

@@ -33,7 +33,7 @@ func (n *Node) Asset(key model.Key) model.Asset {
 
 // A Record is the unit of storage: one asset with its columns and nested fields,
 // which are assets too but are far cheaper to keep together than in a row each.
-// It is for stores and the engine; callers read an [Asset] instead.
+// It is for stores; callers read a [model.Asset] instead.
 type Record struct {
 	Node
 	// Fields holds columns and nested fields in the source's order, each after
@@ -44,7 +44,7 @@ type Record struct {
 }
 
 // A Node is one asset as it is stored. It holds a parent and a name rather than a
-// key, so renaming a schema writes one record. Callers read an [Asset] instead.
+// key, so renaming a schema writes one record. Callers read a [model.Asset] instead.
 type Node struct {
 	ID     model.ID     `json:"id"`
 	Parent model.ID     `json:"parent"`

@@ -29,7 +29,7 @@ func checkAnnotation(a *model.Annotation) error {
 	return nil
 }
 
-// Annotate is [Catalog.Annotate] within a transaction.
+// Annotate is Catalog.Annotate within a transaction.
 func (tx *Tx) Annotate(ctx context.Context, key model.Key, edit model.Annotation, read ...model.Version) (model.Asset, error) {
 	found, err := tx.LookupFor(ctx, key, model.Curate)
 	if err = cmp.Or(err, checkAnnotation(&edit)); err != nil {

@@ -13,7 +13,7 @@ import (
 const (
 	exportFormat  = "stocktake-export"
 	exportVersion = 2
-	// MaxExportLine is the length of the longest line that [Catalog.Import] reads.
+	// MaxExportLine is the length of the longest line that Catalog.Import reads.
 	MaxExportLine = 256 << 20
 	// maxExportElements is more than so long a line has, unless it was made to fill the memory.
 	maxExportElements = 4 << 20

@@ -54,7 +54,7 @@ func (v *View) Model(ctx context.Context) (model.Model, error) {
 	return known, err
 }
 
-// ExtendModel is [Catalog.ExtendModel] within a transaction, and checks no permission.
+// ExtendModel is Catalog.ExtendModel within a transaction, and checks no permission.
 func (tx *Tx) ExtendModel(ctx context.Context, more model.Model) (model.Model, error) {
 	known, err := tx.Model(ctx)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/stocktake/stocktake/internal/search/index"
 )
 
-// Purge is [Catalog.Purge] within a transaction, and checks no permission.
+// Purge is Catalog.Purge within a transaction, and checks no permission.
 func (tx *Tx) Purge(ctx context.Context) (purged model.Purged, err error) {
 	settings, err := tx.Settings(ctx)
 	if err != nil || settings.RetentionDays == 0 {

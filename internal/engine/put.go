@@ -46,7 +46,7 @@ type putter struct {
 	dropped, revived []model.ID
 }
 
-// PutAssets is [Catalog.Put] within a transaction.
+// PutAssets is Catalog.Put within a transaction.
 func (tx *Tx) PutAssets(ctx context.Context, specs []model.AssetSpec) (model.PutCounts, error) {
 	if err := tx.RequireSomewhere(ctx, model.Curate); err != nil {
 		return model.PutCounts{}, err

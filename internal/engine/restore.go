@@ -7,7 +7,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/store"
 )
 
-// Restore is [Catalog.Restore] within a transaction, and checks no permission. What its source
+// Restore is Catalog.Restore within a transaction, and checks no permission. What its source
 // still lacks gets the hold.
 func (tx *Tx) Restore(ctx context.Context, top Found, hold model.Holds) error {
 	deletion := top.Tombstone.Deletion

@@ -12,8 +12,6 @@ import (
 
 // A Tx is a [View] that writes. Writes are gathered into batches, so they report no
 // errors themselves: a failed one fails the next read, and the commit.
-//
-// It is for packages that build on the catalogue. A program that embeds one calls [Catalog].
 type Tx struct {
 	*View
 	// Now and Actor are stamped on everything that the transaction writes.

@@ -20,8 +20,6 @@ const (
 
 // A View reads the stored form within one transaction, and remembers enough to make
 // keys cheap. It is for one goroutine.
-//
-// It is for packages that build on the catalogue. A program that embeds one calls [Catalog].
 type View struct {
 	store.Reader
 

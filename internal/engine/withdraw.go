@@ -11,7 +11,7 @@ import (
 
 const reasonWithdrawn = "withdrawn by whoever put it"
 
-// Withdraw is [Catalog.Withdraw] within a transaction.
+// Withdraw is Catalog.Withdraw within a transaction.
 func (tx *Tx) Withdraw(ctx context.Context, key model.Key) (model.Deletion, error) {
 	top, err := tx.LookupFor(ctx, key, model.Curate)
 	if err != nil {
