@@ -7,7 +7,7 @@ import (
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
-// What is put, from package [model].
+// AssetSpec and the others are what is put, from package [model].
 type (
 	AssetSpec = model.AssetSpec
 	LinkSpec  = model.LinkSpec

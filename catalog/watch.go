@@ -40,7 +40,7 @@ func (c *Catalog) Watch(ctx context.Context, options WatchOptions) iter.Seq2[Cha
 			}
 		}
 		if ctx.Err() != nil {
-			return nil
+			return nil //nolint:nilerr // that is how watching ends
 		}
 		return err
 	})

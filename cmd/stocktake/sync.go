@@ -12,6 +12,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/snapshot"
+	"github.com/stocktake/stocktake/cmd/internal/wiring"
 	"github.com/stocktake/stocktake/harvest"
 )
 
@@ -41,19 +42,24 @@ func (a *app) syncCommand() *cobra.Command {
 			return cmp.Or(refuseTogether(cmd, "plan", "staged", "only", "restart", "accept-loss"), refuseTogether(cmd, "staged", "only", "restart"),
 				refuseTogether(cmd, "from", "plan", "staged"))
 		},
-		RunE: a.withStore(func(ctx context.Context, s *session, codes []string) error {
+		RunE: func(cmd *cobra.Command, codes []string) error {
+			ctx := cmd.Context()
+			if from != "" { // it may be the first command to write
+				return a.syncFrom(ctx, codes[0], from, options)
+			}
+			s, err := a.open(ctx)
 			switch {
+			case err != nil:
+				return err
 			case plan != "":
 				return a.syncPlan(ctx, s, strings.Join(codes, ""), plan)
-			case from != "":
-				return a.syncFrom(ctx, s, codes[0], from, options)
 			case staged:
 				return a.syncStaged(ctx, s, options)
 			case len(codes) == 0:
 				return a.syncAll(ctx, s, options)
 			}
 			return a.syncEach(ctx, s, distinct(codes), options)
-		}),
+		},
 	}
 	fileFlag(cmd, &plan, "plan", "", "apply exactly the preview saved in this `file`, or refuse it as stale")
 	fileFlag(cmd, &from, "from", "", "sync one source from the snapshot in this `file`; a new code adds a source with no connector")
@@ -122,12 +128,19 @@ func (a *app) syncPlan(ctx context.Context, s *session, code, path string) error
 	return a.printResults(ctx, harvest.Result{Source: run.Source, Run: run}).err()
 }
 
-func (a *app) syncFrom(ctx context.Context, s *session, code, path string, options harvest.SyncOptions) error {
+func (a *app) syncFrom(ctx context.Context, code, path string, options harvest.SyncOptions) error {
 	file, err := a.openFile(ctx, path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	s, err := a.open(ctx)
+	if errors.Is(err, wiring.ErrNoStore) {
+		s, err = a.openBy(ctx, wiring.Location.Create)
+	}
+	if err != nil {
+		return err
+	}
 	progress := a.newProgress()
 	options.Notify = progress.update
 	run, err := s.harvester.SyncFrom(ctx, code, file, options)

@@ -174,18 +174,24 @@ func (p *putter) followRenames(ctx context.Context, vacant map[store.Location]*s
 	if err != nil {
 		return err
 	}
+	left := map[*slot][]*store.Record{}
 	for _, head := range heads {
 		for _, former := range head.Former {
-			at := vacant[store.Location{Parent: former.Parent, Name: former.Name}]
-			if at == nil || rank(&head.Node) > 0 || head.Displaced != "" || at.spec != nil && head.PutBy(p.Actor) == nil {
-				continue
+			if at := vacant[store.Location{Parent: former.Parent, Name: former.Name}]; at != nil && rank(&head.Node) == 0 {
+				left[at] = append(left[at], head)
 			}
-			found, err := p.Find(ctx, head.ID)
-			if err != nil {
-				return err
-			}
-			stored[at], at.key = found.Record, found.Key
 		}
+	}
+	for at, heads := range left {
+		// A name that several have had means none of them, as in a look-up.
+		if len(heads) > 1 || heads[0].Displaced != "" || at.spec != nil && heads[0].PutBy(p.Actor) == nil {
+			continue
+		}
+		found, err := p.Find(ctx, heads[0].ID)
+		if err != nil {
+			return err
+		}
+		stored[at], at.key = found.Record, found.Key
 	}
 	return nil
 }
