@@ -14,8 +14,8 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/garbled"
-	"github.com/stocktake/stocktake/connector/internal/keys"
 	"github.com/stocktake/stocktake/connector/internal/querylog"
+	"github.com/stocktake/stocktake/internal/keys"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )

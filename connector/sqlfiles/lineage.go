@@ -28,33 +28,15 @@ func (w *writer) end(table sqlparse.Table) end {
 	return end{Name: flows.Stored(w.dialect, w.server, w.Spell(table))}
 }
 
-// column spells a column of o, which may be nil, as it is stored.
-func (w *writer) column(o *replay.Object, written sqlparse.Ident) string {
-	if o != nil {
-		if column := w.Column(o, written); column != nil {
-			written = column.Name
-		}
-	}
-	return w.dialect.Fold(written)
-}
-
-func (w *writer) columns(o *replay.Object, written []sqlparse.Ident) []string {
-	names := make([]string, len(written))
-	for i, name := range written {
-		names[i] = w.column(o, name)
-	}
-	return names
-}
-
 func (w *writer) foreignKeys(o *replay.Object) (references []catalog.Reference) {
 	for _, key := range o.Constraints {
 		if key.Kind != sqlparse.ConstraintForeignKey || key.References.IsZero() || w.Gone(key.References) {
 			continue
 		}
 		parent := w.end(key.References)
-		from, to := w.columns(o, key.Columns), w.columns(parent.object, key.ReferencedColumns)
+		from, to := w.StoredColumns(o, key.Columns), w.StoredColumns(parent.object, key.ReferencedColumns)
 		if len(to) == 0 && parent.object != nil {
-			to = w.columns(parent.object, parent.object.PrimaryKey())
+			to = w.StoredColumns(parent.object, parent.object.PrimaryKey())
 		}
 		reference := catalog.Reference{To: parent.Name, Relation: catalog.References}
 		for i := 0; i < len(from) && len(from) == len(to); i++ {
@@ -66,7 +48,7 @@ func (w *writer) foreignKeys(o *replay.Object) (references []catalog.Reference) 
 }
 
 func (w *writer) viewFlows(o *replay.Object) []catalog.Reference {
-	references := flows.View(w.Reads(o), o.Name, w.estate(), func(name sqlparse.Ident) string { return w.column(o, name) })
+	references := flows.View(w.Reads(o), o.Name, w.estate(), func(name sqlparse.Ident) string { return w.StoredColumn(o, name) })
 	return flows.Without(references, w.Place(o))
 }
 
@@ -100,7 +82,7 @@ func (e estate) Ends(table sqlparse.Table) []flows.End {
 			if e.closed && e.Column(found.object, written) == nil {
 				return ""
 			}
-			return e.column(found.object, written)
+			return e.StoredColumn(found.object, written)
 		}})
 	}
 	return e.found[table]

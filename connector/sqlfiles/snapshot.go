@@ -7,9 +7,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/connector/internal/flows"
-	"github.com/stocktake/stocktake/connector/internal/keys"
 	"github.com/stocktake/stocktake/connector/internal/querylog"
 	"github.com/stocktake/stocktake/internal/replay"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
@@ -83,7 +81,7 @@ func (w *writer) addSchema(place scope.Place, comment string) {
 	} else if w.dialect != sqlparse.Oracle {
 		kind = catalog.KindDatabase
 	}
-	w.addContainer(place, kind, stated(catalog.Attributes{{Name: catalog.AttrDescription, Value: comment}}, !w.blind)...)
+	w.addContainer(place, kind, replay.Stated(catalog.Attributes{{Name: catalog.AttrDescription, Value: comment}}, !w.blind)...)
 }
 
 func (w *writer) addContainer(place scope.Place, kind catalog.Kind, attributes ...catalog.Attribute) {
@@ -94,96 +92,40 @@ func (w *writer) addContainer(place scope.Place, kind catalog.Kind, attributes .
 }
 
 func (w *writer) addObject(o *replay.Object) {
-	item := catalog.Item{Place: w.Place(o), Kind: catalog.KindRoutine}
+	sure := !w.blind && !o.Doubtful
+	for _, key := range o.Constraints {
+		sure = sure && !w.AnyDoubtful([]sqlparse.Table{key.References})
+	}
+	item := w.Item(o, sure)
 	w.addSchema(item.Place[:len(item.Place)-1], "")
 
-	sure := !w.blind && !o.Doubtful
-	item.Attributes = catalog.Attributes{{Name: attrFile, Value: o.File.Path}, {Name: catalog.AttrDescription, Value: o.Comment}}
-	set := func(name, value string) {
-		item.Attributes = append(item.Attributes, catalog.Attribute{Name: name, Value: value})
-	}
-	switch o.Kind {
-	case sqlparse.ObjectTable:
-		item.Kind, item.References = catalog.KindTable, w.foreignKeys(o)
+	more := catalog.Attributes{{Name: attrFile, Value: o.File.Path}}
+	switch item.Kind {
+	case catalog.KindTable:
+		item.References = w.foreignKeys(o)
 		for _, partition := range w.partitions[o] {
 			item.References = append(item.References, w.foreignKeys(partition)...)
 		}
-		var unique [][]string
-		for _, key := range o.Constraints {
-			sure = sure && !w.AnyDoubtful([]sqlparse.Table{key.References})
-			if key.Kind == sqlparse.ConstraintUnique && len(key.Columns) > 0 {
-				unique = append(unique, w.columns(o, key.Columns))
-			}
-		}
-		set(catalog.AttrPrimaryKey, keys.Primary(w.columns(o, o.PrimaryKey())))
-		set(catalog.AttrUniqueKeys, keys.Unique(unique))
-		set(catalog.AttrDefinition, w.safe(o.Definition))
+		tableType, partitions := o.Refresh, ""
 		if n := len(w.partitions[o]); n > 0 || o.Partitioned {
-			set(catalog.AttrTableType, "partitioned")
-			set(catalog.AttrPartitions, strconv.Itoa(n))
-		} else {
-			set(catalog.AttrTableType, o.Refresh)
-			set(catalog.AttrPartitions, "")
+			tableType, partitions = "partitioned", strconv.Itoa(n)
 		}
+		more = append(more,
+			catalog.Attribute{Name: catalog.AttrTableType, Value: tableType},
+			catalog.Attribute{Name: catalog.AttrPartitions, Value: partitions})
 		if o.IsDerived() {
 			item.References = append(item.References, w.viewFlows(o)...)
 		}
-	case sqlparse.ObjectView, sqlparse.ObjectMaterializedView:
-		item.Kind, item.References = catalog.KindView, w.viewFlows(o)
-		set(catalog.AttrDefinition, w.safe(o.Definition))
-		set(catalog.AttrTableType, strings.TrimSpace(strings.TrimSuffix(string(o.Kind), "view")))
+	case catalog.KindView:
+		item.References = w.viewFlows(o)
 	default:
 		item.References = flows.Without(flows.Job(o.Made.Lineage, w.estate()), item.Place)
-		set(replay.AttrRoutineType, string(o.Kind))
 	}
-	item.ReferencesListed = sure
-	if o.Kind.HasRows() {
-		if item.Fields = w.fields(o, sure); sure && !o.Open() {
-			item.FieldsListed = scope.Complete
-		}
-	}
-	item.Attributes = stated(item.Attributes, sure)
+	item.Attributes, item.ReferencesListed = append(item.Attributes, replay.Stated(more, sure)...), sure
 	if o.Kind.HasRows() {
 		w.log.Tell(&item)
 	}
 	w.into.Add(item)
-}
-
-func (w *writer) safe(sql string) string { return sqlparse.HideSecrets(w.dialect, sql) }
-
-// stated leaves out the empty attributes unless it is sure that nothing sets them.
-func stated(attributes catalog.Attributes, sure bool) catalog.Attributes {
-	return slices.DeleteFunc(attributes, func(a catalog.Attribute) bool { return a.Value == "" && !sure })
-}
-
-func (w *writer) fields(o *replay.Object, sure bool) []catalog.Field {
-	fields := make([]catalog.Field, 0, len(o.Columns))
-	seen := make(map[string]bool, len(o.Columns))
-	for i, column := range o.Columns {
-		name := w.dialect.Fold(column.Name)
-		if replay.IsStar(column) || name == "" || len(name) > model.MaxNameBytes || seen[name] {
-			continue
-		}
-		attributes := catalog.Attributes{
-			{Name: catalog.AttrDefault, Value: w.safe(column.Default)}, {Name: catalog.AttrDescription, Value: column.Comment},
-			{Name: replay.AttrGenerated, Value: w.safe(column.Generated)}, {Name: catalog.AttrPosition, Value: strconv.Itoa(i + 1)},
-		}
-		if column.Type != "" { // a query does not say, and a live source of the same system may
-			attributes = append(attributes,
-				catalog.Attribute{Name: catalog.AttrNullable, Value: strconv.FormatBool(!column.NotNull)},
-				catalog.Attribute{Name: catalog.AttrType, Value: w.typeOf(column)})
-		}
-		seen[name], fields = true, append(fields, catalog.Field{Name: name, Attributes: stated(attributes, sure)})
-	}
-	return fields
-}
-
-// typeOf drops the brackets that SQL Server's tools put round every type.
-func (w *writer) typeOf(column sqlparse.ColumnDef) string {
-	if w.dialect != sqlparse.TSQL {
-		return column.Type
-	}
-	return strings.ReplaceAll(strings.ReplaceAll(column.Type, "[", ""), "]", "")
 }
 
 func (w *writer) addJobs() {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/garbled"
-	"github.com/stocktake/stocktake/connector/internal/keys"
+	"github.com/stocktake/stocktake/internal/keys"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )

@@ -1,9 +1,9 @@
 package keys
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/stocktake/stocktake/connector/internal/lists"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -23,5 +23,6 @@ func Unique(keys [][]string) string {
 	for i, columns := range keys {
 		texts[i] = "(" + Primary(columns) + ")"
 	}
-	return lists.Set(texts)
+	slices.Sort(texts)
+	return strings.Join(slices.Compact(texts), ", ")
 }

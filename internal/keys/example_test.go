@@ -3,7 +3,7 @@ package keys_test
 import (
 	"fmt"
 
-	"github.com/stocktake/stocktake/connector/internal/keys"
+	"github.com/stocktake/stocktake/internal/keys"
 )
 
 func ExamplePrimary() {
