@@ -21,7 +21,8 @@
 // # In the background
 //
 // A [Queue] runs syncs while the caller goes on, and those that [Harvester.SetSchedule]
-// asks for. [NewWorker] makes one that needs nothing but the store.
+// asks for. [NewWorker] makes one that needs nothing but the store, and a [SharedWorker]
+// serves many catalogues. Runs are logged and traced; see [Options].
 //
 // # Afterwards
 //

@@ -201,6 +201,35 @@ func ExampleWorker() {
 	// Output: succeeded 2
 }
 
+func ExampleSharedWorker() {
+	ctx, stop := context.WithCancel(context.Background())
+	worker := harvest.NewSharedWorker(harvest.WorkerOptions{Runs: 2})
+	var group errgroup.Group
+	for _, tenant := range []string{"acme", "globex"} {
+		h, _ := exampleShop()
+		queue := worker.For(h)
+		group.Go(func() error { return queue.Run(ctx) })
+
+		queued, err := queue.Start(ctx, "pg", harvest.SyncOptions{})
+		if err != nil {
+			log.Fatal(err)
+		}
+		run, err := h.Wait(ctx, queued.ID)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(tenant, run.State)
+	}
+
+	stop()
+	if err := group.Wait(); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// acme succeeded
+	// globex succeeded
+}
+
 func ExampleHarvester_Inbox() {
 	ctx := context.Background()
 	// With no native ids, a rename is only a likeness.

@@ -2,8 +2,12 @@ package harvest
 
 import (
 	"cmp"
+	"log/slog"
 	"sync"
 	"time"
+
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
@@ -29,12 +33,17 @@ type Options struct {
 	// StallAfter is how long a run may be silent before it counts as stalled. The default
 	// is twenty minutes.
 	StallAfter time.Duration
+	// Logger is told of runs, their passes and their failures. The default is the catalogue's.
+	Logger *slog.Logger
+	// TracerProvider, if set, gets a span for each run and each pass.
+	TracerProvider trace.TracerProvider
 }
 
 // A Harvester manages the sources of a catalogue and runs them. It is safe for concurrent
 // use, and no goroutine of its own outlives a call.
 type Harvester struct {
 	holder
+	orders     *dispatch.Orders
 	vault      *vault.Vault
 	catalog    *catalog.Catalog
 	core       *engine.Core
@@ -54,11 +63,14 @@ type holder = harvesting.Holder
 func New(c *catalog.Catalog, options Options) *Harvester {
 	options.MemoryBudget = cmp.Or(options.MemoryBudget, 2<<30)
 	options.StallAfter = cmp.Or(options.StallAfter, 20*time.Minute)
+	options.Logger = cmp.Or(options.Logger, c.Logger())
+	if options.TracerProvider == nil {
+		options.TracerProvider = noop.NewTracerProvider()
+	}
 	h := &Harvester{catalog: c, core: (*engine.Core)(c), connectors: options.Connectors, options: options}
 	h.vault = vault.New[SecretKey](options.Keyring)
-	h.holder = harvesting.Hold(harvesting.Parts{
-		Vault: h.vault, Folders: options.Folders, Orders: &dispatch.Orders{Due: h.due, Work: h.work},
-	})
+	h.orders = &dispatch.Orders{Core: h.core, Due: h.due, Work: h.work}
+	h.holder = harvesting.Hold(harvesting.Parts{Vault: h.vault, Folders: options.Folders, Orders: h.orders})
 	return h
 }
 

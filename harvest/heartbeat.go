@@ -46,7 +46,7 @@ func (l *ledger) snapshot() Progress {
 // attend starts the run's heartbeat. The context that it returns ends if somebody asks the
 // run to stop, or another run takes over; leave waits for the heartbeat to end.
 func (l *ledger) attend(ctx context.Context) (_ context.Context, leave func()) {
-	ctx, interrupt := context.WithCancelCause(ctx)
+	ctx, interrupt := context.WithCancelCause(l.observe(ctx))
 	// The heart beats on while a stopped run draws its links.
 	alive, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var wg sync.WaitGroup

@@ -15,8 +15,9 @@ import (
 // A ledger is the record of one run while it goes: it holds the lease, keeps the heartbeat,
 // and is the only way in which the run writes.
 type ledger struct {
-	h      *Harvester
-	notify func(Run)
+	h       *Harvester
+	notify  func(Run)
+	witness witness
 	// within, if set, is the one transaction that the whole run happens in.
 	within *engine.Tx
 	// see, if set, is shown each line, and keep takes the packed lines in place of the store.
@@ -156,12 +157,14 @@ func (l *ledger) pass(tx *engine.Tx, pass Pass, fn func() error) error {
 	pass.Number, pass.Ended = l.passes, l.h.core.Now()
 	pass.Lines, pass.Counts = l.run.Lines-pass.Offset, l.counts
 	l.run.Counts, l.counts = l.run.plus(l.counts), Counts{}
+	tx.OnCommit(func() { l.witness.pass(pass) })
 	return passes.Put(tx, passKey(l.run.ID, pass.Number), pass)
 }
 
 // close records how the run ended, given the error that ended it, and returns the error for
 // the caller. ctx is the one that attend gave.
 func (l *ledger) close(ctx context.Context, cause error) (Run, error) {
+	defer l.onceCommitted(func() { l.witness.end(l.run.Run) })
 	if cause != nil && ctx.Err() != nil {
 		cause = context.Cause(ctx)
 	}

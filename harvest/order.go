@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/dispatch"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/process"
 	"github.com/stocktake/stocktake/scope"
@@ -44,6 +45,7 @@ func (o order) options() SyncOptions {
 // phase is "queued". It fails as Sync does if that could not start.
 func (h *Harvester) order(ctx context.Context, code string, options SyncOptions) (run Run, err error) {
 	err = h.core.Update(ctx, func(tx *engine.Tx) error {
+		h.orders.Announce(ctx, tx)
 		run, err = h.enqueue(ctx, tx, order{
 			Source: code, As: h.core.Principal(ctx), AcceptLoss: options.AcceptLoss, Only: options.Only, Restart: options.Restart,
 		})
@@ -64,12 +66,11 @@ func (h *Harvester) enqueue(ctx context.Context, tx *engine.Tx, o order) (Run, e
 
 // due queues the runs of the schedules that are due, and a new run in place of each one whose
 // process died or shut down. It records the ends of runs that the store was away for, and
-// returns all runs that wait for work. Any number of
-// processes may call it at once: each due run is made once. It is for a [Queue], and checks no
-// permission of its own.
-func (h *Harvester) due(ctx context.Context) (queued []catalog.Serial, err error) {
+// returns what is left to do. Any number of processes may call it at once: each due run is made
+// once. It is for a [Queue], and checks no permission of its own.
+func (h *Harvester) due(ctx context.Context) (_ dispatch.Agenda, err error) {
 	if err := h.recordEnds(ctx); err != nil {
-		return nil, err
+		return dispatch.Agenda{}, err
 	}
 	var a agenda
 	err = h.core.View(ctx, func(v *engine.View) error {
@@ -77,7 +78,7 @@ func (h *Harvester) due(ctx context.Context) (queued []catalog.Serial, err error
 		return err
 	})
 	if err != nil || len(a.due)+len(a.orphaned) == 0 {
-		return a.queued, err
+		return a.Agenda, err
 	}
 	err = h.core.Update(ctx, func(tx *engine.Tx) error {
 		a, err = h.agenda(ctx, tx.View)
@@ -92,11 +93,11 @@ func (h *Harvester) due(ctx context.Context) (queued []catalog.Serial, err error
 		}
 		return err
 	})
-	return a.queued, err
+	return a.Agenda, err
 }
 
 type agenda struct {
-	queued   []catalog.Serial
+	dispatch.Agenda
 	orphaned []order
 	due      []Schedule
 }
@@ -113,26 +114,44 @@ func (h *Harvester) agenda(ctx context.Context, v *engine.View) (a agenda, err e
 		}
 		switch state := h.shown(run).State; {
 		case run.queued():
-			a.queued = append(a.queued, o.Run)
+			a.Queued = append(a.Queued, o.Run)
 		case state == Stalled || state == Failed: // a run that fails in good order takes its order with it
 			o.Deaths++
 			fallthrough
 		case state != Running:
 			a.orphaned = append(a.orphaned, o)
+		default:
+			a.Awaited = append(a.Awaited, o.Run)
 		}
 	}
 	all, err := schedules.All(ctx, v)
+	if err != nil {
+		return a, err
+	}
+	now := h.core.Now()
 	for _, s := range all {
-		if err != nil || s.Next.After(h.core.Now()) {
+		if s.Next.After(now) {
+			a.wakeBy(s.Next)
 			continue
 		}
-		var last storedRun
-		last, err = latestSync(ctx, v, s.Source)
-		if h.shown(last).State != Running {
+		last, err := latestSync(ctx, v, s.Source)
+		switch {
+		case err != nil:
+			return a, err
+		case h.shown(last).State != Running:
 			a.due = append(a.due, s)
+			a.wakeBy(now.Add(pollInterval))
+		case !last.queued():
+			a.Awaited = append(a.Awaited, last.ID)
 		}
 	}
-	return a, err
+	return a, nil
+}
+
+func (a *agenda) wakeBy(t time.Time) {
+	if a.Next.IsZero() || t.Before(a.Next) {
+		a.Next = t
+	}
 }
 
 func (r storedRun) queued() bool { return r.State == Running && r.Progress.Phase == phaseQueued }
@@ -152,6 +171,7 @@ func (h *Harvester) reorder(ctx context.Context, tx *engine.Tx, o order) error {
 	}
 	if errors.Is(err, catalog.ErrDenied) || errors.Is(err, catalog.ErrConflict) || errors.Is(err, catalog.ErrNotFound) {
 		tx.Audit("run.abandon", o.Source, "run "+o.Run.String()+" was not carried on: "+err.Error())
+		h.logOnCommit(ctx, tx, "run abandoned", "run", o.Run, "source", o.Source, "error", err.Error())
 		return nil
 	}
 	return err
@@ -193,8 +213,6 @@ func (h *Harvester) work(ctx context.Context, id catalog.Serial) (worked bool, e
 	if err == nil {
 		err = r.link(ctx, r.catalogueLive(ctx))
 	}
-	if run, err := r.close(ctx, err); err != nil {
-		h.core.Logger().WarnContext(ctx, "run did not finish", "run", run.ID, "source", run.Source, "state", run.State, "error", err)
-	}
+	_, _ = r.close(ctx, err) // which has logged it
 	return true, nil
 }

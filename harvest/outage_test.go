@@ -78,8 +78,9 @@ func TestAQueueRecordsAnEndAfterALongOutageAndCarriesOn(t *testing.T) {
 	require.Equal(t, harvest.Running, elsewhere(t, r, run.ID).State)
 
 	store.refusals.Store(0)
-	queued, err := orders.Due(t.Context())
+	agenda, err := orders.Due(t.Context())
 	require.NoError(t, err)
+	queued := agenda.Queued
 	ended := elsewhere(t, r, run.ID)
 	assert.Equal(t, harvest.Failed, ended.State)
 	assert.Contains(t, ended.Error, errAway.Error())

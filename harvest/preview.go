@@ -90,6 +90,9 @@ func (l *ledger) replay(ctx context.Context, header planHeader, snapshot *catalo
 	if err := r.begin(ctx, l.within, header.Source, kind); err != nil {
 		return Run{}, err
 	}
+	if kind != KindPreview {
+		l.onceCommitted(func() { l.observe(ctx) })
+	}
 	r.readAt = header.ReadAt
 	if header.live {
 		r.readThrough, r.sawExcluded = snapshot.Filter(), true

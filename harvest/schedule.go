@@ -22,7 +22,7 @@ import (
 type Schedule struct {
 	Source string `json:"source"`
 	// When is "hourly", "every 6 hours", "daily 02:30", "weekly monday 02:30", a cron line of
-	// five fields, or an interval such as "@every 15m".
+	// five fields, or an interval such as "every 5 seconds" or "@every 15m".
 	When string `json:"when"`
 	// TimeZone is a name such as "Europe/Berlin". Empty means that of the server.
 	TimeZone string `json:"time_zone,omitempty"`
@@ -48,6 +48,7 @@ const schedules = engine.Shelf[Schedule]("schedules/")
 
 var (
 	everyHours = regexp.MustCompile(`^every (\d+) ?(?:h|hours?)$`)
+	everyShort = regexp.MustCompile(`^every (\d+) ?(s|sec|seconds?|m|min|minutes?)$`)
 	atTime     = regexp.MustCompile(`^(?:daily|weekly(?: on)? (mon|tue|wed|thu|fri|sat|sun)[a-z]*)(?:(?: at)? (\d{1,2}):(\d\d))?$`)
 )
 
@@ -62,6 +63,8 @@ func (s Schedule) timetable() (cron.Schedule, error) {
 		} else {
 			return nil, errors.New("the hours must divide a day: 1, 2, 3, 4, 6, 8 or 12")
 		}
+	} else if m := everyShort.FindStringSubmatch(line); m != nil {
+		line = "@every " + m[1] + m[2][:1]
 	} else if line == "hourly" || line == "weekly" {
 		line = "@" + line
 	}
@@ -152,6 +155,7 @@ func (h *Harvester) writeSchedule(ctx context.Context, tx *engine.Tx, s Schedule
 		return old, false, err
 	}
 	tx.Audit("schedule.set", s.Source, strings.TrimSpace(s.When+" "+s.TimeZone))
+	h.orders.Announce(ctx, tx)
 	return s, true, schedules.Put(tx, s.Source, s)
 }
 
@@ -214,6 +218,7 @@ func (h *Harvester) fire(ctx context.Context, tx *engine.Tx, s Schedule) (err er
 	case errors.Is(refusal, catalog.ErrDenied) || errors.Is(refusal, catalog.ErrInvalid):
 		s.Refused = refusal.Error()
 		tx.Audit("schedule.refuse", s.Source, s.Refused)
+		h.logOnCommit(ctx, tx, "scheduled run refused", "source", s.Source, "error", s.Refused)
 	case refusal != nil:
 		return refusal
 	default:

@@ -27,6 +27,8 @@ func TestScheduleTimes(t *testing.T) {
 	for _, tc := range []struct{ when, zone, from, want string }{
 		{"hourly", "UTC", "2026-01-01T10:20:00Z", "01 11:00Z 01 12:00Z 01 13:00Z"},
 		{"Every 6 hours", "UTC", "2026-01-01T10:20:00Z", "01 12:00Z 01 18:00Z 02 00:00Z"},
+		{"every 90 seconds", "UTC", "2026-01-01T10:20:00Z", "01 10:21Z 01 10:23Z 01 10:24Z"},
+		{"every 15 min", "UTC", "2026-01-01T10:20:00Z", "01 10:35Z 01 10:50Z 01 11:05Z"},
 		{"weekly on Monday at 7:05", "UTC", "2026-01-01T10:20:00Z", "05 07:05Z 12 07:05Z 19 07:05Z"},
 		{"*/20 9 * * mon-fri", "UTC", "2026-01-02T09:20:00Z", "02 09:40Z 05 09:00Z 05 09:20Z"},
 		{"daily 02:30", "Europe/Berlin", "2026-03-27T12:00:00Z", "28 02:30+01 29 03:30+02 30 02:30+02"},
@@ -49,6 +51,7 @@ func TestScheduleTimes(t *testing.T) {
 	}
 	for _, bad := range []harvest.Schedule{
 		{}, {When: "every 5 hours"}, {When: "daily 25:00"}, {When: "0 0 30 2 *"}, {When: "@every 1ms"}, {When: "TZ="}, {When: "hourly", TimeZone: "Mars"},
+		{When: "every 0 seconds"},
 	} {
 		_, err := bad.After(time.Now())
 		assert.ErrorIs(t, err, catalog.ErrInvalid, bad.When)
@@ -56,9 +59,9 @@ func TestScheduleTimes(t *testing.T) {
 }
 
 func due(t *testing.T, r *rig.Rig) []catalog.Serial {
-	queued, err := harvesting.Of(r.Harvester).Orders.Due(t.Context())
+	agenda, err := harvesting.Of(r.Harvester).Orders.Due(t.Context())
 	require.NoError(t, err)
-	return queued
+	return agenda.Queued
 }
 
 func work(ctx context.Context, t *testing.T, r *rig.Rig, id catalog.Serial) bool {
@@ -68,7 +71,8 @@ func work(ctx context.Context, t *testing.T, r *rig.Rig, id catalog.Serial) bool
 }
 
 func TestScheduleRunsOnceAsWhoeverSavedIt(t *testing.T) {
-	r := newRig(t)
+	o := observe(t)
+	r := o.Rig
 	r.Add("s", catalog.Mark, toy.New("d.p.t(id)"))
 	control := access.New(r.Catalog)
 	_, err := control.AddUser(t.Context(), "manager", access.Grant{Role: access.MetadataManager})
@@ -99,6 +103,7 @@ func TestScheduleRunsOnceAsWhoeverSavedIt(t *testing.T) {
 	refusal := rig.All(t, r.Catalog.Activity(t.Context(), catalog.ActivityOptions{Limit: 1}))[0]
 	assert.Equal(t, "schedule.refuse", refusal.Action)
 	assert.Contains(t, refusal.Detail, "run-harvest")
+	assert.Regexp(t, `level=ERROR msg="scheduled run refused" source=s error=.*run-harvest`, o.log.String())
 }
 
 func TestQueuedRunCanBeStopped(t *testing.T) {

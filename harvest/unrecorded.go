@@ -53,6 +53,7 @@ func (l *ledger) insist(ctx context.Context, hurried func() bool, fn func(*engin
 
 func (l *ledger) leaveUnrecorded(cause error) {
 	l.h.unrecorded.Store(l.run.ID, ending{started: l.run.Started, ended: l.h.core.Now(), failure: cause.Error()})
+	l.h.orders.Wake()
 }
 
 // ended returns the run with the end that only this harvester knows of, if there is one.

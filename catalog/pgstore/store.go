@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/lib/pq"
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
 
@@ -65,8 +64,7 @@ func newStore(ctx context.Context, db *sql.DB, options Options) (*Store, error) 
 	if !schemaName.MatchString(options.Schema) {
 		return nil, fmt.Errorf("bad schema name %q: use up to 63 lower-case letters, digits and _, and no digit first", options.Schema)
 	}
-	_, isPQ := db.Driver().(*pq.Driver)
-	s := &Store{store: sqlstore.New(db, dialect(options, isPQ)), db: db, schema: options.Schema}
+	s := &Store{store: sqlstore.New(db, dialect(options, isPQ(db))), db: db, schema: options.Schema}
 
 	var exists, ours, used bool
 	err := db.QueryRowContext(ctx, `

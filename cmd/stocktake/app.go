@@ -88,7 +88,10 @@ func (a *app) sessionOver(store catalog.Store) *session {
 		Actor: a.actor(), Resolver: lineage.Resolver{}, Authorizer: access.Authorizer{},
 		Logger: slog.New(slog.NewTextHandler(a.stderr, nil)),
 	})
-	h := harvest.New(c, harvest.Options{Connectors: a.connectors, Keyring: a.keyring, MemoryBudget: a.budget})
+	h := harvest.New(c, harvest.Options{
+		Connectors: a.connectors, Keyring: a.keyring, MemoryBudget: a.budget,
+		Logger: slog.New(slog.DiscardHandler), // each command prints its own runs
+	})
 	return &session{catalog: c, harvester: h, graph: lineage.New(c), access: access.New(c)}
 }
 

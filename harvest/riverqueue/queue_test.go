@@ -14,6 +14,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/pgstore"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/riverqueue"
+	"github.com/stocktake/stocktake/internal/testkit/pgcount"
 	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
@@ -81,4 +82,41 @@ func TestReplicasShareTheRunsAndDoEachOnce(t *testing.T) {
 	}
 	assert.Equal(t, sources, reads)
 	assert.Greater(t, busy, 1)
+}
+
+func TestOneClientServesManyCatalogues(t *testing.T) {
+	pool, err := pgcount.Open(t.Context(), "pgx", pgtest.Shared(t).NewDatabase(t).URL(), 6)
+	require.NoError(t, err)
+	defer pool.Close()
+	client, err := riverqueue.NewClient(t.Context(), pool.DB, riverqueue.Options{})
+	require.NoError(t, err)
+
+	// The second round starts River again, after the last queue has stopped it.
+	for round := range 2 {
+		ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+		var running sync.WaitGroup
+		var tenants []*rig.Rig
+		for i := range 3 {
+			name := fmt.Sprintf("tenant_%d_%d", round, i)
+			store, err := pgstore.New(ctx, pool.DB, pgstore.Options{Schema: name})
+			require.NoError(t, err)
+			r := rig.New(t, store, harvest.Options{})
+			r.Add("s", catalog.Mark, toy.New("d.p."+name+"(id)"))
+			tenants = append(tenants, r)
+			running.Go(func() { assert.NoError(t, client.For(name, r.Harvester).Run(ctx)) })
+			// Each has a run 1, ordered through a harvester that runs no queue.
+			_, err = client.For(name, rig.New(t, store, harvest.Options{}).Harvester).Start(ctx, "s", harvest.SyncOptions{})
+			require.NoError(t, err)
+		}
+		for _, r := range tenants {
+			run, err := r.Harvester.Wait(ctx, 1)
+			assert.NoError(t, err)
+			assert.Equal(t, harvest.Succeeded, run.State)
+			assert.Len(t, r.Worlds["s"].TakeReads(), 1)
+		}
+		twin := client.For(fmt.Sprintf("tenant_%d_0", round), tenants[1].Harvester)
+		assert.ErrorIs(t, twin.Run(ctx), catalog.ErrConflict)
+		stop()
+		running.Wait()
+	}
 }

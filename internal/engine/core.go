@@ -49,6 +49,12 @@ func (c *Core) Now() time.Time { return c.config.Now().UTC().Truncate(time.Micro
 // Logger returns the catalogue's logger.
 func (c *Core) Logger() *slog.Logger { return c.config.Logger }
 
+// Notifier returns the store, if it can wake other processes.
+func (c *Core) Notifier() (store.Notifier, bool) {
+	notifier, ok := c.store.(store.Notifier)
+	return notifier, ok
+}
+
 // Principal returns whoever calls with ctx are made for: the program, unless ctx names another.
 func (c *Core) Principal(ctx context.Context) model.Principal {
 	p, named := model.PrincipalOf(ctx)
