@@ -2,6 +2,7 @@ package pgstore
 
 import (
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"strconv"
@@ -20,8 +21,8 @@ ALTER TABLE @postings ALTER data SET STORAGE EXTERNAL, SET (toast_tuple_target =
 ALTER TABLE @changes ALTER data SET STORAGE EXTERNAL;
 ALTER TABLE @entries ALTER value SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160);`
 
-func dialect(options Options, copyIn bool) sqlstore.Dialect {
-	return sqlstore.Dialect{
+func dialect(options Options, copyIn, sharedPool bool) sqlstore.Dialect {
+	d := sqlstore.Dialect{
 		Driver:    "postgres",
 		Prefix:    options.Schema + ".",
 		Types:     []string{"{key}", "bigint PRIMARY KEY", "{bytes}", "bytea", "{clustered}", ""},
@@ -29,13 +30,35 @@ func dialect(options Options, copyIn bool) sqlstore.Dialect {
 		BeginView: "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; " + planning,
 		// Under a stricter level the snapshot would date from before the wait for the lock.
 		BeginUpdate: fmt.Sprintf("BEGIN ISOLATION LEVEL READ COMMITTED; %s; SET LOCAL lock_timeout = 0; "+
-			"SET LOCAL idle_in_transaction_session_timeout = %d; SELECT pg_advisory_xact_lock(%d)",
-			planning, max(1, options.IdleTimeout.Milliseconds()), lockID("update", options.Schema)),
+			"SET LOCAL idle_in_transaction_session_timeout = %d; %s",
+			planning, max(1, options.IdleTimeout.Milliseconds()), nameWriter()),
 		InNumbers:     inNumbers,
 		InBytes:       inBytes,
 		RowsPerInsert: 256,
 		Copy:          copyIn,
 	}
+	// The server's queue is fair, but each writer in it keeps a connection from other catalogues.
+	id := lockID("update", options.Schema)
+	lock := fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", id)
+	if sharedPool {
+		d.TryLock = fmt.Sprintf("SELECT pg_try_advisory_xact_lock(%d)", id)
+		d.AwaitLock = "SET LOCAL lock_timeout = 200; " + lock + "; SET LOCAL lock_timeout = 0"
+		d.Busy = lockTimedOut
+	} else {
+		d.BeginUpdate += "; " + lock
+	}
+	return d
+}
+
+// serverError is an error of lib/pq or pgx.
+type serverError interface {
+	error
+	SQLState() string
+}
+
+func lockTimedOut(err error) bool {
+	e, ok := errors.AsType[serverError](err)
+	return ok && e.SQLState() == "55P03"
 }
 
 // lockID gives each schema advisory locks of its own.

@@ -50,11 +50,10 @@ func Open(ctx context.Context, rawURL string, options Options) (*Store, error) {
 	db := sql.OpenDB(connector)
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
-	s, err := newStore(ctx, db, options)
+	s, err := newStore(ctx, db, options, true)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("store postgres://%s%s: %w", u.Host, u.EscapedPath(), err), db.Close())
 	}
-	s.owned = true
 	return s, nil
 }
 

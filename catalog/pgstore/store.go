@@ -42,6 +42,8 @@ type Store struct {
 	db     *sql.DB
 	schema string
 	owned  bool // whether Close closes db
+	// pausedAfter is how long a writer may be silent before it is reported as paused.
+	pausedAfter time.Duration
 }
 
 var _ catalog.Store = (*Store)(nil)
@@ -52,19 +54,20 @@ var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
 // schema that holds other tables and no store gives [catalog.ErrNotAStore].
 // Opening a store that is up to date writes nothing.
 func New(ctx context.Context, db *sql.DB, options Options) (*Store, error) {
-	s, err := newStore(ctx, db, options)
+	s, err := newStore(ctx, db, options, false)
 	if err != nil {
 		return nil, fmt.Errorf("store: %w", err)
 	}
 	return s, nil
 }
 
-func newStore(ctx context.Context, db *sql.DB, options Options) (*Store, error) {
+func newStore(ctx context.Context, db *sql.DB, options Options, owned bool) (*Store, error) {
 	options.Schema, options.IdleTimeout = cmp.Or(options.Schema, DefaultSchema), cmp.Or(options.IdleTimeout, DefaultIdleTimeout)
 	if !schemaName.MatchString(options.Schema) {
 		return nil, fmt.Errorf("bad schema name %q: use up to 63 lower-case letters, digits and _, and no digit first", options.Schema)
 	}
-	s := &Store{store: sqlstore.New(db, dialect(options, isPQ(db))), db: db, schema: options.Schema}
+	s := &Store{store: sqlstore.New(db, dialect(options, isPQ(db), !owned)), db: db, schema: options.Schema, owned: owned}
+	s.pausedAfter = min(10*time.Second, options.IdleTimeout/2)
 
 	var exists, ours, used bool
 	err := db.QueryRowContext(ctx, `

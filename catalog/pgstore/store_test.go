@@ -191,7 +191,7 @@ func TestErrorsHoldNoPassword(t *testing.T) {
 func TestDroppedConnectionLosesNothingCommitted(t *testing.T) {
 	ctx, db := t.Context(), pgtest.Shared(t).NewDatabase(t)
 	dropAll := func() {
-		db.Exec(t, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'stocktake'")
+		db.Exec(t, "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = current_database() AND application_name LIKE 'stocktake%'")
 	}
 	s := open(t, db.URL(), pgstore.Options{})
 	require.NoError(t, set(ctx, s, "before"))

@@ -118,7 +118,7 @@ func connect(ctx context.Context, path, mode string) (*Store, int64, error) {
 		return nil, 0, err
 	}
 	settings := url.Values{"mode": {mode}, "_pragma": {
-		"busy_timeout(10)",             // longer waits are ours, which poll more often
+		"busy_timeout(3)",              // longer waits are ours, which poll more often
 		"cache_size(-4000)",            // KB
 		"journal_size_limit(67108864)", // a large pass does not leave a large log for good
 		"synchronous(FULL)",

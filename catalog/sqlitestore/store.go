@@ -9,6 +9,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/internal/sqlstore"
+	"github.com/stocktake/stocktake/catalog/store"
 )
 
 // A Store is a [catalog.Store] in a SQLite database.
@@ -18,7 +19,10 @@ type Store struct {
 	owned bool // whether Close closes db
 }
 
-var _ catalog.Store = (*Store)(nil)
+var (
+	_ catalog.Store      = (*Store)(nil)
+	_ store.TurnReporter = (*Store)(nil)
+)
 
 // New returns a store in a database that the caller has opened and will close. Its
 // tables, whose names start with stocktake_, may stand beside the caller's own.
@@ -46,6 +50,9 @@ func (s *Store) View(ctx context.Context, fn func(catalog.Reader) error) error {
 func (s *Store) Update(ctx context.Context, fn func(catalog.Writer) error) error {
 	return s.store.Update(ctx, fn)
 }
+
+// Turn implements [store.TurnReporter]. It can tell only on Linux, and in WAL mode.
+func (s *Store) Turn(ctx context.Context) (store.Turn, error) { return s.turn(ctx) }
 
 // Close closes the file. It leaves open a database that was given to [New].
 func (s *Store) Close() error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/stocktake/stocktake/catalog/model"
@@ -18,6 +19,7 @@ type Core struct {
 	config Config
 	// changed is raised by each commit that adds to the feed.
 	changed signal
+	holder  atomic.Pointer[holder]
 }
 
 // Config is the options of a catalogue, with their defaults filled in.
@@ -69,7 +71,7 @@ func (c *Core) View(ctx context.Context, fn func(*View) error) error {
 // Update calls fn in a transaction, which commits if fn returns nil.
 func (c *Core) Update(ctx context.Context, fn func(*Tx) error) error {
 	var done *Tx
-	err := c.store.Update(ctx, func(w store.Writer) error {
+	err := c.inTurn(ctx, func(w store.Writer) error {
 		return c.transact(ctx, w, func(tx *Tx) error {
 			done = tx
 			return fn(tx)

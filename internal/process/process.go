@@ -46,6 +46,17 @@ func (id ID) Dead() bool {
 	return errors.Is(p.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }
 
+// Describe names a process of this machine for a person, and reports whether it is stopped, as by Ctrl-Z.
+func Describe(pid int) (name string, paused bool) {
+	name = "process " + strconv.Itoa(pid)
+	// Not its arguments, which may hold a secret.
+	if command, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/comm"); err == nil {
+		name += " (" + strings.TrimSpace(string(command)) + ")"
+	}
+	state, _ := status(pid)
+	return name, state == "T"
+}
+
 // status returns the state and start time of a process, where Linux gives them.
 func status(pid int) (state, started string) {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")

@@ -14,6 +14,11 @@ type Dialect struct {
 	// BeginView and BeginUpdate start a transaction, in one round trip.
 	// BeginUpdate also takes the lock by which updates take turns.
 	BeginView, BeginUpdate string
+	// TryLock, if set, takes that lock instead, and selects whether it did. An update that
+	// did not get it gives its connection back while it waits.
+	TryLock string
+	// AwaitLock goes with TryLock. It waits briefly in the database's own queue, and then fails as Busy.
+	AwaitLock string
 	// Busy reports whether an error asks to try again shortly. It may be nil.
 	Busy func(error) bool
 

@@ -18,16 +18,14 @@ import (
 type Store struct {
 	db      *sqlx.DB
 	dialect Dialect
-	// turn queues the updates of this process, so that only one of them holds a
-	// connection and waits for the database's lock.
-	turn chan struct{}
+	queue   *queue
 }
 
 var _ catalog.Store = (*Store)(nil)
 
 // New returns a store on db, without touching it.
 func New(db *sql.DB, dialect Dialect) *Store {
-	return &Store{db: sqlx.NewDb(db, dialect.Driver), dialect: dialect, turn: make(chan struct{}, 1)}
+	return &Store{db: sqlx.NewDb(db, dialect.Driver), dialect: dialect, queue: newQueue()}
 }
 
 // View implements [catalog.Store].
@@ -36,7 +34,7 @@ func (s *Store) View(ctx context.Context, fn func(catalog.Reader) error) error {
 }
 
 func (s *Store) view(ctx context.Context, fn func(reader) error) error {
-	t, err := s.begin(ctx, s.dialect.BeginView)
+	t, err := s.begin(ctx, s.dialect.BeginView, nil)
 	if err != nil {
 		return err
 	}
@@ -50,16 +48,15 @@ func (s *Store) Update(ctx context.Context, fn func(catalog.Writer) error) error
 }
 
 func (s *Store) update(ctx context.Context, fn func(*writer) error) error {
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := s.queue.enter(ctx); err != nil {
+		return err
 	}
-	t, err := s.begin(ctx, s.dialect.BeginUpdate)
+	defer s.queue.leave()
+	t, err := s.begin(ctx, s.dialect.BeginUpdate, s.locker())
 	if err != nil {
 		return err
 	}
+	s.queue.begun()
 	defer t.end(ctx)
 	w := &writer{reader: reader{t}}
 	if err := fn(w); err != nil {
@@ -74,13 +71,16 @@ func (s *Store) update(ctx context.Context, fn func(*writer) error) error {
 // Patiently calls try until the database is not busy, or ctx ends. It polls briskly,
 // so as to find the short gaps between the updates of another process.
 func (s *Store) Patiently(ctx context.Context, try func() error) error {
-	for {
+	for started := time.Now(); ; {
+		pause := time.Millisecond
 		err := try()
-		if err == nil || s.dialect.Busy == nil || !s.dialect.Busy(err) {
+		if errors.Is(err, errLocked) {
+			pause += min(time.Since(started)/200, 50*time.Millisecond) // each try is work for a server
+		} else if err == nil || s.dialect.Busy == nil || !s.dialect.Busy(err) {
 			return err
 		}
 		select {
-		case <-time.After(time.Millisecond):
+		case <-time.After(pause):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -103,13 +103,16 @@ type tx struct {
 	failed error
 }
 
-func (s *Store) begin(ctx context.Context, statements string) (*tx, error) {
+func (s *Store) begin(ctx context.Context, statements string, lock locker) (*tx, error) {
 	t := &tx{store: s}
 	start := func() (err error) {
 		if t.conn, err = s.db.Connx(ctx); err != nil {
 			return err
 		}
-		if _, err = t.conn.ExecContext(ctx, statements); err != nil {
+		if _, err = t.conn.ExecContext(ctx, statements); err == nil && lock != nil {
+			err = lock(ctx, t.conn)
+		}
+		if err != nil {
 			err = &beginError{err, !t.end(ctx)}
 		}
 		return err
