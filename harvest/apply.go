@@ -12,46 +12,83 @@ import (
 	"github.com/stocktake/stocktake/scope"
 )
 
-// apply plans one pass and writes it.
+// apply matches one pass and writes all of it.
 func (r *runner) apply(ctx context.Context, tx *engine.Tx, pass plan.Input) error {
-	pass.System, pass.Source, pass.Run, pass.Now, pass.NewID = r.source.System, r.source.Code, r.run.ID, tx.Now, tx.NewID
+	m, err := r.match(ctx, tx.View, pass)
+	for last := false; err == nil && !last; {
+		slice := m.work.Cut(r.h.sliceSize)
+		err = r.writeSlice(ctx, tx, m, slice)
+		last = slice.Last()
+		m.work.Pass(slice)
+	}
+	return err
+}
+
+// match pairs a pass with the catalogue, and writes nothing.
+func (r *runner) match(ctx context.Context, v *engine.View, pass plan.Input) (m *matched, err error) {
+	pass.System, pass.Source, pass.Run, pass.Now = r.source.System, r.source.Code, r.run.ID, r.h.core.Now()
+	if r.within != nil {
+		pass.Now = r.within.Now
+	}
 	if r.source.Name != r.source.System {
 		pass.SystemName = r.source.Name
 	}
-	archive := &archive{ctx: ctx, view: tx.View, system: pass.System, source: pass.Source}
-	pass.Archive = archive
-	if err := r.meetOthers(ctx, tx, &pass); err != nil {
-		return err
+	m = &matched{input: &pass, archive: &archive{ctx: ctx, view: v, system: pass.System, source: pass.Source}}
+	pass.Archive = m.archive
+	if m.revision, err = v.Revision(ctx); err != nil {
+		return nil, err
 	}
-	stored, err := loadStored(ctx, tx.View, &pass)
+	if err := r.meetOthers(ctx, v, &pass); err != nil {
+		return nil, err
+	}
+	if err := m.meetUnfinished(ctx, v); err != nil {
+		return nil, err
+	}
+	if m.lastWriter, _, err = lastWriters.Get(ctx, v, m.writersKey()); err != nil {
+		return nil, err
+	}
+	stored, err := loadStored(ctx, v, &pass)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	work := plan.Match(stored)
-	queue := linkQueue{tx: tx, source: r.source.Code, container: pass.Container}
-	for work.More() {
-		loaded, err := tx.Load(ctx, work.Needs()...)
+	m.work = plan.Match(stored)
+	m.work.Arrange(r.h.sliceSize)
+	return m, m.archive.err
+}
+
+// writeSlice writes a slice with all that follows from it, so that a run that dies next loses nothing.
+func (r *runner) writeSlice(ctx context.Context, tx *engine.Tx, m *matched, slice *plan.Plan) error {
+	m.archive.view, m.input.NewID = tx.View, tx.NewID
+	queue, wrote := linkQueue{tx: tx, source: r.source.Code, container: m.input.Container}, false
+	for slice.More() {
+		loaded, err := tx.Load(ctx, slice.Needs()...)
 		if err != nil {
 			return err
 		}
-		effect := work.Next(loaded)
+		effect := slice.Next(loaded)
 		for _, rec := range effect.Records {
 			tx.Give(rec)
+			wrote = true
 		}
 		tx.Log(effect.Lines...)
 		if err := queue.add(effect.Links...); err != nil {
 			return err
 		}
 	}
-	if err := cmp.Or(archive.err, queue.flush()); err != nil {
+	outcome := slice.Outcome()
+	if err := cmp.Or(m.archive.err, queue.flush(), m.leaveTrail(tx, outcome, wrote, slice.Last())); err != nil {
 		return err
 	}
-	return r.conclude(ctx, tx, pass, work.Outcome())
+	if slice.Last() {
+		if err := r.cover(tx, m.input, outcome); err != nil {
+			return err
+		}
+	}
+	return r.conclude(ctx, tx, m.input, outcome)
 }
 
-func (r *runner) conclude(ctx context.Context, tx *engine.Tx, pass plan.Input, outcome plan.Outcome) error {
-	tx.Log(outcome.Lines...)
-	r.findings = append(r.findings, outcome.Findings...)
+// cover records where a whole pass has looked.
+func (r *runner) cover(tx *engine.Tx, pass *plan.Input, outcome plan.Outcome) error {
 	coverage := pass.Snapshot.Coverage()
 	for _, gap := range outcome.Gaps {
 		coverage.Fail(gap)
@@ -66,14 +103,20 @@ func (r *runner) conclude(ctx context.Context, tx *engine.Tx, pass plan.Input, o
 	for _, unlisted := range outcome.Unlisted {
 		r.run.note("no %s in %s was judged, since the run did not list them", unlisted.Kind, catalog.KeyIn(pass.System, unlisted.Place))
 	}
-	if err := coverages.Put(tx, r.run.ID.Sortable()+"/"+pass.Container, kept(coverage, gaps, outcome.Unlisted)); err != nil {
-		return err
-	}
+	return coverages.Put(tx, r.run.ID.Sortable()+"/"+pass.Container, kept(coverage, gaps, outcome.Unlisted))
+}
+
+func (r *runner) conclude(ctx context.Context, tx *engine.Tx, pass *plan.Input, outcome plan.Outcome) error {
+	tx.Log(outcome.Lines...)
+	r.findings = append(r.findings, outcome.Findings...)
 	if err := r.stampReading(tx, pass.Snapshot.Origin); err != nil {
 		return err
 	}
 	if t := outcome.Turnover; t.Len() > 0 {
-		t.Run, t.At, t.First = cmp.Or(r.run.ID, tx.Last("runs")+1), tx.Now, r.first // a preview has no id
+		t.Run, t.At, t.First = r.run.ID, pass.Now, r.first
+		if t.Run == 0 { // a preview has no id
+			t.Run = tx.Last("runs") + 1
+		}
 		if err := turnovers.Put(tx, r.source.Code+"/"+tx.Next("turnovers").Sortable(), t); err != nil {
 			return err
 		}

@@ -57,8 +57,8 @@ func (r *runner) stampReading(tx *engine.Tx, origin catalog.Origin) error {
 }
 
 // meetOthers tells a pass of the other sources of its system.
-func (r *runner) meetOthers(ctx context.Context, tx *engine.Tx, pass *plan.Input) error {
-	all, err := sources.All(ctx, tx)
+func (r *runner) meetOthers(ctx context.Context, v *engine.View, pass *plan.Input) error {
+	all, err := sources.All(ctx, v)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (r *runner) meetOthers(ctx context.Context, tx *engine.Tx, pass *plan.Input
 		if other.System != r.source.System || other.Code == r.source.Code {
 			continue
 		}
-		last, err := lastReading(ctx, tx, other.Code)
+		last, err := lastReading(ctx, v, other.Code)
 		if err == nil {
 			pass.Others[other.Code], err = other.filter()
 		}

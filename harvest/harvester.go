@@ -49,6 +49,7 @@ type Harvester struct {
 	core       *engine.Core
 	connectors connector.Set
 	options    Options
+	sliceSize  int
 
 	// unstored holds, by label, an unstoredSecret for each that there is no keyring to encrypt.
 	unstored sync.Map
@@ -68,6 +69,7 @@ func New(c *catalog.Catalog, options Options) *Harvester {
 		options.TracerProvider = noop.NewTracerProvider()
 	}
 	h := &Harvester{catalog: c, core: (*engine.Core)(c), connectors: options.Connectors, options: options}
+	h.sliceSize = sliceSize
 	h.vault = vault.New[SecretKey](options.Keyring)
 	h.orders = &dispatch.Orders{Core: h.core, Due: h.due, Work: h.work}
 	h.holder = harvesting.Hold(harvesting.Parts{Vault: h.vault, Folders: options.Folders, Orders: h.orders})

@@ -104,7 +104,7 @@ func (l *ledger) pulse(ctx context.Context, id catalog.Serial, due bool, progres
 		})
 		return stored, err
 	}
-	err = l.h.core.Update(ctx, func(tx *engine.Tx) error {
+	err = l.h.core.Update(writingFor(ctx, id), func(tx *engine.Tx) error {
 		if stored, err = loadRun(ctx, tx, id); err != nil || stored.State != Running {
 			return err
 		}

@@ -1,6 +1,7 @@
 package harvest_test
 
 import (
+	"context"
 	"flag"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/memstore"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
@@ -29,6 +31,7 @@ type trial struct {
 	*rig.Rig
 	*estate
 	t       *rapid.T
+	gated   *gatedStore
 	world   *toy.World
 	sources []string
 
@@ -65,9 +68,13 @@ func TestWorkStaysOnItsOwnAssetThroughDeploys(t *testing.T) {
 }
 
 func newTrial(t *rapid.T, ids string) *trial {
-	x := &trial{Rig: newRig(t), estate: newEstate(), t: t, world: toy.New(), curated: map[string]bool{}, unseen: map[int]int{}}
+	x := &trial{estate: newEstate(), t: t, world: toy.New(), curated: map[string]bool{}, unseen: map[int]int{}}
+	x.gated = &gatedStore{Store: memstore.New()}
+	x.Rig = rig.New(t, x.gated, harvest.Options{})
 	x.world.NoIDs, x.reusesIDs, x.pause = ids == "no ids", ids == "reused ids", x.maybeLook
 	x.Worlds["live"] = x.world
+	// A table weighs more than 1 and less than 30, so the first two give slices of one and of a few records.
+	x.Harvester.SliceAt(rapid.SampledFrom([]int{1, 30, 32_000}).Draw(t, "slice"))
 	policy := rapid.SampledFrom([]catalog.Policy{catalog.Mark, catalog.Report, catalog.Delete}).Draw(t, "policy")
 	for _, include := range rapid.SampledFrom([][]string{{"*"}, {"d.p*", "d.q*"}, {"d.p*", "*"}}).Draw(t, "sources") {
 		code := fmt.Sprint("s", len(x.sources))
@@ -127,6 +134,8 @@ func (x *trial) unknowable(depth int, d deploy) bool {
 
 func (x *trial) maybeLook() {
 	switch rapid.IntRange(0, 9).Draw(x.t, "look") {
+	case 4:
+		x.syncInPart(rapid.SampledFrom(x.sources).Draw(x.t, "source"), rapid.IntRange(2, 8).Draw(x.t, "stop at"))
 	case 5, 6:
 		x.syncAll()
 	case 7:
@@ -159,6 +168,26 @@ func (x *trial) sync(code string, only scope.Place) {
 	for _, asset := range x.everything() {
 		require.LessOrEqual(x.t, len(asset.Tags), 1, "%s has the work of two things", asset.Key)
 	}
+}
+
+// syncInPart stops a sync just before one of its turns to write.
+func (x *trial) syncInPart(code string, stopAt int) {
+	x.render(x.world)
+	x.looked = true
+	ctx, cancel := context.WithCancel(x.t.Context())
+	defer cancel()
+	x.gated.before(func(turn int) error {
+		if turn == stopAt {
+			cancel()
+		}
+		return nil
+	})
+	defer x.gated.before(nil)
+	run, err := x.Harvester.Sync(ctx, code, harvest.SyncOptions{})
+	if err != nil {
+		require.ErrorIs(x.t, err, harvest.ErrStopped)
+	}
+	x.t.Log("sync in part", code, run.State, x.Lines(run))
 }
 
 func (x *trial) everything() []catalog.Asset {

@@ -30,6 +30,7 @@ type ledger struct {
 	// run is what is committed, or about to be; only the run's own goroutine has it.
 	run     storedRun
 	passes  int
+	latest  Pass // the last that was recorded
 	pending []catalog.Change
 	counts  Counts // of the pass being written
 
@@ -75,7 +76,7 @@ func (l *ledger) open(ctx context.Context, tx *engine.Tx, code string, kind RunK
 // commit runs fn in a transaction that is fenced: it fails unless this run is still the one
 // running, and nobody can take over before it ends. If it fails, the ledger is as it was.
 func (l *ledger) commit(ctx context.Context, fn func(*engine.Tx) error) error {
-	before, passes := l.run, l.passes
+	restore := l.checkpoint()
 	write := func(tx *engine.Tx) error {
 		if l.within == nil {
 			stored, err := loadRun(ctx, tx, l.run.ID)
@@ -87,8 +88,7 @@ func (l *ledger) commit(ctx context.Context, fn func(*engine.Tx) error) error {
 			}
 			l.run.StoppedBy = stored.StoppedBy
 		}
-		tx.Source, tx.Run = l.run.Source, l.run.ID
-		tx.Observe = func(line catalog.Line) { l.addLine(tx, line) }
+		l.enter(tx)
 		if err := fn(tx); err != nil {
 			return err
 		}
@@ -103,12 +103,56 @@ func (l *ledger) commit(ctx context.Context, fn func(*engine.Tx) error) error {
 	if l.within != nil {
 		err = write(l.within)
 	} else {
-		err = l.h.core.Update(ctx, write)
+		err = l.h.core.Update(writingFor(ctx, l.run.ID), write)
 	}
 	if err != nil {
-		l.run, l.passes, l.pending, l.counts = before, passes, nil, Counts{}
+		restore()
 	}
 	return err
+}
+
+func writingFor(ctx context.Context, run catalog.Serial) context.Context {
+	return engine.WithPurpose(ctx, "run "+run.String())
+}
+
+// commitDraft is commit with fn called before the turn is taken. If others have changed what it
+// read by then, it is called again within the turn.
+func (l *ledger) commitDraft(ctx context.Context, fn func(*engine.Tx) error) error {
+	if l.within != nil {
+		return l.commit(ctx, fn)
+	}
+	restore := l.checkpoint()
+	draft, err := l.h.core.Draft(ctx, func(tx *engine.Tx) error {
+		l.enter(tx)
+		return fn(tx)
+	})
+	if err == nil {
+		err = l.commit(ctx, func(tx *engine.Tx) error {
+			if err := tx.Adopt(ctx, draft); !errors.Is(err, engine.ErrOutdated) {
+				return err
+			}
+			stoppedBy := l.run.StoppedBy
+			restore()
+			l.run.StoppedBy = stoppedBy
+			return fn(tx)
+		})
+	}
+	if err != nil {
+		restore()
+	}
+	return err
+}
+
+// checkpoint returns the way back to the ledger as it is between two commits.
+func (l *ledger) checkpoint() (restore func()) {
+	run, passes, latest := l.run, l.passes, l.latest
+	return func() { l.run, l.passes, l.latest, l.pending, l.counts = run, passes, latest, nil, Counts{} }
+}
+
+// enter makes the changes of a transaction those of the run.
+func (l *ledger) enter(tx *engine.Tx) {
+	tx.Source, tx.Run = l.run.Source, l.run.ID
+	tx.Observe = func(line catalog.Line) { l.addLine(tx, line) }
 }
 
 // look reads the catalogue as the run has left it so far.
@@ -146,16 +190,19 @@ func (l *ledger) flushLines(tx *engine.Tx) {
 	l.pending = l.pending[:0]
 }
 
-// pass records what fn does as one pass.
+// pass records what fn does as one pass or, if pass has its number, as more of the last.
 func (l *ledger) pass(tx *engine.Tx, pass Pass, fn func() error) error {
-	pass.Offset = l.run.Lines
+	if pass.Number == 0 {
+		pass.Number, pass.Offset = l.passes+1, l.run.Lines
+	} else {
+		pass = l.latest
+	}
 	if err := fn(); err != nil {
 		return err
 	}
 	l.flushLines(tx)
-	l.passes++
-	pass.Number, pass.Ended = l.passes, l.h.core.Now()
-	pass.Lines, pass.Counts = l.run.Lines-pass.Offset, l.counts
+	pass.Ended, pass.Lines, pass.Counts = l.h.core.Now(), l.run.Lines-pass.Offset, pass.plus(l.counts)
+	l.passes, l.latest = pass.Number, pass
 	l.run.Counts, l.counts = l.run.plus(l.counts), Counts{}
 	tx.OnCommit(func() { l.witness.pass(pass) })
 	return passes.Put(tx, passKey(l.run.ID, pass.Number), pass)

@@ -84,7 +84,7 @@ func (r *runner) link(ctx context.Context, passesErr error) error {
 	for {
 		waiting, err := r.waiting(ctx)
 		if err == nil && waiting {
-			err = r.commit(ctx, func(tx *engine.Tx) error { return r.linkSome(ctx, tx) })
+			err = r.commitDraft(ctx, func(tx *engine.Tx) error { return r.linkSome(ctx, tx) })
 		}
 		if err != nil || !waiting {
 			return cmp.Or(passesErr, err)
@@ -106,7 +106,7 @@ func (r *runner) waiting(ctx context.Context) (waiting bool, err error) {
 }
 
 // batchesPerCommit keeps other writers from waiting long for their turn.
-const batchesPerCommit = 10
+const batchesPerCommit = 4
 
 // linkSome draws the oldest batches, a pass for each container. Once none is left, it resolves
 // again what the passes touched: by then the links that were withdrawn are gone.
@@ -133,7 +133,11 @@ func (r *runner) linkSome(ctx context.Context, tx *engine.Tx) error {
 	}
 	for len(waiting) > 0 {
 		container := waiting[0].Value.Container
-		err := r.pass(tx, Pass{Kind: passLineage, Container: container, Started: r.h.core.Now()}, func() error {
+		pass := Pass{Kind: passLineage, Container: container, Started: r.h.core.Now()}
+		if r.latest.Kind == passLineage && r.latest.Container == container {
+			pass = r.latest
+		}
+		err := r.pass(tx, pass, func() error {
 			var claims []stitch.Statement
 			for ; len(waiting) > 0 && waiting[0].Value.Container == container; waiting = waiting[1:] {
 				for _, links := range waiting[0].Value.Links {

@@ -143,25 +143,30 @@ func (r *runner) read(ctx context.Context, from reader, listing *catalog.Snapsho
 
 func (r *runner) write(ctx context.Context, next reading, listing *catalog.Snapshot) error {
 	found, done := len(r.findings), r.snapshot().Done
-	err := r.commit(ctx, func(tx *engine.Tx) error {
-		return r.pass(tx, Pass{Kind: passCatalogue, Container: strings.Join(next.containers, ", "), Started: next.started}, func() error {
-			for _, container := range next.containers {
-				if err := r.apply(ctx, tx, plan.Input{Snapshot: next.snapshot, Container: container, Listing: listing}); err != nil {
-					return err
-				}
-			}
-			// Absences are judged only on a run's own evidence, so a pass that found any is read again.
-			if len(r.findings) == found && len(realGaps(next.snapshot.Coverage())) == 0 {
-				r.run.Settled = slices.Concat(r.run.Settled, next.containers)
-			}
-			r.advance(func(p *Progress) { p.Done += len(next.containers) }) // to be stored with the pass
-			return nil
-		})
-	})
+	settle := func(*engine.Tx) error {
+		// Absences are judged only on a run's own evidence, so a pass that found any is read again.
+		if len(r.findings) == found && len(realGaps(next.snapshot.Coverage())) == 0 {
+			r.run.Settled = slices.Concat(r.run.Settled, next.containers)
+		}
+		r.advance(func(p *Progress) { p.Done = done + len(next.containers) }) // to be stored with the pass
+		return nil
+	}
+	pass := Pass{Kind: passCatalogue, Container: strings.Join(next.containers, ", "), Started: next.started}
+	var inputs []plan.Input
+	for _, container := range next.containers {
+		inputs = append(inputs, plan.Input{Snapshot: next.snapshot, Container: container, Listing: listing})
+	}
+	var err error
+	if r.source.OnePass {
+		err = r.writeAtOnce(ctx, pass, inputs, settle)
+	} else {
+		err = r.writeInSlices(ctx, pass, inputs[0], finale{write: settle})
+	}
 	if err != nil {
 		r.advance(func(p *Progress) { p.Done = done })
 		return err
 	}
+	r.onceCommitted(r.witness.closePass)
 	r.obscured = r.obscured || plan.Obscured(next.snapshot, nil)
 	return nil
 }

@@ -54,7 +54,7 @@ func (h *Harvester) RemoveSource(ctx context.Context, code string, policy catalo
 		for name := range source.Secrets {
 			tx.OnCommit(func() { h.unstored.Delete(secretLabel(code, name)) })
 		}
-		for _, prefix := range []string{string(pendingLinks), string(turnovers), string(batches), batchData} {
+		for _, prefix := range []string{string(pendingLinks), string(turnovers), string(unfinished), string(batches), batchData} {
 			if err := tx.RemoveEntries(ctx, prefix+code+"/"); err != nil {
 				return err
 			}

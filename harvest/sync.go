@@ -158,18 +158,15 @@ func (r *runner) catalogue(ctx context.Context, from reader) error {
 		closing.Failed(nil, err)
 		r.obscured = true
 	}
-	return r.commit(ctx, func(tx *engine.Tx) error {
-		return r.pass(tx, Pass{Kind: passClosing, Started: started}, func() error {
-			if err := r.apply(ctx, tx, plan.Input{Snapshot: closing, Closing: true}); err != nil {
-				return err
-			}
-			r.obscured = r.obscured || plan.Obscured(closing, nil)
-			if err := r.checkPatterns(ctx, tx.View, closing); err != nil {
-				return err
-			}
-			return r.judge(ctx, tx)
-		})
-	})
+	judge := func(tx *engine.Tx) error {
+		r.obscured = r.obscured || plan.Obscured(closing, nil)
+		if err := r.checkPatterns(ctx, tx.View, closing); err != nil {
+			return err
+		}
+		return r.judge(ctx, tx)
+	}
+	input := plan.Input{Snapshot: closing, Closing: true}
+	return r.writeInSlices(ctx, Pass{Kind: passClosing, Started: started}, input, finale{write: judge, judges: true})
 }
 
 // capture reads a source into one snapshot: all of its containers or, unless limit is zero,

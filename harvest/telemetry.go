@@ -20,6 +20,8 @@ const tracerName = "github.com/stocktake/stocktake/harvest"
 type witness struct {
 	passed func(Pass)
 	ended  func(Run)
+	// open is the last pass that was committed, while more of it may follow.
+	open Pass
 }
 
 // observe reports the start of the ledger's run, and returns a context within its span.
@@ -91,13 +93,23 @@ func (h *Harvester) logOnCommit(ctx context.Context, tx *engine.Tx, message stri
 	tx.OnCommit(func() { h.options.Logger.ErrorContext(ctx, message, facts...) })
 }
 
+// pass takes note of a commit. A pass may have several, and is reported once.
 func (w *witness) pass(pass Pass) {
-	if w.passed != nil {
-		w.passed(pass)
+	if pass.Number != w.open.Number {
+		w.closePass()
 	}
+	w.open = pass
+}
+
+func (w *witness) closePass() {
+	if w.passed != nil && w.open.Number != 0 {
+		w.passed(w.open)
+	}
+	w.open = Pass{}
 }
 
 func (w *witness) end(run Run) {
+	w.closePass()
 	if w.ended != nil {
 		w.ended(run)
 	}

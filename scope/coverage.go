@@ -68,7 +68,7 @@ func (c *Coverage) List(l Listing) {
 	}
 	key := l.Place.String()
 	if !slices.ContainsFunc(c.listings[key], func(o Listing) bool { return o.Trust == l.Trust && slices.Equal(o.Kinds, l.Kinds) }) {
-		c.listings[key] = append(c.listings[key], l)
+		c.listings[key] = append(slices.Clip(c.listings[key]), l) // a clone may share it
 	}
 }
 
@@ -81,6 +81,13 @@ func (c *Coverage) Fail(g Gap) {
 	if first, known := c.gaps[key]; !known || first.Expected && !g.Expected {
 		c.gaps[key] = g
 	}
+}
+
+// Clone returns a copy to which listings and gaps can be added without changing c.
+func (c *Coverage) Clone() Coverage {
+	own := *c
+	own.listings, own.gaps = maps.Clone(c.listings), maps.Clone(c.gaps)
+	return own
 }
 
 // Reword passes the reason for every gap through edit.

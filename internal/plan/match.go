@@ -27,6 +27,10 @@ type pair struct {
 	unsure bool
 	// remade is set if it was paired by name alone, with next to nothing left of its structure.
 	remade bool
+	// questioned is set if it takes the name of another record, or may be another.
+	questioned bool
+	// written is the mark of a new record, once a slice has written it.
+	written uint64
 }
 
 func (p *pair) place() scope.Place {
@@ -154,6 +158,9 @@ func (m *matcher) certain(p *pair, namesake *stub) bool {
 		return true
 	case namesake.hadGone || namesake.overtaken && namesake.gone:
 		return false
+	}
+	if m.Unfinished[namesake.id] && (p.outline.NativeID == "" || len(namesake.natives) == 0) {
+		return true
 	}
 	// The digest of a container says nothing of what it holds.
 	return namesake.digest == p.digest && !namesake.container() || namesake.hasID(m.nativeKey(p))

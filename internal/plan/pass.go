@@ -38,6 +38,9 @@ type Input struct {
 	Newer  map[string]bool
 	Others map[string]scope.Filter
 
+	// Unfinished has the containers that a pass added and did not get to fill.
+	Unfinished map[model.ID]bool
+
 	Archive Archive
 	// NewID gives out the ids of new records.
 	NewID func() model.ID

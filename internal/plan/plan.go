@@ -31,6 +31,13 @@ type Plan struct {
 	touched    []string
 	attributes map[model.Kind][]string
 	turnover   Turnover
+	doubts     []*question
+	unfinished []model.ID
+
+	// These are of a slice: how many tasks it has, whether it ends its plan, and what it has written.
+	cut   int
+	last  bool
+	edits []edit
 }
 
 // A task is one record to edit: an item that was seen, a record that was not, or one whose name
@@ -41,6 +48,7 @@ type task struct {
 	absent    *stub
 	place     scope.Place // of absent
 	trust     scope.Trust // of the listing that lacks it
+	group     int32       // unless zero, no slice ends between tasks of the same
 }
 
 // An Effect is what one page of a plan writes.
@@ -71,6 +79,8 @@ type Outcome struct {
 	Folded []scope.Gap
 	// Touched names the tables whose mentions may now resolve differently.
 	Touched []string
+	// Unfinished are the containers that the plan has added so far.
+	Unfinished []model.ID
 	// Model has the kinds and attributes that were written.
 	Model model.Model
 }
@@ -93,6 +103,7 @@ func Match(stored *Stored) *Plan {
 	m.match()
 	p := &Plan{matcher: m, blindSpots: map[string]blindSpots{}, unlisted: map[string]Unlisted{}, attributes: map[model.Kind][]string{}}
 	for _, q := range p.questions {
+		q.questioned = true
 		if q.namesake.free() && !q.namesake.displaced {
 			q.namesake.displaced, p.tasks = true, append(p.tasks, task{displaced: q.namesake})
 		}
@@ -102,7 +113,7 @@ func Match(stored *Stored) *Plan {
 	}
 	for _, q := range p.questions {
 		if q.doubt.free() || q.sign == SignAside && q.stub == nil {
-			p.turnover.Doubts = append(p.turnover.Doubts, Proposal{Old: q.doubt.id, New: q.id, Sign: q.sign})
+			p.doubts = append(p.doubts, q)
 		}
 	}
 	if len(p.tasks) > 0 {
@@ -132,7 +143,6 @@ func (p *Plan) schedule(pair *pair) {
 	case pair.outdated || p.Closing && pair.top() && !pair.moved():
 		return
 	case st == nil:
-		pair.id = p.NewID()
 	case pair.moved() || pair.rekeyed && st.shared:
 	case st.digest == pair.digest && !st.unsettled && !st.lost:
 		return
@@ -231,24 +241,42 @@ func (p *Plan) Next(loaded engine.Loaded) Effect {
 	p.effect = Effect{Records: p.effect.Records[:0], Lines: p.effect.Lines[:0], Links: p.effect.Links[:0]}
 	page := p.page()
 	for _, t := range page {
+		written := len(p.effect.Records)
 		switch {
 		case t.absent != nil:
 			p.editAbsent(loaded[t.absent.id], t)
 		case t.displaced != nil:
 			p.editDisplaced(loaded[t.displaced.id], t.displaced)
 		default:
+			p.number(t.seen)
 			p.editSeen(t.seen, loaded[t.seen.id])
+		}
+		if !p.last && len(p.effect.Records) > written {
+			p.edits = append(p.edits, edit{t, p.stored.newStub(p.effect.Records[written]).mark()})
 		}
 	}
 	p.tasks = p.tasks[len(page):]
 	return p.effect
 }
 
+// number gives a new record its id. That waits until it is written, so that no id is left unused.
+func (p *Plan) number(pair *pair) {
+	if pair.stub == nil {
+		pair.id = p.NewID()
+	}
+	if (pair.stub == nil || pair.stub.placeholder) && pair.outline.Kind.Container() {
+		p.unfinished = append(p.unfinished, pair.id)
+	}
+}
+
 // Outcome returns the rest, once no page remains.
 func (p *Plan) Outcome() Outcome {
 	outcome := Outcome{
 		Lines: engine.ByCause(p.returns), Findings: p.findings, Turnover: p.turnover,
-		Gaps: p.gaps, Folded: p.folded, Touched: p.touched,
+		Gaps: p.gaps, Folded: p.folded, Touched: p.touched, Unfinished: p.unfinished,
+	}
+	for _, q := range p.doubts {
+		outcome.Turnover.Doubts = append(outcome.Turnover.Doubts, Proposal{Old: q.doubt.id, New: q.id, Sign: q.sign})
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.unlisted)) {
 		outcome.Unlisted = append(outcome.Unlisted, p.unlisted[key])

@@ -34,6 +34,8 @@ type stub struct {
 	onlyPut                         bool // no source shows it, so nothing but its name says what it is
 	overtaken                       bool // a source with a newer reading claims it
 
+	written uint64 // its mark, once a slice has edited it
+
 	parent   *stub
 	children []*stub
 	pair     *pair // the item that it is, if the snapshot has it
@@ -50,9 +52,13 @@ func (s *Stored) Has(id model.ID) bool { return s.stubs[id] != nil }
 // Add takes in the head of a record, and keeps nothing that it points to. Records may
 // come in any order, but every ancestor must come, up to the system.
 func (s *Stored) Add(head *store.Record) {
-	if s.Has(head.ID) {
-		return
+	if !s.Has(head.ID) {
+		st := s.newStub(head)
+		s.stubs[head.ID], s.order = st, append(s.order, st)
 	}
+}
+
+func (s *Stored) newStub(head *store.Record) *stub {
 	n := &head.Node
 	st := &stub{
 		id: n.ID, parentID: n.Parent, name: strings.Clone(n.SourceName()), kind: unique.Make(n.Kind),
@@ -70,7 +76,7 @@ func (s *Stored) Add(head *store.Record) {
 			st.shared = true
 		}
 	}
-	s.stubs[n.ID], s.order = st, append(s.order, st)
+	return st
 }
 
 func nativeKey(kind model.Kind, issuer, id string) uint64 { return hash(string(kind), issuer, id) }
