@@ -32,6 +32,8 @@ type (
 	Line = model.Line
 	// An Op is the kind of a [Line].
 	Op = model.Op
+	// A Restriction is a way in which a [Line] breaks a table's writers.
+	Restriction = model.Restriction
 	// A Serial numbers runs, changes or inbox items in order.
 	Serial = model.Serial
 	// An Activity is something that was done to the catalogue as a whole.
@@ -194,6 +196,26 @@ const (
 	AttrViewCount   = model.AttrViewCount
 	AttrRefreshedAt = model.AttrRefreshedAt
 	AttrModifiedAt  = model.AttrModifiedAt
+)
+
+// Attributes that say what a table accepts.
+const (
+	AttrChecks        = model.AttrChecks
+	AttrIndexes       = model.AttrIndexes
+	AttrEnumValues    = model.AttrEnumValues
+	AttrGenerated     = model.AttrGenerated
+	AttrGeneratedAs   = model.AttrGeneratedAs
+	AttrAutoIncrement = model.AttrAutoIncrement
+)
+
+// The ways in which a [Line] breaks writers.
+const (
+	RestrictRequired = model.RestrictRequired
+	RestrictNotNull  = model.RestrictNotNull
+	RestrictDefault  = model.RestrictDefault
+	RestrictEnum     = model.RestrictEnum
+	RestrictUnique   = model.RestrictUnique
+	RestrictCheck    = model.RestrictCheck
 )
 
 // NoVersion is the [Version] of what does not exist.

@@ -41,7 +41,7 @@ type Preview struct {
 	Run Run
 	// Covered names the containers that were read.
 	Covered []string
-	// Breaking counts the lines that could break a reader.
+	// Breaking counts the lines that could break a reader or a writer.
 	Breaking int
 
 	core     *engine.Core

@@ -53,7 +53,7 @@ func (s *Server) makePreview(ctx context.Context, in *query.Preview) (*harvest.P
 type preview struct {
 	Run       harvest.Run    `json:"run" doc:"The counts and notes that the sync would have."`
 	Covered   []string       `json:"covered" doc:"The containers that were read."`
-	Breaking  int            `json:"breaking" doc:"How many lines could break a reader."`
+	Breaking  int            `json:"breaking" doc:"How many lines could break a reader or a writer."`
 	Lines     []catalog.Line `json:"lines" doc:"The first thousand."`
 	Truncated bool           `json:"truncated"`
 }

@@ -31,6 +31,16 @@ const (
 	AttrModifiedAt  = "modified_at"
 )
 
+// Names of the attributes that say what a table accepts, beside its keys and its columns' types and defaults.
+const (
+	AttrChecks        = "checks"         // a line for each, such as `positive: CHECK (price > 0)`
+	AttrIndexes       = "indexes"        // a line for each, such as `by_name: UNIQUE INDEX (lower(name)) WHERE active`
+	AttrEnumValues    = "enum_values"    // of a column, in order, such as `'new', 'paid'`
+	AttrGenerated     = "generated"      // how the server fills a column in, such as "stored" or "always as identity"
+	AttrGeneratedAs   = "generated_as"   // the expression of a computed column
+	AttrAutoIncrement = "auto_increment" // "true" for MySQL's
+)
+
 // Volatile reports whether an attribute moves in the ordinary life of a source.
 // Such attributes are kept current, but never reported as changes.
 func Volatile(name string) bool {

@@ -55,9 +55,12 @@ type Line struct {
 	Reason string `json:"reason,omitempty"`
 	// Held says why an absent asset cannot be deleted.
 	Held Holds `json:"held,omitempty"`
-	// Breaking is set where a reader of the asset may fail: a drop, a rename or a
-	// narrowed type.
+	// Breaking is set where a user of the asset may fail: a drop, a rename, a narrowed
+	// type, or one of the restrictions below.
 	Breaking bool `json:"breaking,omitempty"`
+	// BreaksWriters is set if those who fail are the table's writers rather than its
+	// readers. Reason then says which writes.
+	BreaksWriters Restriction `json:"breaks_writers,omitempty"`
 	// Beneath counts the assets inside this one that went, or came back, with it.
 	Beneath int `json:"beneath,omitempty"`
 	// Cause is the container that took this asset with it. Such lines are kept

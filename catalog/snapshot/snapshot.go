@@ -50,6 +50,8 @@ type Outline struct {
 	// Passing is set for an item that is only on the way to what the filter
 	// includes, and none of whose fields is included.
 	Passing bool
+	// Trimmed is set if the filter took away some of the item's fields.
+	Trimmed bool
 	// Fields counts the item's fields.
 	Fields int32
 
@@ -147,6 +149,7 @@ func (s *Snapshot) Add(item model.Item) {
 	if position > scope.OnTheWay {
 		return
 	}
+	sent := len(item.Fields)
 	assets, ok := s.tidy(&item)
 	if !ok {
 		return
@@ -178,6 +181,7 @@ func (s *Snapshot) Add(item model.Item) {
 	}
 	// The item's strings may be parts of a much larger one.
 	outline.Kind, outline.NativeID, outline.Roams = unique.Make(item.Kind).Value(), strings.Clone(item.NativeID), item.Roams
+	outline.Trimmed = len(item.Fields) < sent
 	outline.Passing = position == scope.OnTheWay && len(item.Fields) == 0
 	outline.Digest, outline.Fields, outline.content = digest, int32(len(item.Fields)), s.spool.add(content)
 }

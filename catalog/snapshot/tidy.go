@@ -50,13 +50,14 @@ func (s *Snapshot) tidy(item *model.Item) (assets int, ok bool) {
 }
 
 // withoutSecrets hides the passwords that people leave in comments, defaults and the like. A
-// definition is left to its connector, which knows the dialect.
+// definition, a check or an index is left to its connector, which knows the dialect.
 func withoutSecrets(attributes model.Attributes) model.Attributes {
 	copied := false
 	for i, a := range attributes {
 		var safe string
 		switch {
-		case len(a.Value) < len("pwd=x"), a.Name == model.AttrType, a.Name == model.AttrDefinition:
+		case len(a.Value) < len("pwd=x"), a.Name == model.AttrType, a.Name == model.AttrEnumValues,
+			a.Name == model.AttrDefinition, a.Name == model.AttrChecks, a.Name == model.AttrIndexes:
 			continue
 		case a.Name == model.AttrDefault && strings.ContainsAny(a.Value, "'("):
 			safe = secrets.HideSQL(a.Value, secrets.Syntax{})

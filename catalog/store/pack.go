@@ -132,6 +132,10 @@ func unpackTombstone(t *model.Tombstone, r *wire.Reader) {
 }
 
 func (c *Claim) pack(w *wire.Writer) {
+	w.ExtraBool(10, c.KeysRead)
+	w.ExtraBool(11, c.ChecksRead)
+	w.ExtraBool(12, c.IndexesRead)
+	w.ExtraBool(13, c.FieldsHidden)
 	w.EndExtras(string(c.Unknown))
 	w.String(c.Source)
 	pack.WriteAttributes(c.Attributes, w)
@@ -149,6 +153,8 @@ func (c *Claim) pack(w *wire.Writer) {
 }
 
 func (c *Claim) unpack(r *wire.Reader) {
+	c.KeysRead, c.ChecksRead, c.IndexesRead = r.ExtraBool(10), r.ExtraBool(11), r.ExtraBool(12)
+	c.FieldsHidden = r.ExtraBool(13)
 	c.Unknown = model.Unknown(r.EndExtras())
 	c.Source, c.Attributes = r.String(), pack.ReadAttributes(r)
 	c.NativeID, c.Issuer, c.Roams = r.String(), r.String(), r.Bool()
@@ -249,6 +255,7 @@ func UnpackChanges(data []byte) (changes []model.Change, err error) {
 
 // packChange leaves out what c has in common with the change before it.
 func packChange(c *model.Change, w *wire.Writer, previous *model.Change) {
+	w.ExtraString(10, string(c.BreaksWriters))
 	w.EndExtras(string(c.Unknown))
 	w.Uint(uint64(c.Cursor - previous.Cursor))
 	alike := c.At.Equal(previous.At) && c.Actor == previous.Actor && c.Source == previous.Source &&
@@ -282,6 +289,7 @@ func packChange(c *model.Change, w *wire.Writer, previous *model.Change) {
 
 func unpackChange(c *model.Change, r *wire.Reader, previous *model.Change) {
 	*c = *previous
+	c.BreaksWriters = model.Restriction(r.ExtraString(10))
 	c.Unknown = model.Unknown(r.EndExtras())
 	c.Cursor += model.Serial(r.Uint())
 	if !r.Bool() {

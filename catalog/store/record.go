@@ -97,6 +97,13 @@ type Claim struct {
 	Digest uint64 `json:"digest,omitempty,string"`
 	// AbsentFields is set if this source misses fields that are not deleted yet.
 	AbsentFields bool `json:"absent_fields,omitempty"`
+	// KeysRead, ChecksRead and IndexesRead are set once the source has listed those of a table. Until
+	// then an attribute that is lacking does not say that there are none.
+	KeysRead    bool `json:"keys_read,omitempty"`
+	ChecksRead  bool `json:"checks_read,omitempty"`
+	IndexesRead bool `json:"indexes_read,omitempty"`
+	// FieldsHidden is set if a filter or a grant may have kept fields from the source's last listing.
+	FieldsHidden bool `json:"fields_hidden,omitempty"`
 	// Absence is set if the source looked and did not find the asset.
 	Absence *model.Absence `json:"absence,omitempty"`
 

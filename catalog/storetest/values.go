@@ -27,6 +27,7 @@ func sample() *catalog.Batch {
 	r.Claims = []store.Claim{{
 		Source: "shop", Attributes: catalog.Attributes{{Name: "description", Value: "tab\t, line\n, \\N, 'quotes' and \x00"}},
 		NativeID: "16384", Issuer: "db", Roams: true, Witness: "reader@db", Run: 3, Digest: 1<<64 - 1, AbsentFields: true,
+		KeysRead: true, ChecksRead: true, IndexesRead: true, FieldsHidden: true,
 		Absence: &model.Absence{Since: noon(), Run: 4, Reason: model.ReasonGone, Holds: 1, Judged: true},
 	}}
 	r.Puts = []store.Put{{By: "ci", At: noon(), Attributes: catalog.Attributes{{Name: "team", Value: "sales"}}}}
@@ -50,6 +51,7 @@ func sample() *catalog.Batch {
 		Changes: []catalog.Change{{Cursor: 1, At: noon(), Actor: "steward", Source: "shop", Run: 4, Line: catalog.Line{
 			Op: catalog.OpChange, Key: catalog.Key{"shop", "Orders"}, Kind: catalog.KindTable, Field: "type", Old: "a", New: "b",
 			Reason: "why", Held: 1, Breaking: true, Beneath: 2, Cause: catalog.Key{"shop"}, Asset: r.ID, Other: catalog.RecordID(5),
+			BreaksWriters: catalog.RestrictCheck,
 		}}},
 		Entries: []catalog.Entry{{Key: "chunk", Value: bytes.Repeat([]byte{0, '\\', 0xff, '\n'}, 50_000)}, {Key: "empty", Value: []byte{}}},
 	}

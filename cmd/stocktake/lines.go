@@ -32,7 +32,7 @@ func lineDetail(line catalog.Line) string {
 		when(line.Cause != nil, "with "+line.Cause.String()),
 		when(line.Beneath > 0, "with "+display.Number(line.Beneath)+" inside"),
 		when(line.Held != 0, "deleting is held: "+line.Held.String()),
-		when(line.Breaking, "breaking"),
+		when(line.Breaking, "breaking"+when(line.BreaksWriters != "", " for writers")),
 		when(len(impact) > 0, "affects "+some(impact, 3)),
 	)
 }

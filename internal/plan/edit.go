@@ -19,6 +19,7 @@ type editor struct {
 	dirty, reshaped bool
 	fieldsAreNew    bool
 	finding         Finding
+	altered         *alteration
 }
 
 // facts is what an item or a field says about itself.
@@ -56,6 +57,7 @@ func (p *Plan) editSeen(pair *pair, stored *store.Record) {
 	// Of a table that only lies on the way, nothing but its included fields is touched.
 	passing := pair.outline.Passing && !item.Kind.Container()
 	returned := noReturn
+	e.altered = e.beginAlteration(item.Kind)
 	if fresh := pair.stub == nil || pair.stub.digest != pair.digest || pair.stub.lost; fresh && !passing {
 		said, digest := facts{item.Kind, item.Attributes, item.NativeID, p.issuerOf(pair)}, pair.digest
 		if pair.unsure && item.NativeID != "" {
@@ -63,12 +65,16 @@ func (p *Plan) editSeen(pair *pair, stored *store.Record) {
 		}
 		returned = e.see(&rec.Node, key, said, noReturn)
 		claim := rec.Claim(p.Source)
+		noteRead(claim, &item, pair.outline.Trimmed)
 		claim.Digest, claim.Roams, e.dirty = digest, item.NativeID != "" && (item.Roams || pair.top()), true
 		if len(item.References) > 0 || item.Query.SQL != "" || pair.stub != nil && !item.Kind.Container() {
 			p.effect.Links = append(p.effect.Links, Links{Owner: rec.ID, Lineage: item.Lineage})
 		}
 	}
 	e.editFields(&item, key, p.issuerOf(pair), level{returned: returned, wentAt: wentAt})
+	if e.altered != nil {
+		e.judgeConstraints(key)
+	}
 	if passing && e.dirty {
 		rec.Claim(p.Source).Digest = 0
 	}
@@ -242,17 +248,22 @@ func (e *editor) setID(n *store.Node, own *store.Claim, said facts) {
 // logChanges reports what the source now says otherwise, unless another source has
 // said so already.
 func (e *editor) logChanges(n *store.Node, key model.Key, said, old, shown model.Attributes) {
-	changed := false
+	changed, now := false, n.Claim(e.Source).Attributes
 	for _, attr := range said {
 		was := old.Get(attr.Name)
 		if was == attr.Value {
 			continue
 		}
 		changed = true
-		if !model.Volatile(attr.Name) && shown.Get(attr.Name) != attr.Value {
-			breaking := attr.Name == model.AttrType && Narrows(was, attr.Value)
-			e.log(n, key, model.Line{Op: model.OpChange, Field: attr.Name, Old: was, New: attr.Value, Breaking: breaking})
+		if model.Volatile(attr.Name) || shown.Get(attr.Name) == attr.Value || toldApart(attr.Name, old, now) {
+			continue
 		}
+		line := model.Line{Op: model.OpChange, Field: attr.Name, Old: was, New: attr.Value}
+		line.Breaking = attr.Name == model.AttrType && !sameEnum(old, now) && Narrows(was, attr.Value)
+		if e.altered != nil && n.Parent == e.rec.ID {
+			e.altered.columnChanged(&line, old, now)
+		}
+		e.log(n, key, line)
 	}
 	if changed {
 		i := slices.IndexFunc(n.Claims, func(c store.Claim) bool { return c.Source == e.Source })

@@ -78,9 +78,20 @@ func (f *fieldEditor) editLevel(parent model.ID, parentKey model.Key, sent []mod
 		if node.Name != field.Name && node.Status == model.Referenced {
 			node.Name = field.Name
 		} else if node.Name != field.Name {
+			if f.altered != nil && parent == f.rec.ID {
+				f.altered.renames.Column(node.SourceName(), field.Name)
+			}
 			f.rename(&node, store.Location{Parent: parent, Name: field.Name}, parentKey.Child(node.SourceName()), key)
 		}
+		isNew, wasGone := node.Status == model.Referenced, Gone(&node)
 		returned := f.see(&node, key, facts{cmp.Or(field.Kind, kind), field.Attributes, field.NativeID, f.issuer}, above.returned)
+		switch {
+		case f.altered == nil || parent != f.rec.ID:
+		case isNew:
+			f.altered.columnCame(&f.effect.Lines[len(f.effect.Lines)-1], field)
+		case wasGone && returned != noReturn:
+			f.altered.columnCame(&f.returns[returned], field)
+		}
 		f.fields = append(f.fields, node)
 		if len(field.Fields)+len(f.stored[node.ID]) > 0 {
 			f.editLevel(node.ID, key, field.Fields, level{returned: returned, wentAt: wentAt})

@@ -44,7 +44,7 @@ func AddImpact(ctx context.Context, v *engine.View, changes []model.Change, limi
 	r.down = map[model.ID][]*store.Mention{} // the walks overlap
 	for i := range changes {
 		line := &changes[i].Line
-		if !line.Breaking {
+		if !line.Breaking || line.BreaksWriters != "" {
 			continue
 		}
 		loaded, err := v.Peek(ctx, line.Asset)
