@@ -49,6 +49,15 @@ type Fact struct {
 	Got   string `json:"got"`
 }
 
+// A Versioner is a [Connector] whose Open does all of the reading, as that of a file does, and that
+// can tell more cheaply whether it would read the same again. A sync does not open a source whose
+// version it has read before. A session that reads as it is asked uses [catalog.Snapshot.Recall].
+type Versioner interface {
+	// Version returns text that is sure to differ once a session would show anything else, or ""
+	// if there is no such proof. The config has passed [Description.Complete].
+	Version(ctx context.Context, config Config) (string, error)
+}
+
 // A Granter is a [Connector] that can write out the least grants that a config needs.
 type Granter interface {
 	// Grants returns a script for the source's administrator. It holds no secret.

@@ -113,6 +113,7 @@ func (r *runner) conclude(ctx context.Context, tx *engine.Tx, pass *plan.Input, 
 		return err
 	}
 	if t := outcome.Turnover; t.Len() > 0 {
+		r.run.Turnover = true
 		t.Run, t.At, t.First = r.run.ID, pass.Now, r.first
 		if t.Run == 0 { // a preview has no id
 			t.Run = tx.Last("runs") + 1

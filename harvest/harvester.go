@@ -14,6 +14,7 @@ import (
 	"github.com/stocktake/stocktake/internal/dispatch"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/harvesting"
+	"github.com/stocktake/stocktake/internal/process"
 	"github.com/stocktake/stocktake/internal/vault"
 )
 
@@ -50,6 +51,8 @@ type Harvester struct {
 	connectors connector.Set
 	options    Options
 	sliceSize  int
+	// build keeps what one program has read from standing in for what another would.
+	build string
 
 	// unstored holds, by label, an unstoredSecret for each that there is no keyring to encrypt.
 	unstored sync.Map
@@ -70,6 +73,7 @@ func New(c *catalog.Catalog, options Options) *Harvester {
 	}
 	h := &Harvester{catalog: c, core: (*engine.Core)(c), connectors: options.Connectors, options: options}
 	h.sliceSize = sliceSize
+	h.build = process.Build()
 	h.vault = vault.New[SecretKey](options.Keyring)
 	h.orders = &dispatch.Orders{Core: h.core, Due: h.due, Work: h.work}
 	h.holder = harvesting.Hold(harvesting.Parts{Vault: h.vault, Folders: options.Folders, Orders: h.orders})

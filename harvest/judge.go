@@ -95,6 +95,9 @@ func (r *runner) rule(ctx context.Context, tx *engine.Tx) error {
 	// These are no news, so they stand in the run but not in the history.
 	for _, line := range engine.ByCause(reminders) {
 		r.addLine(tx, line)
+		if line.Cause == nil {
+			r.run.Reminders++
+		}
 	}
 	r.noteHolds(held)
 	done, err := tx.Delete(ctx, doomed, model.ReasonGone)

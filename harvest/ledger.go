@@ -26,6 +26,8 @@ type ledger struct {
 
 	// handsOver says that the run fills an order, which outlasts it if its process shuts down.
 	handsOver bool
+	// watched says that a watch started the run.
+	watched bool
 
 	// run is what is committed, or about to be; only the run's own goroutine has it.
 	run     storedRun
@@ -243,8 +245,11 @@ func (l *ledger) close(ctx context.Context, cause error) (Run, error) {
 			r.State, r.StoppedBy = Succeeded, ""
 		}
 		l.advance(func(p *Progress) { p.Phase, p.Container = phaseDone, "" })
-		tx.Audit("run."+string(r.Kind), r.Source, fmt.Sprintf("run %s %s", r.ID, r.State))
-		return nil
+		notable, err := l.replaceLast(ctx, tx)
+		if notable {
+			tx.Audit("run."+string(r.Kind), r.Source, fmt.Sprintf("run %s %s", r.ID, r.State))
+		}
+		return err
 	}
 	err := l.insist(ctx, func() bool { return attended.Err() != nil }, record)
 	switch {

@@ -23,6 +23,7 @@ type order struct {
 	AcceptLoss bool        `json:"accept_loss,omitempty"`
 	Only       scope.Place `json:"only,omitempty"`
 	Restart    bool        `json:"restart,omitempty"`
+	Full       bool        `json:"full,omitempty"`
 
 	// Run is the one that fills it now, and Previous the source's run before that.
 	Run      catalog.Serial `json:"run"`
@@ -38,7 +39,7 @@ const (
 )
 
 func (o order) options() SyncOptions {
-	return SyncOptions{AcceptLoss: o.AcceptLoss, Only: o.Only, Restart: o.Restart}
+	return SyncOptions{AcceptLoss: o.AcceptLoss, Only: o.Only, Restart: o.Restart, Full: o.Full}
 }
 
 // order records a sync for a [Queue] to run, as the actor of ctx, and returns its run, whose
@@ -48,6 +49,7 @@ func (h *Harvester) order(ctx context.Context, code string, options SyncOptions)
 		h.orders.Announce(ctx, tx)
 		run, err = h.enqueue(ctx, tx, order{
 			Source: code, As: h.core.Principal(ctx), AcceptLoss: options.AcceptLoss, Only: options.Only, Restart: options.Restart,
+			Full: options.Full,
 		})
 		return err
 	})

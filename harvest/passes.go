@@ -57,7 +57,7 @@ func (r *runner) itinerary(listing *catalog.Snapshot) (containers []string) {
 func (r *runner) mayResume() bool {
 	unfinished := !r.previous.Judged && len(r.previous.Settled) > 0
 	commitsByPass := r.run.Kind == KindSync && r.within == nil && !r.source.OnePass
-	return unfinished && commitsByPass && !r.options.Restart
+	return unfinished && commitsByPass && !r.options.Restart && !r.options.Full
 }
 
 // A reading is the snapshot of one pass.

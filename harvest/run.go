@@ -70,6 +70,12 @@ type Run struct {
 	StoppedBy catalog.Actor `json:"stopped_by,omitempty"`
 	// Resumes is the run that it carried on from.
 	Resumes catalog.Serial `json:"resumes,omitzero"`
+	// Recalled is how many assets it did not read, since the source proved them to be as they were.
+	Recalled int `json:"recalled,omitempty"`
+	// Repeats is how many runs it has taken the place of, and RepeatsSince when the first of them started.
+	// A watch or a schedule started each, and each ended as this one did, with nothing new.
+	Repeats      int       `json:"repeats,omitempty"`
+	RepeatsSince time.Time `json:"repeats_since,omitzero"`
 }
 
 // Progress says where a run has got to.
@@ -121,6 +127,12 @@ type storedRun struct {
 	SettledSince time.Time `json:"settled_since,omitzero"`
 	// Judged is set once the closing pass is committed.
 	Judged bool `json:"judged,omitempty"`
+	// Reminders counts the lines that only list an absence again, and Turnover says that an asset came
+	// or went for this source, if only in its own claim.
+	Reminders int  `json:"reminders,omitempty"`
+	Turnover  bool `json:"turnover,omitempty"`
+	// Idle is set if a later run may take its place.
+	Idle bool `json:"idle,omitempty"`
 }
 
 const (
@@ -140,7 +152,8 @@ func (r storedRun) orderName() string {
 func loadRun(ctx context.Context, from store.EntryReader, id catalog.Serial) (storedRun, error) {
 	run, found, err := runs.Get(ctx, from, id.Sortable())
 	if err == nil && !found {
-		err = catalog.Errorf(catalog.ErrNotFound, "there is no run %s: list the runs to see their ids", id)
+		err = catalog.Errorf(catalog.ErrNotFound,
+			"there is no run %s, or it found nothing new and a later one has taken its place: list the runs to see their ids", id)
 	}
 	return run, err
 }

@@ -45,6 +45,7 @@ func (h *Harvester) RemoveSource(ctx context.Context, code string, policy catalo
 		sources.Remove(tx, code)
 		freshness.Remove(tx, code)
 		readings.Remove(tx, code)
+		soundPatterns.Remove(tx, code)
 		schedules.Remove(tx, code)
 		orders.Remove(tx, code)
 		intakekey.Remove(tx, code)
@@ -54,7 +55,8 @@ func (h *Harvester) RemoveSource(ctx context.Context, code string, policy catalo
 		for name := range source.Secrets {
 			tx.OnCommit(func() { h.unstored.Delete(secretLabel(code, name)) })
 		}
-		for _, prefix := range []string{string(pendingLinks), string(turnovers), string(unfinished), string(batches), batchData} {
+		prefixes := []string{string(pendingLinks), string(turnovers), string(unfinished), string(batches), batchData}
+		for _, prefix := range append(prefixes, savedReadings) {
 			if err := tx.RemoveEntries(ctx, prefix+code+"/"); err != nil {
 				return err
 			}

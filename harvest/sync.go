@@ -22,8 +22,10 @@ type SyncOptions struct {
 	// Only refreshes one place, such as a table or a schema, and judges nothing else. Like any
 	// narrowed run it marks rather than deletes.
 	Only scope.Place
-	// Restart reads everything even if the last run could be carried on from.
+	// Restart begins at the first container even if the last run could be carried on from.
 	Restart bool
+	// Full also reads what the source can prove to be as it was. It implies Restart.
+	Full bool
 	// Notify is called with the run when it starts, and then from another goroutine a few
 	// times a second with its progress.
 	Notify func(Run)
@@ -34,6 +36,10 @@ type SyncOptions struct {
 // as [Harvester.Stop] does. If the source has a run going, Sync fails with a [*BusyError].
 func (h *Harvester) Sync(ctx context.Context, code string, options SyncOptions) (Run, error) {
 	r := &runner{ledger: &ledger{h: h, notify: options.Notify}, options: options}
+	return r.sync(ctx, code)
+}
+
+func (r *runner) sync(ctx context.Context, code string) (Run, error) {
 	err := r.start(ctx, func(tx *engine.Tx) error { return r.begin(ctx, tx, code, KindSync) })
 	if err != nil {
 		return Run{}, err
@@ -59,6 +65,8 @@ type runner struct {
 	// the snapshot kept. sawExcluded is set if a filter has met what the source has under excluded names.
 	readThrough scope.Filter
 	sawExcluded bool
+	// recalled counts what was taken from earlier readings. The goroutine that reads has it until the passes end.
+	recalled int
 
 	findings []plan.Finding
 	// obscured is set once any part of the source was not seen whole.
@@ -107,13 +115,13 @@ func (s Source) narrowed(options SyncOptions) (scope.Filter, error) {
 }
 
 func (r *runner) catalogueLive(ctx context.Context) error {
-	conn, err := r.h.connect(ctx, r.source)
+	source, err := r.newRecaller(ctx)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
+	defer source.close()
 	r.sawExcluded = true
-	return r.catalogue(ctx, conn)
+	return r.catalogue(ctx, source)
 }
 
 func (h *Harvester) connect(ctx context.Context, source storedSource) (*connector.Conn, error) {
@@ -146,6 +154,7 @@ func (r *runner) catalogue(ctx context.Context, from reader) error {
 	if err := r.runPasses(ctx, from, listing, containers); err != nil {
 		return err
 	}
+	r.run.Recalled = r.recalled
 	r.advance(func(p *Progress) { p.Phase, p.Container = phaseJudging, "" })
 	started, closing := r.h.core.Now(), r.newSnapshot(from)
 	err := from.Containers(ctx, closing)
@@ -160,7 +169,7 @@ func (r *runner) catalogue(ctx context.Context, from reader) error {
 	}
 	judge := func(tx *engine.Tx) error {
 		r.obscured = r.obscured || plan.Obscured(closing, nil)
-		if err := r.checkPatterns(ctx, tx.View, closing); err != nil {
+		if err := r.checkPatterns(ctx, tx, closing); err != nil {
 			return err
 		}
 		return r.judge(ctx, tx)

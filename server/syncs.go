@@ -32,7 +32,8 @@ type syncInput struct {
 	rest.AtSource
 	Only       rest.Key `query:"only" doc:"Refresh one place, written as a key without its system, and judge nothing else."`
 	AcceptLoss bool     `query:"accept_loss" doc:"Lift the holds that wait for a person."`
-	Restart    bool     `query:"restart" doc:"Read everything, even if the last run could be carried on."`
+	Restart    bool     `query:"restart" doc:"Start from the first database, even if the last run could be carried on."`
+	Full       bool     `query:"full" doc:"Also read what the source can prove to be as it was."`
 }
 
 type startedRun struct {
@@ -41,7 +42,9 @@ type startedRun struct {
 }
 
 func (s *Server) sync(ctx context.Context, in *syncInput) (*startedRun, error) {
-	run, err := s.options.Queue.Start(ctx, in.Code, harvest.SyncOptions{AcceptLoss: in.AcceptLoss, Only: []string(in.Only.Key), Restart: in.Restart})
+	run, err := s.options.Queue.Start(ctx, in.Code, harvest.SyncOptions{
+		AcceptLoss: in.AcceptLoss, Only: []string(in.Only.Key), Restart: in.Restart, Full: in.Full,
+	})
 	// Relative, so that it holds behind any proxy.
 	return &startedRun{Location: "../../runs/" + run.ID.String(), Body: run}, err
 }

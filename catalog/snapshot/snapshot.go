@@ -36,6 +36,10 @@ type Snapshot struct {
 	assets   int // items and fields
 	items    int
 	fitted   int // assets when the budget ran out
+
+	earlier             *Saved // nil unless versions are wanted
+	recalled            int
+	kept, recalledWhole bool
 }
 
 // An Outline is the little that a snapshot keeps unpacked about an item: enough to
@@ -55,6 +59,9 @@ type Outline struct {
 	// Fields counts the item's fields.
 	Fields int32
 
+	// stated is set, in a saved reading, if a listing or a gap is at or beneath it.
+	stated   bool
+	version  uint64 // zero if it was not kept
 	content  spoolRef
 	children map[string]*Outline
 }
@@ -268,11 +275,7 @@ func (s *Snapshot) Item(o *Outline, place scope.Place) model.Item {
 // Items yields the items at and beneath place, ordered by place.
 func (s *Snapshot) Items(place scope.Place) iter.Seq[model.Item] {
 	return func(yield func(model.Item) bool) {
-		at := &s.root
-		for i := 0; i < len(place) && at != nil; i++ {
-			at = at.Child(place[i])
-		}
-		if at != nil {
+		if at := s.root.find(place); at != nil {
 			s.walk(at, place, yield)
 		}
 	}

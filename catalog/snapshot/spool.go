@@ -26,12 +26,26 @@ func (s *spool) add(value []byte) spoolRef {
 	ref := spoolRef{uint32(len(s.chunks)), uint32(len(s.open)), uint32(len(s.open) + len(value))}
 	s.open = append(s.open, value...)
 	if len(s.open) >= spoolChunk {
-		s.scratch = snappy.Encode(s.scratch[:cap(s.scratch)], s.open)
-		s.chunks = append(s.chunks, append([]byte{}, s.scratch...))
-		s.size += len(s.scratch)
-		s.open = s.open[:0]
+		s.seal()
 	}
 	return ref
+}
+
+// seal compresses the chunk that is being filled.
+func (s *spool) seal() {
+	s.scratch = snappy.Encode(s.scratch[:cap(s.scratch)], s.open)
+	s.chunks = append(s.chunks, append([]byte{}, s.scratch...))
+	s.size += len(s.scratch)
+	s.open = s.open[:0]
+}
+
+func (s *spool) unpackedSize() int {
+	size := len(s.open)
+	for _, chunk := range s.chunks {
+		n, _ := snappy.DecodedLen(chunk) // seal encoded it
+		size += n
+	}
+	return size
 }
 
 // get returns a value, which is valid until the next call.

@@ -135,7 +135,8 @@ func activity(run harvest.Run) string {
 // resultText says "no changes" only of a run that looked, and was meant to write.
 func resultText(run harvest.Run) string {
 	looked := (run.State == harvest.Succeeded || run.State == harvest.Partial) && run.Kind != harvest.KindAnalysis
-	return joinGiven("; ", when(looked || run.Lines > 0, countsText(run)), when(run.Warnings > 0, display.Count(run.Warnings, "warning")))
+	return joinGiven("; ", when(looked || run.Lines > 0, countsText(run)), when(run.Warnings > 0, display.Count(run.Warnings, "warning")),
+		when(run.Repeats > 0, "as in "+display.Count(run.Repeats, "more run")+" since "+display.Time(run.RepeatsSince)))
 }
 
 func countsText(run harvest.Run) string {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -19,12 +20,14 @@ import (
 func (a *app) syncCommand() *cobra.Command {
 	var options harvest.SyncOptions
 	var plan, from string
-	var staged bool
+	var staged, watch bool
+	var every time.Duration
 	cmd := &cobra.Command{
 		Use: "sync [CODE]...", Short: "Bring the catalogue in line with its sources",
 		Long: "Bring the catalogue in line with the sources named, or with all. Each gets a run of its own.\n" +
 			"Ctrl-C stops a run and keeps the passes that it finished; the next sync carries on from there.",
 		Example: `  stocktake sync
+  stocktake sync --watch
   stocktake sync shop --only shop.sales
   stocktake preview shop --out shop.plan && stocktake sync --plan shop.plan
   stocktake analyze shop crm && stocktake sync --staged`,
@@ -38,9 +41,17 @@ func (a *app) syncCommand() *cobra.Command {
 				return usagef("--staged applies every staged batch as one job: name no source")
 			case options.Only != nil && len(codes) != 1:
 				return usagef("--only is a place in one source: name exactly one")
+			case cmd.Flags().Changed("every") && !watch:
+				return usagef("--every is the pause of --watch: give both")
+			case every <= 0:
+				return usagef("--every takes a time like 5s or 1m")
 			}
-			return cmp.Or(refuseTogether(cmd, "plan", "staged", "only", "restart", "accept-loss"), refuseTogether(cmd, "staged", "only", "restart"),
-				refuseTogether(cmd, "from", "plan", "staged"))
+			return cmp.Or(
+				refuseTogether(cmd, "plan", "staged", "only", "restart", "full", "accept-loss"),
+				refuseTogether(cmd, "staged", "only", "restart", "full"),
+				refuseTogether(cmd, "from", "plan", "staged", "full"),
+				refuseTogether(cmd, "watch", "plan", "from", "staged", "only", "restart", "full", "accept-loss"),
+			)
 		},
 		RunE: func(cmd *cobra.Command, codes []string) error {
 			ctx := cmd.Context()
@@ -53,6 +64,8 @@ func (a *app) syncCommand() *cobra.Command {
 				return err
 			case plan != "":
 				return a.syncPlan(ctx, s, strings.Join(codes, ""), plan)
+			case watch:
+				return a.watch(ctx, s, distinct(codes), every)
 			case staged:
 				return a.syncStaged(ctx, s, options)
 			case len(codes) == 0:
@@ -64,7 +77,10 @@ func (a *app) syncCommand() *cobra.Command {
 	fileFlag(cmd, &plan, "plan", "", "apply exactly the preview saved in this `file`, or refuse it as stale")
 	fileFlag(cmd, &from, "from", "", "sync one source from the snapshot in this `file`; a new code adds a source with no connector")
 	cmd.Flags().BoolVar(&staged, "staged", false, "apply the batches that analyze staged, with no new reading")
-	cmd.Flags().BoolVar(&options.Restart, "restart", false, "read everything, even if the last run could be carried on from")
+	cmd.Flags().BoolVar(&options.Restart, "restart", false, "start from the first database, even if the last run could be carried on from")
+	cmd.Flags().BoolVar(&options.Full, "full", false, "also read what the source can prove to be as it was")
+	cmd.Flags().BoolVar(&watch, "watch", false, "sync again and again until Ctrl-C, and print what is new")
+	cmd.Flags().DurationVar(&every, "every", 5*time.Second, "the pause between the rounds of --watch")
 	onlyFlag(cmd, &options.Only)
 	acceptLossFlag(cmd, &options.AcceptLoss)
 	return cmd

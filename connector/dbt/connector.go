@@ -79,10 +79,11 @@ type session struct{ *snapshot.Replay }
 
 func (session) Close() error { return nil }
 
-func load(ctx context.Context, given string) (*project, error) {
+// findManifest opens the folder that was given, and says where in it the manifest should be.
+func findManifest(given string) (*os.Root, string, error) {
 	info, err := os.Stat(given)
 	if err != nil {
-		return nil, errors.Unwrap(err)
+		return nil, "", errors.Unwrap(err)
 	}
 	dir, manifest := given, manifestFile
 	if !info.IsDir() {
@@ -90,14 +91,21 @@ func load(ctx context.Context, given string) (*project, error) {
 	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	defer root.Close()
 	// A project may also keep an old manifest at its top, to compare state with.
 	if _, err := root.Lstat(path.Join("target", manifest)); err == nil && info.IsDir() {
 		manifest = path.Join("target", manifest)
 	}
+	return root, manifest, nil
+}
 
+func load(ctx context.Context, given string) (*project, error) {
+	root, manifest, err := findManifest(given)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
 	p := newProject()
 	if err := readArtifact(ctx, root, manifest, p.manifestSection); errors.Is(err, fs.ErrNotExist) {
 		return nil, errors.New("there is no manifest.json here or in target: run dbt compile, or name the folder that holds it")

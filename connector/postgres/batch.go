@@ -126,7 +126,9 @@ func (w *worker) readBatch(ctx context.Context, batch []relation) {
 	}
 	for _, t := range w.tables {
 		item := w.item(t)
-		garbled.Add(w.into, item)
+		if warned := garbled.Add(w.into, item); !warned {
+			w.into.Keep(item.Place, t.version)
+		}
 		if t.err != nil {
 			w.into.Failed(item.Place, t.err)
 		}

@@ -50,6 +50,7 @@ type relation struct {
 	rows         int64 // negative if unknown
 	schema, name string
 	owner        string
+	version      string // empty if there is none to keep it under
 }
 
 func (r *relation) isView() bool { return r.kind == relkindView || r.kind == relkindMaterialized }
@@ -73,6 +74,8 @@ type reader struct {
 
 	schemas   map[oid]string // those wanted
 	relations []relation     // those wanted, by oid
+	// shared is the part of a version that all relations have, or empty if none is taken.
+	shared string
 
 	// throughCalls has the links of each view that calls a routine, or nil where they were not read.
 	throughCalls   map[oid]*catalog.Lineage
@@ -243,16 +246,16 @@ func (r *reader) spareAttached(ctx context.Context, t *transaction, partitions m
 }
 
 // batches returns a closed queue of the relations, in runs of about equal weight.
-func (r *reader) batches() <-chan []relation {
+func batches(relations []relation) <-chan []relation {
 	var runs [][]relation
 	start, weight := 0, 0
-	for i := range r.relations {
-		weight += relationWeight + int(r.relations[i].width)
-		if r.relations[i].isView() {
+	for i := range relations {
+		weight += relationWeight + int(relations[i].width)
+		if relations[i].isView() {
 			weight += viewWeight
 		}
-		if weight >= batchWeight || i == len(r.relations)-1 {
-			runs, start, weight = append(runs, r.relations[start:i+1]), i+1, 0
+		if weight >= batchWeight || i == len(relations)-1 {
+			runs, start, weight = append(runs, relations[start:i+1]), i+1, 0
 		}
 	}
 	queue := make(chan []relation, len(runs))
@@ -266,7 +269,7 @@ func (r *reader) batches() <-chan []relation {
 // readBatches adds every relation, as failed if it must. Other connections help if
 // they can be had, and nothing waits for one that cannot.
 func (r *reader) readBatches(ctx context.Context, t *transaction) {
-	queue := r.batches()
+	queue := batches(r.changedRelations(ctx, t))
 	var helpers sync.WaitGroup
 	joining, stopJoining := context.WithCancel(ctx)
 	if extra := min(maxConnections, len(queue)/batchesPerConnection) - 1; extra > 0 {

@@ -296,7 +296,7 @@ func (s *session) Read(ctx context.Context, database string, into *catalog.Snaps
 		return errors.New("another database has taken its name since it was listed")
 	}
 	r := &reader{session: s, database: database, into: into, onto: onto}
-	return r.read(ctx, t)
+	return r.readChanged(ctx, t)
 }
 
 func (s *session) Close() error {

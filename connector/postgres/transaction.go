@@ -41,6 +41,8 @@ type transaction struct {
 	// impatient is set once a query has timed out. Whatever held it up is likely to
 	// hold up others, and the waits must not add up.
 	impatient bool
+	// faulted is set once a query has failed, after which a reading may lack what another would have.
+	faulted bool
 }
 
 // begin starts a transaction, in the exported snapshot if one is named.
@@ -89,6 +91,7 @@ func (t *transaction) query(ctx context.Context, statements string, each func(ro
 		decodeRow(t.page, r)
 		each(r)
 	})
+	t.faulted = t.faulted || err != nil
 	if state := sqlState(err); state != "" {
 		t.impatient = t.impatient || state == stateLockTimeout || state == stateCanceled
 		if t.conn.query(ctx, "ROLLBACK TO start", nil) != nil {

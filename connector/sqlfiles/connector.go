@@ -74,9 +74,7 @@ func (Connector) Open(ctx context.Context, config connector.Config) (connector.S
 	if err != nil {
 		return nil, err
 	}
-	files, err := replay.ReadFolder(ctx, config.Settings[folder.SettingPath], replay.FolderOptions{
-		Dialect: opts.dialect, Skip: opts.skip, Encoding: opts.encoding,
-	})
+	files, err := readFolder(ctx, config, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +96,12 @@ func (Connector) Open(ctx context.Context, config connector.Config) (connector.S
 		}
 	}
 	return session{w.snapshot().Replay()}, nil
+}
+
+func readFolder(ctx context.Context, config connector.Config, opts options) ([]*replay.File, error) {
+	return replay.ReadFolder(ctx, config.Settings[folder.SettingPath], replay.FolderOptions{
+		Dialect: opts.dialect, Skip: opts.skip, Encoding: opts.encoding,
+	})
 }
 
 type session struct{ *snapshot.Replay }

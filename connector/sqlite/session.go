@@ -37,10 +37,18 @@ func (s session) Read(ctx context.Context, name string, into *catalog.Snapshot) 
 		return err
 	}
 	defer f.close()
+	place, version := scope.Place{container}, ""
+	if into.Versioned() {
+		version, _ = f.version(ctx) // with none, reading will say what is wrong
+	}
+	if into.Recall(place, version) {
+		return nil
+	}
 	if err := read(ctx, f, into); err != nil {
 		return fmt.Errorf("reading %s: %w", s.path, err)
 	}
-	into.Listed(scope.Place{container}, scope.Complete)
+	into.Listed(place, scope.Complete)
+	into.Keep(place, version)
 	return nil
 }
 

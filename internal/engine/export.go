@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
@@ -85,11 +87,15 @@ func writeEach[T any](page []T, write func(exportLine) error, line func(*T) expo
 	return nil
 }
 
+// Cache starts the keys of entries that only save work. They may be lost at any time, and are not exported.
+const Cache = "cache/"
+
 func exportEntries(ctx context.Context, v *View, write func(exportLine) error) error {
 	for q := (store.EntryQuery{Limit: 32}); ; {
 		page, err := v.Entries(ctx, q)
 		if err == nil {
-			err = writeEach(page, write, func(e *store.Entry) exportLine { return exportLine{Entry: e} })
+			kept := slices.DeleteFunc(slices.Clone(page), func(e store.Entry) bool { return strings.HasPrefix(e.Key, Cache) })
+			err = writeEach(kept, write, func(e *store.Entry) exportLine { return exportLine{Entry: e} })
 		}
 		if err != nil || len(page) < q.Limit {
 			return err

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
@@ -38,6 +39,8 @@ type File struct {
 	Path string // from the folder, with slashes
 	Text string
 	Err  error
+	// Saved is when it was last written.
+	Saved time.Time
 	// Garbled is the first line that was not valid text, or 0.
 	Garbled int
 	// Migration says that it runs once, in its turn, so that the data it moves is history.
@@ -141,7 +144,7 @@ func list(ctx context.Context, tree fs.FS, start string, skip []string) ([]*File
 			case info.Size() > sqlparse.MaxBytes:
 				err = fmt.Errorf("it is over the limit of %d MB: split it, or name it in skip=", sqlparse.MaxBytes>>20)
 			default:
-				files, total = append(files, &File{Path: at}), total+info.Size()
+				files, total = append(files, &File{Path: at, Saved: info.ModTime()}), total+info.Size()
 			}
 		}
 		if err != nil {

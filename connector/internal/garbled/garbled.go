@@ -39,7 +39,7 @@ func Mend(text string) string {
 func Mended(text string) bool { return strings.Contains(text, mark) && markedByte.MatchString(text) }
 
 // Add adds an item to a snapshot, with one warning if any of its own text was mended.
-func Add(into *catalog.Snapshot, item catalog.Item) {
+func Add(into *catalog.Snapshot, item catalog.Item) (warned bool) {
 	into.Add(item)
 	parts := mendedParts(item.Place[len(item.Place)-1], item.Attributes)
 	for _, field := range item.Fields {
@@ -50,7 +50,7 @@ func Add(into *catalog.Snapshot, item catalog.Item) {
 		}
 	}
 	if len(parts) == 0 || !into.Filter().Wants(item.Place) {
-		return
+		return false
 	}
 	const mostNamed = 5
 	if len(parts) > mostNamed {
@@ -58,6 +58,7 @@ func Add(into *catalog.Snapshot, item catalog.Item) {
 	}
 	into.Warn(fmt.Sprintf("%s has bytes that are not valid text (in %s); each is shown as %s and its value until it is rewritten at the source",
 		item.Place, strings.Join(parts, ", "), mark))
+	return true
 }
 
 func mendedParts(name string, attributes catalog.Attributes) (parts []string) {

@@ -1,0 +1,53 @@
+package harvest
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/scope"
+)
+
+// repeatWithin is how closely runs must follow one another for the later to stand for the earlier.
+// Those of a slower schedule are few, and people look for each.
+const repeatWithin = 10 * time.Minute
+
+// replaceLast has a run that is closing take the place of the one before, if a watch or a schedule
+// started both and neither found anything new. The newest is the one kept, so whatever asks when a
+// source was last looked at gets the right answer. It reports whether the run is worth an entry in
+// the activity log.
+func (l *ledger) replaceLast(ctx context.Context, tx *engine.Tx) (notable bool, err error) {
+	run := &l.run
+	finished := run.Judged || l.passes == 0
+	run.Idle = (l.watched || !run.Due.IsZero()) && run.State != Stopped && finished &&
+		run.Lines == run.Reminders && !run.Turnover
+	if !run.Idle {
+		return true, nil
+	}
+	before, err := runsBefore(ctx, tx, run.Source, run.ID, 1)
+	if err != nil || len(before) == 0 || run.Started.Sub(before[0].Ended) > repeatWithin {
+		return true, err
+	}
+	last := before[0]
+	if !last.Idle || !run.endsAs(last) {
+		return run.State != Succeeded || last.State != Succeeded, nil
+	}
+	run.Repeats, run.RepeatsSince = last.Repeats+1, cmp.Or(last.RepeatsSince, last.Started)
+	runs.Remove(tx, last.ID.Sortable())
+	runsOf.Remove(tx, last.Source+"/"+last.ID.Sortable())
+	for _, prefix := range []string{string(passes), string(coverages), lineChunks} {
+		if err := tx.RemoveEntries(ctx, prefix+last.ID.Sortable()+"/"); err != nil {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+// endsAs reports whether two runs looked at the same, and have the same to say.
+func (r *storedRun) endsAs(other storedRun) bool {
+	sameGap := func(a, b scope.Gap) bool { return a.Reason == b.Reason && slices.Equal(a.Place, b.Place) }
+	return r.State == other.State && r.Error == other.Error && r.Actor == other.Actor && r.Itinerary == other.Itinerary &&
+		r.Lines == other.Lines && slices.Equal(r.Notes, other.Notes) && slices.EqualFunc(r.Unread, other.Unread, sameGap)
+}
