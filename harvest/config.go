@@ -2,7 +2,6 @@ package harvest
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/stocktake/stocktake/catalog"
@@ -55,9 +54,7 @@ func (h *Harvester) Apply(ctx context.Context, config Config, options ApplyOptio
 		for _, step := range h.steps(ctx, tx, config) {
 			changed, err := step.apply()
 			applied := Applied{Kind: step.kind, Name: step.name, Outcome: "unchanged"}
-			switch missing := new(catalog.NotFoundError); {
-			case errors.As(err, &missing):
-				applied.Outcome = "waiting"
+			switch {
 			case err != nil && step.name != "":
 				return fmt.Errorf("%s %s: %w", step.kind, step.name, err)
 			case err != nil:
@@ -67,10 +64,40 @@ func (h *Harvester) Apply(ctx context.Context, config Config, options ApplyOptio
 			}
 			report = append(report, applied)
 		}
-		return lineage.Resolver{}.Resolve(ctx, tx, nil)
+		// Aliases decide which placeholders there are to write on.
+		if err := (stitch.Resolver{}).Resolve(ctx, tx, nil); err != nil {
+			return err
+		}
+		curated, err := applyCuration(ctx, tx, config.Curation)
+		report = append(report, curated...)
+		return err
 	})
 	if err != nil {
 		return nil, err
+	}
+	return report, nil
+}
+
+func applyCuration(ctx context.Context, tx *engine.Tx, curation []Curation) ([]Applied, error) {
+	keys, edits := make([]catalog.Key, len(curation)), make([]catalog.Annotation, len(curation))
+	for i, c := range curation {
+		keys[i], edits[i] = c.Key, c.Annotation
+	}
+	results, err := tx.AnnotateAll(ctx, keys, edits)
+	if err != nil {
+		return nil, fmt.Errorf("curation: %w", err)
+	}
+	report := make([]Applied, len(results))
+	for i, result := range results {
+		report[i] = Applied{Kind: "curation", Name: keys[i].String(), Outcome: "unchanged"}
+		switch {
+		case result.Err != nil:
+			return nil, fmt.Errorf("curation %s: %w", keys[i], result.Err)
+		case !result.Found:
+			report[i].Outcome = "waiting"
+		case result.Changed:
+			report[i].Outcome = "changed"
+		}
 	}
 	return report, nil
 }
@@ -115,21 +142,14 @@ func (h *Harvester) steps(ctx context.Context, tx *engine.Tx, config Config) (st
 			return changed, err
 		})
 	}
+	setter := stitch.NewAliasSetter(tx)
 	for _, alias := range config.Aliases {
-		connection, _ := lineage.ParseConnection(alias.Alias) // SetAlias reports it
+		connection, _ := lineage.ParseConnection(alias.Alias) // Set reports it
 		add("alias", connection.String(), func() (bool, error) {
-			set, err := stitch.SetAlias(ctx, tx, stitch.Alias{
+			set, err := setter.Set(ctx, stitch.Alias{
 				Alias: alias.Alias, System: alias.System, Database: alias.Database, Caller: alias.Caller,
 			})
 			return set.SetAt.Equal(tx.Now), err
-		})
-	}
-	for _, curation := range config.Curation {
-		add("curation", curation.Key.String(), func() (changed bool, err error) {
-			tx.Observe = func(catalog.Line) { changed = true }
-			defer func() { tx.Observe = nil }()
-			_, err = tx.Annotate(ctx, curation.Key, curation.Annotation)
-			return changed, err
 		})
 	}
 	return steps

@@ -63,7 +63,7 @@ func loadSource(ctx context.Context, from store.EntryReader, code string) (store
 	if err != nil || found {
 		return source, err
 	}
-	all, err := sources.All(ctx, from)
+	some, err := from.Entries(ctx, store.EntryQuery{Prefix: string(sources), Limit: 20, KeysOnly: true})
 	if err != nil {
 		return source, err
 	}
@@ -71,12 +71,12 @@ func loadSource(ctx context.Context, from store.EntryReader, code string) (store
 		// It may be a URL given in the wrong place, with its password.
 		return source, catalog.Errorf(catalog.ErrNotFound, "there is no such source: give its code, not its URL")
 	}
-	if len(all) == 0 {
+	if len(some) == 0 {
 		return source, catalog.Errorf(catalog.ErrNotFound, "there is no source %q, nor any other: add one first", code)
 	}
-	codes := make([]string, min(len(all), 20))
+	codes := make([]string, len(some))
 	for i := range codes {
-		codes[i] = all[i].Code
+		codes[i] = strings.TrimPrefix(some[i].Key, string(sources))
 	}
 	return source, catalog.Errorf(catalog.ErrNotFound, "there is no source %q (there are: %s)", code, strings.Join(codes, ", "))
 }

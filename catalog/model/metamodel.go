@@ -72,8 +72,10 @@ func (m Model) Lacks(other Model) Model {
 	for _, kind := range other.Kinds {
 		i := slices.IndexFunc(m.Kinds, func(k KindType) bool { return k.Name == kind.Name })
 		if i >= 0 {
+			known := slices.Sorted(slices.Values(m.Kinds[i].Attributes))
 			kind.Attributes = slices.DeleteFunc(slices.Clone(kind.Attributes), func(a string) bool {
-				return slices.Contains(m.Kinds[i].Attributes, a)
+				_, found := slices.BinarySearch(known, a)
+				return found
 			})
 		}
 		if i < 0 || len(kind.Attributes) > 0 {

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -35,19 +36,72 @@ func (tx *Tx) Annotate(ctx context.Context, key model.Key, edit model.Annotation
 	if err = cmp.Or(err, checkAnnotation(&edit)); err != nil {
 		return model.Asset{}, err
 	}
-	before := found.Curation()
-	if err := before.Version().Check("what is written on "+found.Key.String(), read); err != nil {
+	if err := found.Curation().Version().Check("what is written on "+found.Key.String(), read); err != nil {
 		return model.Asset{}, err
 	}
-	annotate(found.Node, edit, before)
-	after := found.Curation()
-	if max(len(after.Tags), len(after.Owners), len(after.Terms)) > model.MaxLabels {
-		return model.Asset{}, model.Errorf(model.ErrInvalid, "an asset takes at most %d tags, owners or terms: remove some first", model.MaxLabels)
+	changed, err := tx.edit(found, edit)
+	if err != nil {
+		return model.Asset{}, err
 	}
-	if tx.LogCuration(found.Node, found.Key, before, "") {
+	if changed {
 		tx.Put(found.Record)
 	}
 	return found.Asset(found.Key), nil
+}
+
+// Annotated is what became of one edit among many.
+type Annotated struct {
+	Found, Changed bool
+	// Err says why the edit was refused. The transaction must then not be committed.
+	Err error
+}
+
+// AnnotateAll makes the edit at each key that has an asset, reading and writing each record once.
+func (tx *Tx) AnnotateAll(ctx context.Context, keys []model.Key, edits []model.Annotation) ([]Annotated, error) {
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	if err := tx.RequireSomewhere(ctx, model.Curate); err != nil {
+		return nil, err
+	}
+	ids, err := tx.Locate(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	byRecord := map[model.ID][]int{}
+	for i, id := range ids {
+		byRecord[id.Record()] = append(byRecord[id.Record()], i)
+	}
+	results := make([]Annotated, len(keys))
+	return results, tx.Each(ctx, slices.Sorted(maps.Keys(byRecord)), func(rec *store.Record, key model.Key) error {
+		changed := false
+		for _, i := range byRecord[rec.ID] {
+			node, result := rec.Find(ids[i]), &results[i]
+			found := Found{Node: node, Record: rec, Key: rec.KeyOf(node, key)}
+			result.Found = true
+			result.Err = cmp.Or(tx.RequireOver(ctx, found.Key, model.Curate), checkAnnotation(&edits[i]))
+			if result.Err == nil {
+				result.Changed, result.Err = tx.edit(found, edits[i])
+			}
+			changed = changed || result.Changed
+		}
+		if changed {
+			tx.Put(rec)
+		}
+		return nil
+	})
+}
+
+// edit changes and logs what is written on an asset, whose record the caller then puts.
+func (tx *Tx) edit(found Found, edit model.Annotation) (changed bool, err error) {
+	before := found.Curation()
+	annotate(found.Node, edit, before)
+	after := found.Curation()
+	if max(len(after.Tags), len(after.Owners), len(after.Terms)) > model.MaxLabels {
+		return false, model.Errorf(model.ErrInvalid,
+			"an asset takes at most %d tags, owners or terms: remove some first", model.MaxLabels)
+	}
+	return tx.LogCuration(found.Node, found.Key, before, ""), nil
 }
 
 // LogCuration logs how what people wrote on an asset differs from before, and reports whether it does.

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
@@ -92,7 +91,7 @@ func (v *View) beneath(ctx context.Context, parent model.ID, names []string, wan
 				return nil, nil, err
 			}
 			rec := loaded[head.ID]
-			if node := FieldAt(rec, &rec.Node, names[1:], true, wanted); node != nil {
+			if node := v.fields.At(rec, &rec.Node, names[1:], true, wanted); node != nil {
 				return rec, node, nil
 			}
 			if len(names) > 1 {
@@ -119,28 +118,6 @@ func (v *View) beneath(ctx context.Context, parent model.ID, names []string, wan
 		return nil, nil, err
 	}
 	return try(slices.DeleteFunc(append(records, formers...), isThere))
-}
-
-// FieldAt follows names from one of the record's nodes down through its fields.
-func FieldAt(r *store.Record, from *store.Node, names []string, ignoreCase bool, wanted func(*store.Node) bool) *store.Node {
-	if len(names) == 0 {
-		if wanted(from) {
-			return from
-		}
-		return nil
-	}
-	var near []*store.Node
-	for i := range r.Fields {
-		if field := &r.Fields[i]; len(field.Former) > 0 || strings.EqualFold(field.Name, names[0]) {
-			near = append(near, field)
-		}
-	}
-	for _, field := range Candidates(near, store.Location{Parent: from.ID, Name: names[0]}, ignoreCase) {
-		if node := FieldAt(r, field, names[1:], ignoreCase, wanted); node != nil {
-			return node
-		}
-	}
-	return nil
 }
 
 // Candidates returns the nodes that a location may mean, best first: the one that is

@@ -26,6 +26,8 @@ type View struct {
 	locations map[model.ID]store.Location
 	records   map[model.ID]*store.Record
 	nodes     int // in records
+	// fields is set only in a view that changes no record.
+	fields FieldIndex
 
 	authorizer Authorizer
 	rights     model.Rights

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stocktake/stocktake/catalog/model"
@@ -245,17 +246,28 @@ func (e *editor) setID(n *store.Node, own *store.Claim, said facts) {
 	}
 }
 
+// valueIn is Get for stored attributes, which are ordered by name.
+func valueIn(stored model.Attributes, name string) string {
+	i, found := slices.BinarySearchFunc(stored, name, func(a model.Attribute, name string) int {
+		return strings.Compare(a.Name, name)
+	})
+	if !found {
+		return ""
+	}
+	return stored[i].Value
+}
+
 // logChanges reports what the source now says otherwise, unless another source has
 // said so already.
 func (e *editor) logChanges(n *store.Node, key model.Key, said, old, shown model.Attributes) {
 	changed, now := false, n.Claim(e.Source).Attributes
 	for _, attr := range said {
-		was := old.Get(attr.Name)
+		was := valueIn(old, attr.Name)
 		if was == attr.Value {
 			continue
 		}
 		changed = true
-		if model.Volatile(attr.Name) || shown.Get(attr.Name) == attr.Value || toldApart(attr.Name, old, now) {
+		if model.Volatile(attr.Name) || valueIn(shown, attr.Name) == attr.Value || toldApart(attr.Name, old, now) {
 			continue
 		}
 		line := model.Line{Op: model.OpChange, Field: attr.Name, Old: was, New: attr.Value}

@@ -29,7 +29,7 @@ type Plan struct {
 	folded     []scope.Gap
 	unlisted   map[string]Unlisted
 	touched    []string
-	attributes map[model.Kind][]string
+	attributes map[model.Kind]map[string]bool
 	turnover   Turnover
 	doubts     []*question
 	unfinished []model.ID
@@ -101,7 +101,10 @@ func Match(stored *Stored) *Plan {
 	}
 	m.shapes = shapes{matcher: m}
 	m.match()
-	p := &Plan{matcher: m, blindSpots: map[string]blindSpots{}, unlisted: map[string]Unlisted{}, attributes: map[model.Kind][]string{}}
+	p := &Plan{
+		matcher: m, blindSpots: map[string]blindSpots{}, unlisted: map[string]Unlisted{},
+		attributes: map[model.Kind]map[string]bool{},
+	}
 	for _, q := range p.questions {
 		q.questioned = true
 		if q.namesake.free() && !q.namesake.displaced {
@@ -282,20 +285,22 @@ func (p *Plan) Outcome() Outcome {
 		outcome.Unlisted = append(outcome.Unlisted, p.unlisted[key])
 	}
 	for kind, names := range p.attributes {
-		outcome.Model.Kinds = append(outcome.Model.Kinds, model.KindType{Name: kind, Attributes: names})
+		used := model.KindType{Name: kind, Attributes: slices.Sorted(maps.Keys(names))}
+		outcome.Model.Kinds = append(outcome.Model.Kinds, used)
 	}
 	slices.SortFunc(outcome.Model.Kinds, func(a, b model.KindType) int { return cmp.Compare(a.Name, b.Name) })
 	return outcome
 }
 
 func (p *Plan) noteAttributes(kind model.Kind, attributes model.Attributes) {
-	names, known := p.attributes[kind]
-	for _, attr := range attributes {
-		if !slices.Contains(names, attr.Name) {
-			names, known = append(names, strings.Clone(attr.Name)), false
-		}
-	}
-	if !known {
+	names := p.attributes[kind]
+	if names == nil {
+		names = map[string]bool{}
 		p.attributes[kind] = names
+	}
+	for _, attr := range attributes {
+		if !names[attr.Name] {
+			names[strings.Clone(attr.Name)] = true
+		}
 	}
 }

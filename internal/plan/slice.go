@@ -107,7 +107,7 @@ func (p *Plan) Cut(size int) *Plan {
 	m.gaps = slices.Clip(m.gaps)
 	return &Plan{
 		matcher: &m, tasks: p.tasks[:n], cut: n, last: n == len(p.tasks),
-		blindSpots: p.blindSpots, unlisted: maps.Clone(p.unlisted), folded: p.folded, attributes: map[model.Kind][]string{},
+		blindSpots: p.blindSpots, unlisted: maps.Clone(p.unlisted), folded: p.folded, attributes: map[model.Kind]map[string]bool{},
 		touched: slices.Clip(p.touched), doubts: p.doubts, unfinished: slices.Clip(p.unfinished),
 	}
 }

@@ -50,21 +50,64 @@ func (a Alias) checked() (_ Alias, err error) {
 }
 
 // SetAlias defines an alias, and resolves what it touches.
-func SetAlias(ctx context.Context, tx *engine.Tx, alias Alias) (_ Alias, err error) {
+func SetAlias(ctx context.Context, tx *engine.Tx, alias Alias) (Alias, error) {
+	alias, err := NewAliasSetter(tx).Set(ctx, alias)
+	if err != nil {
+		return Alias{}, err
+	}
+	return alias, Resolver{}.Resolve(ctx, tx, nil)
+}
+
+// An AliasSetter defines any number of aliases, and leaves it to a [Resolver] to resolve what they
+// touch. Sources must not change once it has set the first.
+type AliasSetter struct {
+	tx *engine.Tx
+	// known is nil until the first is set.
+	known            map[call]Alias
+	sources, systems map[string]bool
+	touched          bool
+}
+
+// NewAliasSetter reads nothing yet.
+func NewAliasSetter(tx *engine.Tx) *AliasSetter { return &AliasSetter{tx: tx} }
+
+func (s *AliasSetter) read(ctx context.Context) error {
+	if s.known != nil {
+		return nil
+	}
+	all, err := declared.List(ctx, s.tx, store.EntryQuery{})
+	if err != nil {
+		return err
+	}
+	s.known, s.sources, s.systems = map[call]Alias{}, map[string]bool{}, map[string]bool{}
+	for _, source := range all {
+		s.sources[source.Name], s.systems[source.Value] = true, true
+	}
+	set, err := aliases.All(ctx, s.tx)
+	for _, alias := range set {
+		s.known[alias.call()] = alias
+	}
+	return err
+}
+
+// Set returns the alias as it is stored.
+func (s *AliasSetter) Set(ctx context.Context, alias Alias) (_ Alias, err error) {
+	tx := s.tx
 	if err := tx.Require(ctx, model.Curate); err != nil {
 		return Alias{}, err
 	}
 	if alias, err = alias.checked(); err != nil {
 		return Alias{}, err
 	}
-	if err := checkDeclared(ctx, tx, alias); err != nil {
+	if err := s.read(ctx); err != nil {
 		return Alias{}, err
 	}
-	name := alias.call().String()
-	known, exists, err := aliases.Get(ctx, tx, name)
-	switch {
-	case err != nil:
-		return Alias{}, err
+	switch known, exists := s.known[alias.call()]; {
+	case !s.systems[alias.System]:
+		return Alias{}, model.Errorf(model.ErrNotFound, "there is no system %q: add a source for it first", alias.System)
+	case alias.Caller != "" && !s.sources[alias.Caller]:
+		return Alias{}, model.Errorf(model.ErrNotFound,
+			"there is no source %q to be the caller: give the code of one", alias.Caller)
 	case exists && known.System != alias.System:
 		return Alias{}, errTaken(known)
 	case exists && known.Database == alias.Database:
@@ -72,10 +115,12 @@ func SetAlias(ctx context.Context, tx *engine.Tx, alias Alias) (_ Alias, err err
 	}
 	alias.SetBy, alias.SetAt = tx.Actor, tx.Now
 	tx.Audit("alias.set", alias.Alias, alias.System)
-	if err := aliases.Put(tx, name, alias); err != nil {
-		return Alias{}, err
+	s.known[alias.call()] = alias
+	if err := aliases.Put(tx, alias.call().String(), alias); err != nil || s.touched {
+		return alias, err
 	}
-	return alias, resolveLabelled(ctx, tx, index.LabelCalling)
+	s.touched = true
+	return alias, tx.TouchMentions(ctx, index.LabelCalling)
 }
 
 func errTaken(known Alias) error {
@@ -88,19 +133,6 @@ const declared = engine.Shelf[string]("declared/")
 
 // Declare lets aliases name a source and its system before its first sync.
 func Declare(tx *engine.Tx, source, system string) error { return declared.Put(tx, source, system) }
-
-func checkDeclared(ctx context.Context, tx *engine.Tx, alias Alias) error {
-	all, err := declared.List(ctx, tx, store.EntryQuery{})
-	switch {
-	case err != nil:
-		return err
-	case !slices.ContainsFunc(all, func(s engine.Shelved[string]) bool { return s.Value == alias.System }):
-		return model.Errorf(model.ErrNotFound, "there is no system %q: add a source for it first", alias.System)
-	case alias.Caller != "" && !slices.ContainsFunc(all, func(s engine.Shelved[string]) bool { return s.Name == alias.Caller }):
-		return model.Errorf(model.ErrNotFound, "there is no source %q to be the caller: give the code of one", alias.Caller)
-	}
-	return nil
-}
 
 // RemoveAlias removes the alias that was set for a caller, and resolves what it touched.
 func RemoveAlias(ctx context.Context, tx *engine.Tx, alias, caller string) error {

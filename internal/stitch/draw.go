@@ -109,11 +109,12 @@ func (st derived) replace(stored []*store.Mention, blank store.Mention) []*store
 	for _, ref := range st.references {
 		key := referenceKey(ref)
 		if m := index[key]; m != nil {
-			m.Reference.Columns = slices.Concat(m.Reference.Columns, ref.Columns)
+			m.Reference.Columns = append(m.Reference.Columns, ref.Columns...)
 			continue
 		}
 		m := blank
 		m.Reference, m.Query, index[key], mentions = ref, st.query, &m, append(mentions, &m)
+		m.Reference.Columns = slices.Clip(ref.Columns) // so that appending leaves the statement's own alone
 	}
 	for _, old := range stored {
 		m := index[referenceKey(old.Reference)]

@@ -99,11 +99,13 @@ func (f *finder) fetchInside(ctx context.Context, wanted []store.Location) error
 
 func (f *finder) fetchFormers(ctx context.Context, names []string) error {
 	names = unfetched(f.formers, names)
+	slices.Sort(names)
 	records, err := f.Formerly(ctx, names...)
 	for _, rec := range records {
 		f.heads[rec.ID] = &rec.Node
 		for _, former := range rec.Former {
-			if name := model.Fold(former.Name); slices.Contains(names, name) && !slices.Contains(f.formers[name], &rec.Node) {
+			name := model.Fold(former.Name)
+			if _, asked := slices.BinarySearch(names, name); asked && !slices.Contains(f.formers[name], &rec.Node) {
 				f.formers[name] = append(f.formers[name], &rec.Node)
 			}
 		}

@@ -104,18 +104,6 @@ func placeholderKind(depth, length int) model.Kind {
 	return model.KindDatabase
 }
 
-func (s *Stitcher) placeholderField(rec *store.Record, parent model.ID, name string) *store.Node {
-	i := slices.IndexFunc(rec.Fields, func(n store.Node) bool { return n.Parent == parent && n.Name == name })
-	if i < 0 {
-		i = len(rec.Fields)
-		rec.Fields = append(rec.Fields, store.Node{
-			ID: engine.NewFieldID(rec), Parent: parent, Kind: model.KindColumn, Name: name, Status: model.Referenced,
-		})
-		s.tx.Put(rec)
-	}
-	return &rec.Fields[i]
-}
-
 // A shift is a name that has come to mean another table.
 type shift struct {
 	name     model.Name
@@ -151,12 +139,13 @@ func (s *Stitcher) follow(ctx context.Context, moved shift) error {
 		}
 		return via
 	}
-	twins := map[model.ID]model.ID{}
+	live := func(n *store.Node) bool { return n.Status != model.Deleted }
+	twins, fields, noted := map[model.ID]model.ID{}, newFieldFinder(), false
 	for node := range from.Nodes() {
 		written := slices.ContainsFunc(node.Notes, func(n store.Note) bool { return n.Via == noteOn(from) })
-		twin := engine.FieldAt(to, &to.Node, from.KeyOf(node, nil), true, func(n *store.Node) bool { return n.Status != model.Deleted })
+		twin := fields.At(to, &to.Node, from.KeyOf(node, nil), true, live)
 		if twin == nil && written && to.Status == model.Referenced {
-			twin = s.placeholderField(to, to.ID, node.Name)
+			twin = fields.placeholderColumn(to, node.Name)
 		}
 		if twin == nil {
 			continue
@@ -170,9 +159,12 @@ func (s *Stitcher) follow(ctx context.Context, moved shift) error {
 				note.Description = ""
 			}
 			twin.AddNote(note)
-			s.tx.Put(from)
-			s.tx.Put(to)
+			noted = true
 		}
+	}
+	if noted {
+		s.tx.Put(from)
+		s.tx.Put(to)
 	}
 	if from.Status != model.Referenced {
 		return nil

@@ -210,6 +210,7 @@ func (s *Stitcher) refine(ctx context.Context, mentions []*store.Mention, ends [
 	if err != nil {
 		return err
 	}
+	fields := newFieldFinder()
 	for _, m := range mentions {
 		m.Pairs = nil
 		from, to := loaded[m.From.Asset], loaded[m.To.Asset]
@@ -218,37 +219,15 @@ func (s *Stitcher) refine(ctx context.Context, mentions []*store.Mention, ends [
 		}
 		m.Relation = s.relation(m, from.Kind, to.Kind)
 		for _, columns := range m.Reference.Columns {
-			pair := store.Pair{From: s.column(m, from, columns.From)}
+			pair := store.Pair{From: fields.column(m, from, columns.From)}
 			if columns.To != "" {
-				pair.To = s.column(m, to, columns.To)
+				pair.To = fields.column(m, to, columns.To)
 			}
 			if pair.From != 0 && (pair.To != 0 || columns.To == "") {
 				m.Pairs = append(m.Pairs, pair)
 			}
 		}
 	}
+	fields.putGrown(s.tx)
 	return nil
-}
-
-// column returns the id of the named column, or zero. A placeholder gains the columns
-// that are mentioned; a real table is never changed by a mention.
-func (s *Stitcher) column(m *store.Mention, rec *store.Record, name string) model.ID {
-	if rec.Status == model.Referenced {
-		return s.placeholderField(rec, rec.ID, name).ID
-	}
-	_, gone := rec.Absence()
-	current := func(n *store.Node) bool {
-		_, absent := n.Absence()
-		// A link may outlive a query that cannot be read, but not the owner's column.
-		return n.Status != model.Deleted && (!absent || rec.ID != m.Owner || gone)
-	}
-	for i := range rec.Fields {
-		if field := &rec.Fields[i]; field.Name == name && field.Parent == rec.ID && current(field) {
-			return field.ID
-		}
-	}
-	if field := engine.FieldAt(rec, &rec.Node, []string{name}, true, current); field != nil {
-		return field.ID
-	}
-	return 0
 }

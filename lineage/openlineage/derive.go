@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
 
@@ -24,7 +25,7 @@ func (p *parser) readSQL() {
 	for i := 0; err != nil && i < len(p.datasets); i++ {
 		dialect, err = sqlparse.ParseDialect(strings.TrimSuffix(p.datasets[i].name.technology(), "-warehouse"))
 	}
-	script, err := sqlparse.Analyze(sql.Query, sqlparse.Options{Dialect: dialect, Lookup: p.columnsOf})
+	script, err := sqlparse.Analyze(sql.Query, sqlparse.Options{Dialect: dialect, Lookup: p.schemas()})
 	if err != nil {
 		return
 	}
@@ -66,33 +67,64 @@ func sqlName(table sqlparse.Table) Name {
 	return Name{Name: strings.Join(parts, "\x00")}
 }
 
-// meansDataset reports whether a table in SQL agrees with a dataset in every part that both have.
-func meansDataset(table, dataset Name) bool {
-	written, path := strings.Split(table.Name, "\x00"), dataset.path()
+// A tableIndex finds the datasets that a table in SQL can mean: those that agree with it in every
+// part that both have. It keeps two for each name at most, which is enough to tell that there is doubt.
+type tableIndex[T comparable] struct{ ending, whole map[string][]T }
+
+func newTableIndex[T comparable]() tableIndex[T] {
+	return tableIndex[T]{map[string][]T{}, map[string][]T{}}
+}
+
+func upToTwo[T comparable](list []T, more ...T) []T {
+	for _, value := range more {
+		if len(list) < 2 && !slices.Contains(list, value) {
+			list = append(list, value)
+		}
+	}
+	return list
+}
+
+// add has one name of a dataset stand for a value.
+func (x tableIndex[T]) add(dataset Name, value T) {
+	path := dataset.path()
 	if len(path) == 1 && dataset.rank() == rankLabel {
 		path = strings.Split(dataset.Name, ".")
 	}
-	n := min(len(written), len(path))
-	return slices.EqualFunc(written[len(written)-n:], path[len(path)-n:], strings.EqualFold)
+	name := catalog.Fold(strings.Join(path, "\x00"))
+	x.whole[name], x.ending[""] = upToTwo(x.whole[name], value), upToTwo(x.ending[""], value)
+	for more := true; more; _, name, more = strings.Cut(name, "\x00") {
+		x.ending[name] = upToTwo(x.ending[name], value)
+	}
 }
 
-// columnsOf gives the parser the schema facets of the event.
-func (p *parser) columnsOf(table sqlparse.Table) (sqlparse.TableInfo, bool) {
-	var found *sighting
-	means := func(dataset Name) bool { return meansDataset(sqlName(table), dataset) }
-	for i := range p.datasets {
-		if seen := &p.datasets[i]; means(seen.name) || slices.ContainsFunc(seen.same, means) {
-			if found != nil && found.name != seen.name {
-				return sqlparse.TableInfo{}, false
-			}
-			found = seen
+// only returns the one value that fits, or zero. No table, which is the result of a bare query, can mean any.
+func (x tableIndex[T]) only(table Name) (value T) {
+	name := catalog.Fold(table.Name)
+	fitting := slices.Clone(x.ending[name])
+	for more := true; more; _, name, more = strings.Cut(name, "\x00") {
+		fitting = upToTwo(fitting, x.whole[name]...)
+	}
+	if len(fitting) == 1 {
+		return fitting[0]
+	}
+	return value
+}
+
+// schemas gives the parser the schema facets of the event.
+func (p *parser) schemas() func(sqlparse.Table) (sqlparse.TableInfo, bool) {
+	index, facetsOf := newTableIndex[Name](), map[Name]facets{}
+	for _, seen := range p.datasets {
+		facetsOf[seen.name] = seen.facets
+		index.add(seen.name, seen.name)
+		for _, same := range seen.same {
+			index.add(same, seen.name)
 		}
 	}
-	info := sqlparse.TableInfo{AnyCase: true}
-	if found != nil {
-		for _, field := range schemaOf(found.facets) {
+	return func(table sqlparse.Table) (sqlparse.TableInfo, bool) {
+		info := sqlparse.TableInfo{AnyCase: true}
+		for _, field := range schemaOf(facetsOf[index.only(sqlName(table))]) {
 			info.Columns = append(info.Columns, field.Name)
 		}
+		return info, len(info.Columns) > 0
 	}
-	return info, len(info.Columns) > 0
 }

@@ -3,6 +3,7 @@ package openlineage
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/internal/stitch"
@@ -95,24 +96,18 @@ func (d drafter) references(ctx context.Context, all facts) (references []catalo
 	return references
 }
 
-// matcher returns a function that finds the only one of some datasets that a table in SQL can
-// mean, or nil. No table, which is the result of a bare query, can mean any.
+// matcher returns a function that finds the only one of some datasets that a table in SQL can mean, or nil.
 func matcher(datasets []Name, canonical func(Name) *dataset) func(table Name) *dataset {
-	known := map[Name]*dataset{}
-	return func(table Name) *dataset {
-		found, done := known[table]
-		for i := 0; !done && i < len(datasets); i++ {
-			d := canonical(datasets[i])
-			if d != found && (table == Name{} || meansDataset(table, datasets[i]) || meansDataset(table, d.name)) {
-				if done = found != nil; done {
-					d = nil
-				}
-				found = d
-			}
+	index := sync.OnceValue(func() tableIndex[*dataset] {
+		index := newTableIndex[*dataset]()
+		for _, name := range datasets {
+			d := canonical(name)
+			index.add(name, d)
+			index.add(d.name, d)
 		}
-		known[table] = found
-		return found
-	}
+		return index
+	})
+	return func(table Name) *dataset { return index().only(table) }
 }
 
 // draw changes the links and placeholders that the batch has news of.

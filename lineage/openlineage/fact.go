@@ -2,8 +2,10 @@ package openlineage
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/stocktake/stocktake/catalog"
 )
@@ -71,13 +73,14 @@ func (n Name) mayBeShort() bool {
 func (f facts) completed() facts {
 	var news facts
 	meant := map[Name]Name{}
+	fullNames := sync.OnceValue(f.fullNames)
 	for _, one := range f {
 		if _, done := meant[one.from]; one.kind != feeds || done {
 			continue
 		}
 		meant[one.from] = one.from
 		if _, isInput := slices.BinarySearchFunc(f, fact{kind: reads, from: one.from}, fact.compare); !isInput {
-			meant[one.from] = f.fullName(one.from)
+			meant[one.from] = cmp.Or(fullNames()[Name{one.from.Namespace, catalog.Fold(one.from.Name)}], one.from)
 			news = append(news, fact{kind: reads, from: meant[one.from]})
 		}
 	}
@@ -94,20 +97,25 @@ func (f facts) completed() facts {
 	return slices.Compact(news)
 }
 
-func (f facts) fullName(short Name) Name {
-	for _, kind := range []factKind{reads, writes} {
-		fitting := slices.DeleteFunc(f.datasets(kind), func(n Name) bool {
-			above := len(n.Name) - len(short.Name)
-			return n.Namespace != short.Namespace || above < 0 || above > 0 && n.Name[above-1] != '.' ||
-				!strings.EqualFold(n.Name[above:], short.Name)
-		})
-		if len(fitting) == 1 {
-			return fitting[0]
-		} else if len(fitting) > 1 {
-			break
+// fullNames returns, by each folded ending of a dataset's name, the only input that ends so or, if
+// none does, the only output. Where several do it holds the zero name.
+func (f facts) fullNames() map[Name]Name {
+	all := map[Name]Name{}
+	for _, kind := range []factKind{writes, reads} {
+		own := map[Name]Name{}
+		for _, full := range f.datasets(kind) {
+			for rest, more := catalog.Fold(full.Name), true; more; _, rest, more = strings.Cut(rest, ".") {
+				ending := Name{full.Namespace, rest}
+				if _, several := own[ending]; several {
+					own[ending] = Name{}
+				} else {
+					own[ending] = full
+				}
+			}
 		}
+		maps.Copy(all, own)
 	}
-	return short
+	return all
 }
 
 type inputField struct {
