@@ -37,15 +37,7 @@ func (c *Catalog) Links(ctx context.Context, key Key, options LinkOptions) iter.
 			return err
 		}
 		return c.pagesIn(ctx, top, func(page []ID) error {
-			var links []Link
-			err := c.engine().View(ctx, func(v *engine.View) (err error) {
-				links, err = linksOfPage(ctx, v, page, top.Key, options)
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			return stream.Emit(links, emit)
+			return c.linksOfPage(ctx, page, top.Key, options, emit)
 		})
 	})
 }
@@ -83,30 +75,53 @@ func (c *Catalog) pagesIn(ctx context.Context, top engine.Found, fn func([]ID) e
 	return nil
 }
 
+// linksAtOnce is about how many links a listing holds in memory.
+const linksAtOnce = 2000
+
 // linksOfPage gives a link with both ends under the key to the page of its From end.
-func linksOfPage(ctx context.Context, v *engine.View, page []ID, under Key, options LinkOptions) ([]Link, error) {
+func (c *Catalog) linksOfPage(
+	ctx context.Context, page []ID, under Key, options LinkOptions, emit func(Link) error,
+) error {
 	inPage := func(id ID) bool {
 		_, found := slices.BinarySearch(page, id.Record())
 		return found
 	}
-	mentions, err := v.Mentions(ctx, MentionQuery{From: page})
-	if err == nil && len(under) > 0 {
-		var arriving []*Mention
-		arriving, err = v.Mentions(ctx, MentionQuery{To: page})
-		mentions = append(mentions, slices.DeleteFunc(arriving, func(m *Mention) bool { return inPage(m.From.Asset) })...)
-	}
-	if err != nil {
-		return nil, err
-	}
-	links, err := v.Links(ctx, mentions, func(e engine.Edge) bool {
-		return (options.Indirect || !e.Indirect) && (options.Relation == "" || e.Relation == options.Relation)
-	})
-	return slices.DeleteFunc(links, func(l Link) bool {
-		if under.Contains(l.From) {
-			return !inPage(l.FromID)
+	var mentions []*Mention
+	err := c.engine().View(ctx, func(v *engine.View) (err error) {
+		mentions, err = v.Mentions(ctx, MentionQuery{From: page})
+		if err == nil && len(under) > 0 {
+			var arriving []*Mention
+			arriving, err = v.Mentions(ctx, MentionQuery{To: page})
+			arriving = slices.DeleteFunc(arriving, func(m *Mention) bool { return inPage(m.From.Asset) })
+			mentions = append(mentions, arriving...)
 		}
-		return !under.Contains(l.To)
-	}), err
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for part := range engine.LinkParts(mentions, linksAtOnce) {
+		var links []Link
+		err := c.engine().View(ctx, func(v *engine.View) (err error) {
+			links, err = v.Links(ctx, part, func(e engine.Edge) bool {
+				return (options.Indirect || !e.Indirect) && (options.Relation == "" || e.Relation == options.Relation)
+			})
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		links = slices.DeleteFunc(links, func(l Link) bool {
+			if under.Contains(l.From) {
+				return !inPage(l.FromID)
+			}
+			return !under.Contains(l.To)
+		})
+		if err := stream.Emit(links, emit); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // AddLink draws a link between two assets by hand. It follows them through renames,

@@ -19,13 +19,13 @@ func TestOnlyAFewHeavyRequestsRunAtOnce(t *testing.T) {
 	release = sync.OnceFunc(release)
 	defer release()
 	var previews sync.WaitGroup
-	for range 4 {
+	for range 3 {
 		previews.Go(func() { assert.Equal(t, http.StatusOK, s.as(access.Sysadmin, "POST /sources/s/preview", "").status) })
 		<-reading
 	}
 
 	got := s.as(access.Sysadmin, "POST /import", "{}")
-	requireProblem(t, got, http.StatusTooManyRequests, "4 previews")
+	requireProblem(t, got, http.StatusTooManyRequests, "3 previews, snapshots, analyses or uploads of yours")
 	assert.NotEmpty(t, got.header.Get("Retry-After"))
 	s.do("GET /sources", "")
 

@@ -20,7 +20,10 @@ const svgType = "image/svg+xml"
 
 func (s *Server) addLineage(api *rest.API) {
 	rest.JSON(api, rest.Op{ID: "list-links", Route: "GET /links", Summary: "List the links with an end at or under a key"}, s.listLinks)
-	rest.Stream(api, rest.Op{ID: "download-links", Route: "GET /links/download", Summary: "Download all of them", Long: true, Gives: []string{rest.JSONLines}}, s.downloadLinks)
+	rest.Stream(api, rest.Op{
+		ID: "download-links", Route: "GET /links/download", Summary: "Download all of them",
+		Long: true, Download: true, Gives: []string{rest.JSONLines},
+	}, s.downloadLinks)
 	rest.JSON(api, rest.Op{ID: "add-link", Route: "POST /links", Summary: "Draw a link by hand", Status: http.StatusCreated}, s.addLink)
 	rest.Do(api, rest.Op{ID: "remove-link", Route: "DELETE /links", Summary: "Remove a link that was drawn by hand"}, s.removeLink)
 	rest.JSON(api, rest.Op{ID: "walk-lineage", Route: "GET /lineage", Summary: "Follow data up and down from an asset", Costly: true}, s.walk)

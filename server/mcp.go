@@ -18,6 +18,6 @@ func (s *Server) addMCP() {
 			// That guards servers with no sign-in, and would refuse a proxy on the same machine.
 			DisableLocalhostProtection: true,
 		})
-	turns := rest.NewTurns(8, "calls of tools", s.options.Timeout)
+	turns := rest.NewTurns(8, 6, "calls of tools", s.options.Timeout)
 	s.mux.Handle("POST /mcp", rest.Within(s.options.Timeout, s.signedIn(rest.UpTo(rest.SmallBody, turns.Serve(handler)))))
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
@@ -29,6 +30,30 @@ func (v *View) Links(ctx context.Context, mentions []*store.Mention, wanted func
 		return slices.Compare(a.To, b.To)
 	})
 	return links, err
+}
+
+// LinkParts sorts mentions and yields them in parts of about so many edges. Those between the same
+// two records stay together, since they may state the same link.
+func LinkParts(mentions []*store.Mention, edges int) iter.Seq[[]*store.Mention] {
+	byEnds := func(a, b *store.Mention) int {
+		return cmp.Or(
+			cmp.Compare(a.From.Asset.Record(), b.From.Asset.Record()),
+			cmp.Compare(a.To.Asset.Record(), b.To.Asset.Record()),
+		)
+	}
+	return func(yield func([]*store.Mention) bool) {
+		slices.SortStableFunc(mentions, byEnds)
+		start, size := 0, 0
+		for i, m := range mentions {
+			size += 1 + len(m.Pairs)
+			if i+1 == len(mentions) || size >= edges && byEnds(m, mentions[i+1]) != 0 {
+				if !yield(mentions[start : i+1]) {
+					return
+				}
+				start, size = i+1, 0
+			}
+		}
+	}
 }
 
 // A LinkSet makes one link of an edge, however many mentions state it. It is for the engine.

@@ -45,7 +45,7 @@ type site struct {
 	files     *files
 	pages     map[string]page
 	// Each preview may take the whole memory budget.
-	previews, walks, largeForms rest.Turns
+	previews, walks, largeForms, downloads *rest.Turns
 }
 
 // A page is served at one path of one segment, which is what keeps every address relative.
@@ -79,8 +79,10 @@ func New(h *harvest.Harvester, queue harvest.Queue, options Options) http.Handle
 	s := &site{
 		options: options, catalog: c, harvester: h, queue: queue, graph: lineage.New(c), control: access.New(c), hooks: webhook.New(h, webhook.Options{}),
 		sessions: newSessions(c), origins: http.NewCrossOriginProtection(), files: newFiles(), pages: map[string]page{},
-		previews: rest.NewTurns(2, "previews", options.Timeout), walks: rest.NewTurns(8, "walks of the lineage", options.Timeout),
-		largeForms: rest.NewTurns(4, "large forms", options.Timeout),
+		previews:   rest.NewTurns(3, 2, "previews", options.Timeout),
+		walks:      rest.NewTurns(8, 6, "walks of the lineage", options.Timeout),
+		largeForms: rest.NewTurns(4, 3, "large forms", options.Timeout),
+		downloads:  rest.NewTurns(16, 4, "downloads", options.Timeout),
 	}
 	if s.hub = options.Records; s.hub == nil {
 		s.hub = federation.New(h, federation.Options{})

@@ -58,6 +58,11 @@ func (s *site) showRun(v *visit) (_ any, err error) {
 		}
 	}
 	if format := v.Query("format"); format != "" {
+		done, err := s.downloads.Take(v.ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
 		downloadLines(v, data.Source+"-run-"+id.String(), format, s.harvester.Lines(v.ctx, id, harvest.LineOptions{}))
 		return nil, nil
 	}

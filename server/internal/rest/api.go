@@ -30,19 +30,20 @@ type Config struct {
 
 // An API is a set of operations and the document that describes them.
 type API struct {
-	config               Config
-	huma                 huma.API
-	tag                  string
-	heavy, costly, large Turns
+	config                          Config
+	huma                            huma.API
+	tag                             string
+	heavy, costly, large, downloads *Turns
 }
 
 // New returns an API with no operations.
 func New(config Config) *API {
 	a := &API{
-		config: config,
-		heavy:  NewTurns(4, "previews, snapshots, analyses or uploads", config.Timeout),
-		costly: NewTurns(8, "walks of the lineage", config.Timeout),
-		large:  NewTurns(4, "requests with a large body", config.Timeout),
+		config:    config,
+		heavy:     NewTurns(4, 3, "previews, snapshots, analyses or uploads", config.Timeout),
+		costly:    NewTurns(8, 6, "walks of the lineage", config.Timeout),
+		downloads: NewTurns(16, 4, "downloads", config.Timeout),
+		large:     NewTurns(4, 3, "requests with a large body", config.Timeout),
 	}
 	format := huma.Format{Marshal: writeJSON, Unmarshal: huma.DefaultJSONFormat.Unmarshal}
 	a.huma = huma.NewAPI(huma.Config{
@@ -84,6 +85,8 @@ type Op struct {
 	Heavy bool
 	// Costly marks one whose memory grows with the lineage, of which a few more run at once.
 	Costly bool
+	// Download marks one that sends a whole list, at the pace of its client.
+	Download bool
 	// Takes is the media type of an [Upload], and Gives those of a [File].
 	Takes string
 	Gives []string
@@ -165,6 +168,8 @@ func (d adapter) Handle(described *huma.Operation, handle func(huma.Context)) {
 		handler = d.api.heavy.Serve(handler)
 	case op.Costly:
 		handler = d.api.costly.Serve(handler)
+	case op.Download:
+		handler = d.api.downloads.Serve(handler)
 	case described.RequestBody != nil:
 		handler = d.api.largeJSON(handler)
 	}

@@ -40,44 +40,6 @@ func UpTo(size int64, next http.Handler) http.Handler {
 	})
 }
 
-// Turns bounds how many requests of one sort a process works on. The others wait.
-type Turns struct {
-	taken    chan struct{}
-	what     string
-	patience time.Duration
-}
-
-// NewTurns returns room for some requests at once, which are named by what.
-func NewTurns(atOnce int, what string, patience time.Duration) Turns {
-	return Turns{make(chan struct{}, atOnce), what, patience}
-}
-
-var errBusy = errors.New("the server is busy")
-
-// Take waits for a turn, which done gives back.
-func (t Turns) Take(ctx context.Context) (done func(), err error) {
-	select {
-	case t.taken <- struct{}{}:
-		return func() { <-t.taken }, nil
-	case <-time.After(t.patience):
-	case <-ctx.Done():
-	}
-	return nil, fmt.Errorf("%w with %d %s: try again when one has ended", errBusy, cap(t.taken), t.what)
-}
-
-// Serve serves each request in its turn.
-func (t Turns) Serve(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		done, err := t.Take(r.Context())
-		if err != nil {
-			Refuse(w, http.StatusTooManyRequests, err.Error())
-			return
-		}
-		defer done()
-		next.ServeHTTP(w, r)
-	})
-}
-
 // SmallBody is the size up to which a body may be read without a turn.
 const SmallBody = 64 << 10
 
