@@ -40,9 +40,11 @@ func Example() {
 	affected, err := lineage.New(cat).Impact(ctx, catalog.Key{"shop", "main", "orders", "total"}, lineage.ImpactOptions{})
 	must(err)
 	for _, asset := range affected {
-		fmt.Println(asset.Key)
+		fmt.Println(asset.Key, asset.Effect)
 	}
-	// Output: shop.main.revenue.amount
+	// Output:
+	// shop.main.revenue breaks
+	// shop.main.revenue.amount breaks
 }
 
 func must(err error) {

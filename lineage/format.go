@@ -45,6 +45,9 @@ func (t *Trace) WriteText(w io.Writer) error {
 	if t.Truncated {
 		fmt.Fprintln(out, "  (more was not followed)")
 	}
+	if t.Hidden > 0 {
+		fmt.Fprintf(out, "  (hidden: %d more where it only filters, joins or groups; those count in its impact)\n", t.Hidden)
+	}
 	return out.Flush()
 }
 

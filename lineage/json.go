@@ -39,6 +39,9 @@ func (t *Trace) WriteJSON(w io.Writer) error {
 	if out.raw("]"); t.Truncated {
 		out.raw(`,"truncated":true`)
 	}
+	if t.Hidden != 0 {
+		out.raw(`,"hidden":` + strconv.Itoa(t.Hidden))
+	}
 	out.raw("}\n")
 	return out.Flush()
 }

@@ -50,6 +50,9 @@ type Trace struct {
 	Links []catalog.Link `json:"links"`
 	// Truncated is set if the walk ended at MaxAssets.
 	Truncated bool `json:"truncated,omitempty"`
+	// Hidden counts the links that a walk down from a column left out, since there a column only filters,
+	// joins or groups. [Graph.Impact] follows those, as does a walk with Indirect.
+	Hidden int `json:"hidden,omitempty"`
 }
 
 // A Stop is an asset in a [Trace].
@@ -90,7 +93,10 @@ func (g *Graph) Walk(ctx context.Context, key catalog.Key, options WalkOptions) 
 		if err != nil {
 			return err
 		}
-		trace = &Trace{Start: start.Key, Stops: make([]Stop, len(reached.Stops)), Links: reached.Links, Truncated: reached.Truncated}
+		trace = &Trace{
+			Start: start.Key, Stops: make([]Stop, len(reached.Stops)), Links: reached.Links,
+			Truncated: reached.Truncated, Hidden: reached.Hidden,
+		}
 		for i, stop := range reached.Stops {
 			trace.Stops[i] = Stop(stop)
 		}

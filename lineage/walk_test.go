@@ -97,7 +97,7 @@ func TestImpactNamesOwners(t *testing.T) {
 		require.NoError(t, err)
 	}
 	for from, want := range map[string][]string{
-		"raw.amount": {"clean.total [platform]", "mart.sum [finance]", "board [platform]"},
+		"raw.amount": {"clean [platform]", "clean.total [platform]", "mart [finance]", "mart.sum [finance]", "board [platform]"},
 		"raw.flag":   {"clean [platform]", "mart [finance]", "board [platform]"},
 		"raw.unused": nil,
 		"clean":      {"mart [finance]", "board [platform]"},

@@ -124,8 +124,11 @@ func (a *app) lineageCommand() *cobra.Command {
 			}
 			if trace.Truncated && limit == 0 {
 				a.say("The walk ended at %s: narrow it with --depth, --up or --down.", display.Count(len(trace.Stops), "asset"))
-			} else if len(trace.Links) == 0 && !a.json {
+			} else if len(trace.Links)+trace.Hidden == 0 && !a.json {
 				a.say("No flow of data is known there.")
+			}
+			if trace.Hidden > 0 {
+				a.say("Filters and joins are hidden: --indirect shows them.")
 			}
 			return err
 		}),
@@ -147,13 +150,15 @@ func (a *app) impactCommand() *cobra.Command {
 	var depth, limit int
 	cmd := &cobra.Command{
 		Use: "impact KEY", Short: "List what a change could break, nearest first, and whom to tell",
+		Long: "List what becomes of other assets if KEY is dropped or changed. An asset breaks if it names KEY, or is a view,\n" +
+			"routine or report on something that breaks. A table goes stale if what fills it breaks. A foreign key refers.",
 		RunE: a.withKey(func(ctx context.Context, s *session, key catalog.Key) error {
 			return listing[lineage.Affected]{
-				header: []string{"DEPTH", "KEY", "KIND", "STATUS", "TELL"},
+				header: []string{"DEPTH", "EFFECT", "KEY", "KIND", "STATUS", "THROUGH", "TELL"},
 				row: func(hit lineage.Affected) []string {
 					return []string{
-						strconv.Itoa(hit.Depth), hit.Key.String(), string(hit.Kind), hit.Status.Shown(hit.MissingSince),
-						display.List(hit.Contacts),
+						strconv.Itoa(hit.Depth), string(hit.Effect), hit.Key.String(), string(hit.Kind),
+						hit.Status.Shown(hit.MissingSince), when(hit.Depth > 1, hit.Through().String()), display.List(hit.Contacts),
 					}
 				},
 				empty: "Nothing is known to lie downstream.",

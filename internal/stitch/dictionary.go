@@ -9,6 +9,7 @@ import (
 	"github.com/stocktake/stocktake/internal/address"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/search/index"
+	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
 
 // systems is the stored dictionary, by the code of the source that gave each entry.
@@ -27,6 +28,17 @@ func Register(ctx context.Context, tx *engine.Tx, source, system string, origin 
 		return err
 	}
 	return tx.TouchMentions(ctx, index.LabelCalling)
+}
+
+// DialectOf returns the SQL that a system speaks, which is generic unless one of its sources has said otherwise.
+func DialectOf(ctx context.Context, from store.EntryReader, system string) (sqlparse.Dialect, error) {
+	entries, err := systems.List(ctx, from, store.EntryQuery{})
+	for _, entry := range entries {
+		if dialect, err := sqlparse.ParseDialect(entry.Value.Technology); entry.Value.Name == system && err == nil {
+			return dialect, nil
+		}
+	}
+	return sqlparse.Generic, err
 }
 
 // RenameSystem keeps the dictionary and the aliases pointing at a system that was renamed.

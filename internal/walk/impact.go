@@ -1,112 +1,219 @@
 package walk
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
 
-// Impact visits what a change to start could break, nearest first, with whom to tell. A depth of zero is no limit.
-func Impact(
-	ctx context.Context, v *engine.View, start engine.Found, depth int, visit func(_ model.Asset, depth int, contacts []string),
-) error {
-	r, err := newRoutes(ctx, v)
-	if err != nil {
-		return err
-	}
-	stops, _, err := r.downstream(ctx, start, depth, 0)
-	if err != nil {
-		return err
-	}
-	for page := range slices.Chunk(stops, engine.PageSize) {
-		loaded, err := withAncestors(ctx, v, page)
-		if err != nil {
-			return err
-		}
-		for _, stop := range page {
-			node := loaded.Node(stop.ID)
-			visit(node.Asset(stop.Key), stop.Depth, contacts(loaded, node))
-		}
-	}
-	return nil
+// maxPath keeps the paths along a very long chain from growing with its square.
+const maxPath = 32
+
+// An Assessor works out the impact of any number of changes in one view.
+type Assessor struct {
+	*routes
+	// heads has the records that were met, with their fields only where those were needed.
+	heads    engine.Loaded
+	dialects map[string]sqlparse.Dialect // by system
 }
 
-// AddImpact gives each breaking change the keys of the nearest assets, at most limit, that it
-// could break.
-func AddImpact(ctx context.Context, v *engine.View, changes []model.Change, limit int) error {
+// NewAssessor returns an assessor that is good for as long as the view is.
+func NewAssessor(ctx context.Context, v *engine.View) (*Assessor, error) {
 	r, err := newRoutes(ctx, v)
+	r.down = map[model.ID][]*store.Mention{} // the walks overlap
+	return &Assessor{routes: r, heads: engine.Loaded{}, dialects: map[string]sqlparse.Dialect{}}, err
+}
+
+// Writers says which of the jobs and routines that write to a table a change to it breaks.
+type Writers int
+
+// The choices.
+const (
+	NoWriters     Writers = iota
+	NamingWriters         // those that name the table or the column, besides its readers
+	OnlyWriters           // all of them, and none of its readers
+)
+
+// ImpactOptions adjusts one assessment. Depth and Most are no limit if zero.
+type ImpactOptions struct {
+	Depth, Most int
+	Writers     Writers
+	// Spares, if set, reports whether the change itself mends or drops the user.
+	Spares func(Use) (bool, error)
+}
+
+// A Use is an asset that reads, writes, calls or refers to another, of which Column may name a part.
+type Use struct {
+	User, Used       *store.Record
+	UserKey, UsedKey model.Key
+	Column           string
+	// Direct is set if what is used is the very thing that changes.
+	Direct bool
+	// Refers is set for a foreign key.
+	Refers bool
+}
+
+// An Affected is an asset that a change reaches. It converts to the public one.
+type Affected struct {
+	model.Asset
+	Depth    int
+	Effect   model.Effect
+	Path     []model.Key
+	Contacts []string
+}
+
+// An Impact is what a change reaches, nearest first.
+type Impact struct {
+	Affected []Affected
+	// Breaks is set if something fails: one of Affected, or whatever fills a table straight from the thing.
+	Breaks    bool
+	Truncated bool
+}
+
+// Impact works out what becomes of other assets if start is dropped or changed.
+func (a *Assessor) Impact(ctx context.Context, start engine.Found, options ImpactOptions) (Impact, error) {
+	s := &spread{Assessor: a, options: options, hits: map[model.ID]*hit{}}
+	if err := s.run(ctx, start); err != nil {
+		return Impact{}, err
+	}
+	if err := a.loadWithAncestors(ctx, s.hits); err != nil {
+		return Impact{}, err
+	}
+	impact := Impact{Breaks: s.unseenFiller, Truncated: s.cut}
+	for id, h := range s.hits {
+		node := a.heads.Node(id)
+		if h.depth == 0 || id == start.Record.ID || node == nil || node.Status == model.Deleted {
+			continue
+		}
+		effect := h.effect
+		if whole := s.hits[id.Record()]; h.derived && whole != nil && whole.depth > 0 {
+			effect = whole.effect
+		}
+		impact.Breaks = impact.Breaks || effect == model.Breaks && node.MissingSince().IsZero()
+		impact.Affected = append(impact.Affected, Affected{
+			Asset: node.Asset(a.keyOf(h)), Depth: h.depth, Effect: effect, Path: a.pathTo(h), Contacts: a.contacts(node),
+		})
+	}
+	slices.SortFunc(impact.Affected, func(a, b Affected) int {
+		return cmp.Or(a.Depth-b.Depth, slices.Compare(a.Key, b.Key), cmp.Compare(a.ID, b.ID))
+	})
+	if options.Most > 0 && len(impact.Affected) > options.Most {
+		impact.Affected, impact.Truncated = slices.Clone(impact.Affected[:options.Most]), true
+	}
+	return impact, nil
+}
+
+// AddImpact gives each breaking change the keys of the nearest assets, at most limit, that it reaches.
+func AddImpact(ctx context.Context, v *engine.View, changes []model.Change, limit int) error {
+	a, err := NewAssessor(ctx, v)
 	if err != nil {
 		return err
 	}
-	r.down = map[model.ID][]*store.Mention{} // the walks overlap
 	for i := range changes {
 		line := &changes[i].Line
 		if !line.Breaking || line.BreaksWriters != "" {
 			continue
 		}
-		loaded, err := v.Peek(ctx, line.Asset)
+		start, found, err := a.Start(ctx, line.Asset)
+		if err != nil {
+			return err
+		} else if !found {
+			continue
+		}
+		impact, err := a.Impact(ctx, start, ImpactOptions{Most: limit})
 		if err != nil {
 			return err
 		}
-		node := loaded.Node(line.Asset)
-		if node == nil {
-			continue
-		}
-		start := engine.Found{Node: node, Record: loaded[node.ID.Record()], Key: v.Key(loaded, node.ID)}
-		// Stops within the start, and the tables of columns, do not count, so the walk needs room for them.
-		var stops []Stop
-		for most, more := 2*limit+1, true; more && len(stops) < limit; most *= 8 {
-			if stops, more, err = r.downstream(ctx, start, 0, most); err != nil {
-				return err
-			}
-		}
-		for _, stop := range stops[:min(len(stops), limit)] {
-			line.Impact = append(line.Impact, stop.Key)
+		for _, affected := range impact.Affected {
+			line.Impact = append(line.Impact, affected.Key)
 		}
 	}
 	return nil
 }
 
-func (r *routes) downstream(ctx context.Context, start engine.Found, depth, most int) (_ []Stop, truncated bool, _ error) {
-	trace, err := r.walk(ctx, start, Options{Down: true, Depth: max(depth, 0), MaxAssets: most, Indirect: true, cautious: true})
-	if err != nil {
-		return nil, false, err
+// Start returns the asset with an id, unless the view has none.
+func (a *Assessor) Start(ctx context.Context, id model.ID) (start engine.Found, found bool, err error) {
+	if err := a.load(ctx, id); err != nil || a.heads.Node(id) == nil {
+		return start, false, err
 	}
-	reached := map[model.ID]bool{}
-	for _, link := range trace.Links {
-		reached[link.ToID] = true
-	}
-	return slices.DeleteFunc(trace.Stops, func(s Stop) bool { return !reached[s.ID] || start.Key.Contains(s.Key) }), trace.Truncated, nil
+	return engine.Found{Node: a.heads.Node(id), Record: a.heads[id.Record()], Key: a.Key(a.heads, id)}, true, nil
 }
 
-func withAncestors(ctx context.Context, v *engine.View, stops []Stop) (engine.Loaded, error) {
-	ids := make([]model.ID, len(stops))
-	for i, stop := range stops {
-		ids[i] = stop.ID
+// Contacts says whom to tell about an asset.
+func (a *Assessor) Contacts(ctx context.Context, id model.ID) ([]string, error) {
+	if err := a.loadWithAncestors(ctx, map[model.ID]*hit{id: nil}); err != nil {
+		return nil, err
 	}
-	all := engine.Loaded{}
-	for len(ids) > 0 {
-		loaded, err := v.Peek(ctx, ids...)
+	return a.contacts(a.heads.Node(id)), nil
+}
+
+// load makes assets known, as far as they exist.
+func (a *Assessor) load(ctx context.Context, ids ...model.ID) error {
+	ids = slices.DeleteFunc(ids, func(id model.ID) bool { return id == 0 || a.heads.Node(id) != nil })
+	slices.Sort(ids)
+	for page := range slices.Chunk(slices.Compact(ids), 10*engine.PageSize) {
+		loaded, err := a.Peek(ctx, page...)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		ids = nil
 		for id, rec := range loaded {
-			all[id] = rec
-			if rec.Parent != 0 && all[rec.Parent] == nil && loaded[rec.Parent] == nil {
-				ids = append(ids, rec.Parent)
+			if a.heads[id] == nil || rec.Fields != nil {
+				a.heads[id] = rec
 			}
 		}
 	}
-	return all, nil
+	return nil
 }
 
-func contacts(loaded engine.Loaded, asset *store.Node) []string {
+func (a *Assessor) loadWithAncestors(ctx context.Context, hits map[model.ID]*hit) error {
+	ids := make([]model.ID, 0, len(hits))
+	for id := range hits {
+		ids = append(ids, id)
+	}
+	for seen := map[model.ID]bool{}; len(ids) > 0; {
+		if err := a.load(ctx, slices.Clone(ids)...); err != nil {
+			return err
+		}
+		var parents []model.ID
+		for _, id := range ids {
+			if rec := a.heads[id.Record()]; rec != nil && rec.Parent != 0 && !seen[rec.Parent] {
+				seen[rec.Parent], parents = true, append(parents, rec.Parent)
+			}
+		}
+		ids = parents
+	}
+	return nil
+}
+
+func (a *Assessor) keyOf(h *hit) model.Key {
+	if h.key == nil {
+		h.key = a.Key(a.heads, h.id)
+	}
+	return h.key
+}
+
+// pathTo returns the keys from the start to h. Of a longer path it keeps the first and the last ones.
+func (a *Assessor) pathTo(h *hit) []model.Key {
+	path := make([]model.Key, 0, min(h.depth+1, maxPath))
+	at := h
+	for ; at.via != nil && len(path) < maxPath-1; at = at.via {
+		path = append(path, a.keyOf(at))
+	}
+	path = append(path, a.keyOf(h.start))
+	slices.Reverse(path)
+	return path
+}
+
+// contacts returns the owners that people gave the asset or the nearest thing that holds it, and failing
+// those its owner at the source.
+func (a *Assessor) contacts(asset *store.Node) []string {
 	atSource := []string{}
-	for node := asset; node != nil; node = loaded.Node(node.Parent) {
+	for node := asset; node != nil; node = a.heads.Node(node.Parent) {
 		if owners := node.Curation().Owners; len(owners) > 0 {
 			return owners
 		}

@@ -38,7 +38,7 @@ func (w *walker) steps(links []model.Link, loaded engine.Loaded) []step {
 	for i := range links {
 		link, met := &links[i], w.hops[i]
 		depth := met.first
-		if met.firm != depth && !w.options.cautious && loaded[link.ToID].FieldCount > 0 {
+		if met.firm != depth && loaded[link.ToID].FieldCount > 0 {
 			depth = met.firm // a reader that has columns would have named this one
 		}
 		if depth != 0 {
@@ -72,7 +72,7 @@ func (w *walker) steps(links []model.Link, loaded engine.Loaded) []step {
 
 func (w *walker) trace(start engine.Found, links []model.Link, loaded engine.Loaded) *Trace {
 	steps := w.steps(links, loaded)
-	trace := &Trace{Stops: make([]Stop, 0, 1+len(loaded)), Links: make([]model.Link, 0, len(steps)), Truncated: w.cut}
+	trace := &Trace{Stops: make([]Stop, 0, 1+len(loaded)), Links: make([]model.Link, 0, len(steps)), Truncated: w.cut, Hidden: len(w.hidden)}
 	trace.Stops = append(trace.Stops, stopAt(start.Node, start.Key))
 	isNew := func(e *end) bool { return !e.stopped && e.ID != start.ID }
 	stop := func(e *end, depth int) {

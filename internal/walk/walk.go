@@ -16,9 +16,6 @@ type Options struct {
 	Depth, MaxAssets int
 	// Indirect also follows a column into what it only filters, joins or groups.
 	Indirect bool
-
-	// cautious also follows a column through readers whose columns are not known.
-	cautious bool
 }
 
 // A Trace is what a walk reached, nearest first.
@@ -26,6 +23,8 @@ type Trace struct {
 	Stops     []Stop
 	Links     []model.Link
 	Truncated bool
+	// Hidden counts the links that were left out for being indirect.
+	Hidden int
 }
 
 // A Stop is an asset in a [Trace]. It converts to the public one.

@@ -19,6 +19,8 @@ type walker struct {
 
 	links engine.LinkSet
 	hops  []hop // one for each link
+	// hidden has the indirect edges that were passed by.
+	hidden map[engine.Edge]bool
 	// cut is set if there was more to follow past the most assets.
 	cut bool
 }
@@ -36,7 +38,7 @@ func (r *routes) walk(ctx context.Context, start engine.Found, options Options) 
 	}
 	options.MaxAssets = cmp.Or(options.MaxAssets, math.MaxInt)
 	for gone := map[model.ID]bool{}; ; {
-		w := &walker{routes: r, options: options, gone: gone}
+		w := &walker{routes: r, options: options, gone: gone, hidden: map[engine.Edge]bool{}}
 		for _, way := range []direction{up, down} {
 			if way == up && options.Up || way == down && options.Down {
 				if err := w.spread(ctx, first, way); err != nil {
@@ -127,6 +129,8 @@ func (w *walker) follow(
 				take(m, edge, far.Record(), false)
 			case near != near.Record() && at(near) && (!edge.Indirect || w.options.Indirect):
 				take(m, edge, far, false)
+			case edge.Indirect && way == down && at(near):
+				w.hidden[edge] = true
 			case own && way == down && len(m.Reference.Columns) == 0 && near == near.Record() && far == far.Record():
 				silent = append(silent, m)
 			}
@@ -136,8 +140,8 @@ func (w *walker) follow(
 	if len(silent) == 0 {
 		return
 	}
-	// These read a column's table and say nothing about columns, as a dashboard or a job does. Only a
-	// cautious walk goes on from them, and not from a job that gives its column lineage in other links.
+	// These read a column's table and say nothing about columns, as a dashboard or a job does, so the
+	// walk ends at them.
 	precise := map[[2]model.ID]bool{}
 	for _, m := range mentions {
 		if len(m.Reference.Columns) > 0 {
@@ -146,12 +150,8 @@ func (w *walker) follow(
 	}
 	for _, m := range silent {
 		edge := engine.Edge{From: m.From.Asset, To: m.To.Asset, Relation: m.Relation}
-		switch known := precise[[2]model.ID{edge.From, edge.To}]; {
-		case known && edge.To != m.Owner:
-		case known || !w.options.cautious:
+		if !precise[[2]model.ID{edge.From, edge.To}] || edge.To == m.Owner {
 			take(m, edge, 0, true)
-		default:
-			take(m, edge, edge.To, true)
 		}
 	}
 }

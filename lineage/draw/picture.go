@@ -37,6 +37,8 @@ type Picture struct {
 	Omitted int
 	// Truncated is set if the walk itself ended early, so that there may be more than Omitted.
 	Truncated bool
+	// Hidden is that of the [lineage.Trace].
+	Hidden int
 
 	start         catalog.Key
 	boxes         []*box
@@ -106,7 +108,7 @@ func (s Side) equal(o Side) bool { return s.Direction == o.Direction && slices.E
 func New(trace *lineage.Trace, options Options) *Picture {
 	options.Fan, options.MaxAssets = cmp.Or(max(options.Fan, 0), defaultFan), cmp.Or(max(options.MaxAssets, 0), defaultMaxAssets)
 	c := &cutter{
-		Picture: &Picture{start: trace.Start, Truncated: trace.Truncated}, options: options,
+		Picture: &Picture{start: trace.Start, Truncated: trace.Truncated, Hidden: trace.Hidden}, options: options,
 		stops: make(map[catalog.ID]lineage.Stop, len(trace.Stops)), shown: map[catalog.ID]*box{},
 		beside: map[place][]catalog.ID{},
 	}

@@ -83,6 +83,7 @@ type flow struct {
 type flows struct {
 	Links     []flow   `json:"links"`
 	Missing   []string `json:"missing,omitempty" jsonschema:"the assets among these that their source no longer has"`
+	Hidden    int      `json:"hidden,omitempty" jsonschema:"how many links are left out since there the column only filters or joins; impact has them"`
 	Truncated bool     `json:"truncated" jsonschema:"there are more: ask for one direction, or start further along"`
 }
 
@@ -105,6 +106,7 @@ func (t *Tools) lineage(ctx context.Context, in lineageInput) (flows, error) {
 		}
 		links, cut := first(limit, trace.Links, func(l catalog.Link) flow { return flow{l.From.String(), l.To.String(), string(l.How)} })
 		out.Links, out.Truncated = append(out.Links, links...), out.Truncated || cut || trace.Truncated
+		out.Hidden += trace.Hidden
 		for _, stop := range trace.Stops {
 			if key := stop.Key.String(); !stop.MissingSince.IsZero() && !slices.Contains(out.Missing, key) {
 				out.Missing = append(out.Missing, key)
@@ -124,6 +126,8 @@ type affected struct {
 	Key          string   `json:"key"`
 	Kind         string   `json:"kind"`
 	Depth        int      `json:"depth" jsonschema:"how many links away it is"`
+	Effect       string   `json:"effect" jsonschema:"breaks; stale, if what fills or feeds it breaks; or refers, by a foreign key"`
+	Through      string   `json:"through" jsonschema:"the key of what it uses, which is the step before it"`
 	Contacts     []string `json:"contacts,omitempty" jsonschema:"whom to tell"`
 	MissingSince string   `json:"missing_since,omitempty" jsonschema:"set if its source no longer has it, whatever the status"`
 }
@@ -140,10 +144,15 @@ func (t *Tools) impact(ctx context.Context, in impactInput) (impact, error) {
 		return impact{}, err
 	}
 	all, err := t.graph.Impact(ctx, key, lineage.ImpactOptions{Depth: in.Depth})
-	nearest, truncated := first(bounded(in.Limit, 50), all, func(a lineage.Affected) affected {
-		return affected{a.Key.String(), string(a.Kind), a.Depth, labels(a.Contacts), timeText(a.MissingSince)}
-	})
+	nearest, truncated := first(bounded(in.Limit, 50), all, affectedOf)
 	return impact{nearest, len(all), truncated}, err
+}
+
+func affectedOf(a lineage.Affected) affected {
+	return affected{
+		Key: a.Key.String(), Kind: string(a.Kind), Depth: a.Depth, Effect: string(a.Effect), Through: a.Through().String(),
+		Contacts: labels(a.Contacts), MissingSince: timeText(a.MissingSince),
+	}
 }
 
 type whyInput struct {

@@ -70,7 +70,7 @@ func TestTheTools(t *testing.T) {
 	assert.Contains(t, call("asset", arguments{}), `"kind":"system"`)
 	assert.JSONEq(t, `{"links":[{"from":"s.d.p.raw","to":"s.d.p.orders","how":"native"},{"from":"s.d.p.orders","to":"s.d.q.report0","how":"native"}],"truncated":false}`,
 		call("lineage", arguments{"key": "s.d.p.orders"}))
-	assert.JSONEq(t, `{"affected":[{"key":"s.d.p.orders","kind":"table","depth":1}],"total":1,"truncated":false}`,
+	assert.JSONEq(t, `{"affected":[{"key":"s.d.p.orders","kind":"table","depth":1, "effect": "stale", "through": "s.d.p.raw"}],"total":1,"truncated":false}`,
 		call("impact", arguments{"key": "s.d.p.raw", "depth": 1}))
 	assert.Contains(t, call("why", arguments{"key": "s.d.p.old"}), `"status":"missing"`)
 
