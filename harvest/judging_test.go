@@ -305,6 +305,7 @@ func TestClearGone(t *testing.T) {
 	assert.Equal(t, [3]int{2, 2, 2}, clearGone(catalog.ClearOptions{Kind: catalog.KindTable}))
 	assert.Equal(t, [3]int{1, 0, 0}, clearGone(catalog.ClearOptions{Under: rig.Key("s.d.p.kept")}))
 	r.Add("other", catalog.Mark, toy.New())
+	r.Add("other", catalog.Mark, toy.New())
 	assert.Equal(t, [3]int{}, clearGone(catalog.ClearOptions{Source: "other"}))
 	assert.Equal(t, [3]int{7, 0, 0}, clearGone(catalog.ClearOptions{Days: &zero, AcceptLoss: true}))
 	assert.Equal(t, catalog.Missing, r.Status("s.d.p.old"), "those were dry runs")
