@@ -92,10 +92,10 @@ func TestIdleCataloguesSleepUntilTheyAreDue(t *testing.T) {
 			require.NoError(t, err)
 		}
 		defer serve(t, harvest.NewSharedWorker(harvest.WorkerOptions{}), rigs...)()
-		time.Sleep(time.Second)
+		time.Sleep(200 * time.Second) // those that started first have not yet heard of the rest
 		views.Store(0)
 		time.Sleep(10 * time.Minute)
-		assert.Less(t, views.Load(), int64(2*600), "under two looks a second, in all")
+		assert.InDelta(t, 600, views.Load(), 10, "a look a second, in all")
 
 		_, err := rigs[0].Harvester.SetSchedule(t.Context(), harvest.Schedule{Source: "s", When: "every 3 seconds"})
 		require.NoError(t, err)
@@ -105,10 +105,10 @@ func TestIdleCataloguesSleepUntilTheyAreDue(t *testing.T) {
 		require.NoError(t, rigs[0].Harvester.RemoveSchedule(t.Context(), "s"))
 
 		lost := orderElsewhere(t, rigs[1].Store)
-		time.Sleep(400 * time.Second)
+		time.Sleep(201 * time.Second)
 		assert.Equal(t, harvest.Succeeded, elsewhere(t, rigs[1], lost).State, "a lost notification only delays")
 
-		time.Sleep(15 * time.Minute)
+		time.Sleep(20 * time.Minute)
 		for _, r := range rigs[2:] {
 			runs := rig.All(t, r.Harvester.Runs(t.Context(), harvest.RunOptions{}))
 			require.Len(t, runs, 1)

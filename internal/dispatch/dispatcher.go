@@ -69,6 +69,7 @@ func (d *Dispatcher) Serve(ctx context.Context, orders *Orders, offer Offer) {
 	heard, leave := d.listen(ctx, orders.Core, wake)
 	defer leave()
 
+	phase := time.Duration(rand.Int64()) //nolint:gosec // it only spreads the load
 	failing, patience := false, 1
 	for ctx.Err() == nil {
 		agenda, err := d.look(ctx, orders, offer)
@@ -76,7 +77,7 @@ func (d *Dispatcher) Serve(ctx context.Context, orders *Orders, offer Offer) {
 			orders.Core.Logger().ErrorContext(ctx, "the queue could not use the store, and keeps trying", "error", err)
 		}
 		failing = err != nil
-		wait := d.unprompted()
+		wait := d.unprompted(phase)
 		switch {
 		case failing || !heard() || slices.ContainsFunc(agenda.Awaited, orders.elsewhere):
 			wait, patience = d.Interval, 1
@@ -94,9 +95,10 @@ func (d *Dispatcher) Serve(ctx context.Context, orders *Orders, offer Offer) {
 }
 
 // unprompted returns how long an idle catalogue sleeps: so long that all of them together are
-// looked at once an interval.
-func (d *Dispatcher) unprompted() time.Duration {
-	return d.Interval * time.Duration(1+rand.Int64N(2*d.serving.Load()-1)) //nolint:gosec // it only spreads the load
+// looked at once an interval, each at its own phase of the round.
+func (d *Dispatcher) unprompted(phase time.Duration) time.Duration {
+	round := d.Interval * time.Duration(d.serving.Load())
+	return round - (time.Duration(time.Now().UnixNano())%round+phase%round)%round
 }
 
 func (d *Dispatcher) look(ctx context.Context, orders *Orders, offer Offer) (Agenda, error) {
