@@ -146,6 +146,7 @@ func packOutline(o *Outline, w *wire.Writer) {
 	w.Uint(o.version)
 	w.Bool(o.Roams)
 	w.Bool(o.Passing)
+	w.Bool(o.Trimmed)
 	w.Int(int(o.Fields))
 	w.Int(int(o.content.chunk))
 	w.Int(int(o.content.start))
@@ -158,7 +159,8 @@ func packOutline(o *Outline, w *wire.Writer) {
 
 func unpackOutline(o *Outline, r *wire.Reader) {
 	o.Name, o.Kind, o.NativeID = r.String(), unique.Make(model.Kind(r.String())).Value(), r.String()
-	o.Digest, o.version, o.Roams, o.Passing, o.Fields = r.Uint(), r.Uint(), r.Bool(), r.Bool(), int32(r.Int())
+	o.Digest, o.version = r.Uint(), r.Uint()
+	o.Roams, o.Passing, o.Trimmed, o.Fields = r.Bool(), r.Bool(), r.Bool(), int32(r.Int())
 	o.content = spoolRef{chunk: uint32(r.Int()), start: uint32(r.Int()), end: uint32(r.Int())}
 	children := make([]Outline, r.Len())
 	if len(children) > 0 {
