@@ -113,8 +113,8 @@ func (l *Linker) idOf(s slot) EntityID {
 func (l *Linker) compareKeys(a, b slot) int { return l.records[a].key.Compare(l.records[b].key) }
 
 func (c *clustering) membersOf(root node) []slot {
-	members := make([]slot, len(c.groups[root].members))
-	for i, n := range c.groups[root].members {
+	members := make([]slot, len(c.nodesAt(root)))
+	for i, n := range c.nodesAt(root) {
 		members[i] = c.slots[n]
 	}
 	slices.Sort(members)

@@ -38,7 +38,7 @@ func (b *blocker) candidates(s slot, wanted func(slot) bool) []candidate {
 	b.touched = b.touched[:0]
 	budget := scanBudget
 	for _, id := range b.rarestTerms(s) {
-		holders := b.terms[id].holders
+		holders := b.holdersOf(id)
 		weight := uint16(1 + 2*math.Log2(float64(slots)/float64(len(holders))))
 		if len(holders) > budget {
 			if len(b.touched) > 0 {
@@ -97,12 +97,12 @@ func (b *blocker) keep(c candidate) uint16 {
 func (b *blocker) rarestTerms(s slot) []termID {
 	b.query = b.query[:0]
 	b.eachTerm(s, func(id termID) {
-		if len(b.terms[id].holders) > 1 {
+		if b.frequency(id) > 1 {
 			b.query = append(b.query, id)
 		}
 	})
 	slices.SortFunc(b.query, func(p, q termID) int {
-		return cmp.Or(len(b.terms[p].holders)-len(b.terms[q].holders), int(p-q))
+		return cmp.Or(b.frequency(p)-b.frequency(q), int(p-q))
 	})
 	return slices.Compact(b.query)
 }

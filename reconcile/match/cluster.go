@@ -27,13 +27,6 @@ const (
 // A node is a record's place in a clustering.
 type node int32
 
-// A group is the records that a clustering has joined so far.
-type group struct {
-	profile
-	members []node
-	apart   []node // records that a person said are not the same as a member
-}
-
 // An edge proposes to join the groups of two records.
 type edge struct {
 	a, b   node
@@ -51,21 +44,24 @@ type clustering struct {
 	slots  []slot
 	nodes  map[slot]node // nil when every record takes part, and a node is its slot
 	parent []node
-	groups []group // of the roots
-	edges  []edge
-	held   []edge // shared ids that do not link
+	groups []*group // of the roots that are not alone
+	// apart has, for a root, the records that a person said are not the same as one of its own.
+	apart      map[node][]node
+	rooms      [2]loner
+	rivalSpace [][maxRivals]node
+	edges      []edge
+	held       []edge // shared ids that do not link
 }
 
 func (l *Linker) newClustering(slots []slot) *clustering {
-	c := &clustering{Linker: l, slots: slots, parent: make([]node, len(slots)), groups: make([]group, len(slots))}
+	c := &clustering{
+		Linker: l, slots: slots, parent: make([]node, len(slots)), groups: make([]*group, len(slots)), apart: map[node][]node{},
+	}
 	if len(slots) < len(l.records) {
 		c.nodes = make(map[slot]node, len(slots))
 	}
-	width := len(l.fields)
-	tallies, members := make([]tally, len(slots)*width), make([]node, len(slots))
 	for i, s := range slots {
-		c.parent[i], members[i] = node(i), node(i)
-		c.groups[i] = group{profile: l.profileOf(s, tallies[i*width:][:width:width]), members: members[i : i+1 : i+1]}
+		c.parent[i] = node(i)
 		if c.nodes != nil {
 			c.nodes[s] = node(i)
 		}
@@ -81,32 +77,12 @@ func (c *clustering) nodeOf(s slot) (node, bool) {
 	return n, ok
 }
 
-func (c *clustering) root(n node) node {
-	for c.parent[n] != n {
-		c.parent[n] = c.parent[c.parent[n]]
-		n = c.parent[n]
-	}
-	return n
-}
-
-// join merges the groups at two roots.
-func (c *clustering) join(a, b node) {
-	if c.groups[a].size < c.groups[b].size {
-		a, b = b, a
-	}
-	into, from := &c.groups[a], &c.groups[b]
-	into.absorb(from.profile)
-	c.index.markPartial(&into.profile)
-	into.members, into.apart = append(into.members, from.members...), append(into.apart, from.apart...)
-	c.parent[b], *from = a, group{}
-}
-
 // keptApart reports whether a person said that the groups at two roots differ.
 func (c *clustering) keptApart(a, b node) bool {
-	if len(c.groups[a].apart) > len(c.groups[b].apart) {
+	if len(c.apart[a]) > len(c.apart[b]) {
 		a, b = b, a
 	}
-	return slices.ContainsFunc(c.groups[a].apart, func(n node) bool { return c.root(n) == b })
+	return slices.ContainsFunc(c.apart[a], func(n node) bool { return c.root(n) == b })
 }
 
 // run applies the exact rules, and then merges by score, the surest merges first.
@@ -116,20 +92,19 @@ func (c *clustering) run(ctx context.Context) error {
 	// The likeliest candidates gather most records. The other edges then mostly lie
 	// within a group or repeat each other, and need no scoring.
 	c.edges = make([]edge, 0, likeliest*len(c.slots))
-	later, err := c.propose(ctx, nil, func(node) bool { return true })
+	later, err := c.propose(ctx, func(node) bool { return true })
 	if err != nil {
 		return err
 	}
 	c.merge(c.link + 16)
 	c.merge(c.link + 8)
-	later = append(later, c.edges...)
-	c.edges = later
+	c.edges = append(unweighed(later, len(c.edges)), c.edges...)
 	c.merge(c.link + 4)
 	// The records of a large group were each other's only candidates: look beyond it.
-	if later, err = c.propose(ctx, nil, func(n node) bool { return c.groups[n].size > maxCandidates/2 }); err != nil {
+	if later, err = c.propose(ctx, func(n node) bool { return c.sizeAt(n) > maxCandidates/2 }); err != nil {
 		return err
 	}
-	c.edges = append(c.edges, later...)
+	c.edges = append(c.edges, unweighed(later, 0)...)
 	for again := true; again && ctx.Err() == nil; {
 		again = c.merge(c.link)
 	}
@@ -137,8 +112,8 @@ func (c *clustering) run(ctx context.Context) error {
 }
 
 // propose adds edges from the chosen records to their likeliest candidates in other
-// groups, and appends the other edges to rest.
-func (c *clustering) propose(ctx context.Context, rest []edge, chosen func(node) bool) ([]edge, error) {
+// groups, and returns the ends of the other edges.
+func (c *clustering) propose(ctx context.Context, chosen func(node) bool) (rest [][2]node, err error) {
 	for i, s := range c.slots {
 		if i%1024 == 0 && ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -155,11 +130,20 @@ func (c *clustering) propose(ctx context.Context, rest []edge, chosen func(node)
 			if e := (edge{a: node(i), b: n}); rank < likeliest {
 				c.edges = append(c.edges, e)
 			} else if !c.isCoincidence(s, found) {
-				rest = append(rest, e)
+				rest = append(rest, [2]node{e.a, e.b})
 			}
 		}
 	}
 	return rest, nil
+}
+
+// unweighed returns edges with the given ends, and room for so many more.
+func unweighed(ends [][2]node, more int) []edge {
+	edges := make([]edge, len(ends), len(ends)+more)
+	for i, e := range ends {
+		edges[i] = edge{a: e[0], b: e[1]}
+	}
+	return edges
 }
 
 // isCoincidence reports whether a candidate shares little but the terms that found it.
@@ -216,6 +200,9 @@ func (c *clustering) refresh() {
 			c.edges = append(c.edges, e)
 		}
 	}
+	if len(c.edges) < len(sorted)/2 {
+		c.edges = slices.Clone(c.edges) // which lets the rest go
+	}
 	slices.SortFunc(c.edges, func(p, q edge) int {
 		if p.weight != q.weight {
 			return cmp.Compare(q.weight, p.weight)
@@ -227,10 +214,9 @@ func (c *clustering) refresh() {
 // weigh moves an edge to its roots, and scores it again if either group has grown.
 func (c *clustering) weigh(e *edge) {
 	e.a, e.b = c.root(e.a), c.root(e.b)
-	a, b := &c.groups[e.a], &c.groups[e.b]
-	if e.a != e.b && e.sizes != a.size+b.size {
-		j := c.judge(&a.profile, &b.profile)
-		e.weight, e.sizes = float32(j.weight), a.size+b.size
+	if sizes := c.sizeAt(e.a) + c.sizeAt(e.b); e.a != e.b && e.sizes != sizes {
+		j := c.judge(c.profileAt(e.a, 0), c.profileAt(e.b, 1))
+		e.weight, e.sizes = float32(j.weight), sizes
 		e.blocked, e.vetoed, e.unsettled = j.obstacle != "", j.obstacle.vetoes(), j.unsettled
 	}
 }
@@ -263,7 +249,11 @@ func (c *clustering) merge(threshold float64) (merged bool) {
 
 // rivals returns, for each root, the other ends of its heaviest edges, plus one.
 func (c *clustering) rivals(threshold float64) [][maxRivals]node {
-	rivals := make([][maxRivals]node, len(c.slots))
+	if c.rivalSpace == nil {
+		c.rivalSpace = make([][maxRivals]node, len(c.slots))
+	}
+	rivals := c.rivalSpace
+	clear(rivals)
 	for _, e := range c.edges {
 		if float64(e.weight) < threshold {
 			break
@@ -280,7 +270,7 @@ func (c *clustering) rivals(threshold float64) [][maxRivals]node {
 // contested reports whether a fits some other group about as well as it fits b, when
 // it cannot belong to both.
 func (c *clustering) contested(a, b node, weight float32, rivals [maxRivals]node) bool {
-	if c.groups[a].size > c.groups[b].size {
+	if c.sizeAt(a) > c.sizeAt(b) {
 		return false // it is the smaller group that chooses
 	}
 	for _, rival := range rivals {
@@ -291,11 +281,11 @@ func (c *clustering) contested(a, b node, weight float32, rivals [maxRivals]node
 		if rival == a || rival == b || c.keptApart(a, rival) {
 			continue
 		}
-		other := &c.groups[rival].profile
-		if j := c.judge(&c.groups[b].profile, other); !j.obstacle.contradicts() && j.evidence >= -c.prior*compatibleShare {
+		other := c.profileAt(rival, 1)
+		if j := c.judge(c.profileAt(b, 0), other); !j.obstacle.contradicts() && j.evidence >= -c.prior*compatibleShare {
 			continue
 		}
-		if j := c.judge(&c.groups[a].profile, other); !j.obstacle.contradicts() && j.weight > float64(weight)-rivalMargin {
+		if j := c.judge(c.profileAt(a, 0), other); !j.obstacle.contradicts() && j.weight > float64(weight)-rivalMargin {
 			return true
 		}
 	}
@@ -306,16 +296,15 @@ func (c *clustering) contested(a, b node, weight float32, rivals [maxRivals]node
 // one entity than against. So a record that bridges two groups is not enough. A pair
 // with too little in common to tell has no vote.
 func (c *clustering) supported(a, b node) bool {
-	ma, mb := c.groups[a].members, c.groups[b].members
+	ma, mb := c.nodesAt(a), c.nodesAt(b)
 	if len(ma) == 1 && len(mb) == 1 {
 		return true
 	}
-	var spaceA, spaceB [MaxFields]tally
 	pairs, yes, no := min(len(ma)*len(mb), maxWitnesses), 0, 0
 	for i := 0; i < pairs && yes-no <= pairs-i; i++ {
-		pa := c.profileOf(c.slots[ma[i*len(ma)/pairs]], spaceA[:])
-		pb := c.profileOf(c.slots[mb[(i*len(mb)/pairs+i/2)%len(mb)]], spaceB[:])
-		if c.scorer.evidence(&pa, &pb) >= -c.prior*supportShare {
+		pa := c.aloneIn(ma[i*len(ma)/pairs], 0)
+		pb := c.aloneIn(mb[(i*len(mb)/pairs+i/2)%len(mb)], 1)
+		if c.scorer.evidence(pa, pb) >= -c.prior*supportShare {
 			yes++
 		} else if slices.ContainsFunc(c.scorer.findings, finding.conflicts) {
 			no++
@@ -327,12 +316,12 @@ func (c *clustering) supported(a, b node) bool {
 // listedApart reports whether a clean source has a record in each group, and those two could not
 // be linked. The looser copies that other sources have of them must not blur the difference.
 func (c *clustering) listedApart(a, b node) bool {
-	for _, source := range c.groups[a].sources {
-		if !slices.Contains(c.groups[b].sources, source) {
+	for _, source := range c.profileAt(a, 0).sources {
+		if !slices.Contains(c.profileAt(b, 1).sources, source) {
 			continue
 		}
 		listed := func(root node) profile {
-			members := c.groups[root].members
+			members := c.nodesAt(root)
 			at := slices.IndexFunc(members, func(n node) bool { return c.records[c.slots[n]].source == source })
 			return c.profileOf(c.slots[members[at]], nil)
 		}

@@ -67,7 +67,7 @@ func (f Field) Compare(a, b string) Level {
 
 // compare compares two different values of a type.
 func (x *index) compare(t Type, a, b termID) comparison {
-	ta, tb := &x.terms[a], &x.terms[b]
+	ta, tb := x.term(a), x.term(b)
 	switch t {
 	case Date:
 		return comparison{level: compareDates(ta.text, tb.text)}

@@ -19,7 +19,7 @@ func (c *clustering) joinCopies() {
 	for i, s := range c.slots {
 		common := 0
 		for _, id := range c.index.row(s) {
-			if id != missing && len(c.index.terms[id].holders) <= manyRecords {
+			if id != missing && c.index.frequency(id) <= manyRecords {
 				common = 0
 				break
 			} else if id != missing {
@@ -52,7 +52,7 @@ func (c *clustering) joinIfRare(copies []node) {
 	}
 	for _, n := range copies[1:] {
 		// Records that rules have already tied to others are left to be scored with them.
-		if c.groups[n].size == 1 {
+		if c.parent[n] == n && c.groups[n] == nil {
 			c.joinByRule(copies[0], n)
 		}
 	}

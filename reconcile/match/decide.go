@@ -44,7 +44,7 @@ func (l *Linker) Merge(a, b Key) (Change, error) {
 	u := l.newUpdate()
 	for _, key := range l.keysOf(l.records[sa].entity.members) {
 		for _, other := range l.decided(key) {
-			s, ok := l.byKey[other]
+			s, ok := l.find(other)
 			if ok && l.records[s].entity == l.records[sb].entity && l.decisions[key][other] == NotSame && pairOf(key, other) != pairOf(a, b) {
 				u.record(key, other, Withdrawn)
 			}
@@ -84,7 +84,7 @@ func (d Decision) check() error {
 // name makes the call about those of the records that are present.
 func (u *update) name(keys ...Key) []slot {
 	for _, key := range keys {
-		if s, ok := u.byKey[key]; ok {
+		if s, ok := u.find(key); ok {
 			u.named = append(u.named, s)
 			u.include(s)
 		}
@@ -158,7 +158,7 @@ func (l *Linker) saidSame(s slot, except Pair) []slot {
 	for i := 0; i < len(found); i++ {
 		key := l.records[found[i]].key
 		for _, other := range l.decided(key) {
-			next, ok := l.byKey[other]
+			next, ok := l.find(other)
 			if ok && l.decisions[key][other] == Same && pairOf(key, other) != except && !slices.Contains(found, next) {
 				found = append(found, next)
 			}
@@ -172,7 +172,7 @@ func (l *Linker) saidApart(a, b []slot, except Pair) (Pair, bool) {
 	for _, s := range a {
 		key := l.records[s].key
 		for _, other := range l.decided(key) {
-			next, ok := l.byKey[other]
+			next, ok := l.find(other)
 			if p := pairOf(key, other); ok && l.decisions[key][other] == NotSame && p != except && slices.Contains(b, next) {
 				return p, true
 			}

@@ -51,7 +51,7 @@ func (t *trainer) estimateDependence() {
 				continue
 			}
 			strangers := t.strangersWith(a, given)
-			seen += min(strangers, 1) + slack*min(float64(len(t.index.terms[value].holders)-1)-strangers, 1)
+			seen += min(strangers, 1) + slack*min(float64(t.index.frequency(value)-1)-strangers, 1)
 			for _, p := range a.pairs {
 				if p.apart == 0 || t.index.row(p.other)[given] != value {
 					continue

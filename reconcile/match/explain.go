@@ -119,7 +119,7 @@ func (e Explanation) String() string {
 
 // Assignment returns where a record is and why, by the frequencies as they now are.
 func (l *Linker) Assignment(key Key) (Assignment, bool) {
-	s, ok := l.byKey[key]
+	s, ok := l.find(key)
 	if !ok {
 		return Assignment{}, false
 	}

@@ -139,7 +139,7 @@ func mayBeFiller(id string) bool {
 // unrelatedHolders counts the first holders of a value that have no word of a name in common.
 // Several show a filler that no list knows, in a file too short for its frequency to.
 func (s *scorer) unrelatedHolders(value termID) (n int) {
-	holders := s.terms[value].holders
+	holders := s.holdersOf(value)
 	seen := make([]termID, 0, 64)
 	for _, holder := range holders[:min(len(holders), 2*manyRecords)] {
 		known := len(seen)
@@ -159,6 +159,6 @@ func (s *scorer) unrelatedHolders(value termID) (n int) {
 // isUnlistedFiller reports whether so many unrelated records have a value that it is hardly their own.
 func (s *scorer) isUnlistedFiller(f int, value termID) bool {
 	const share, fewest = 0.02, 3
-	holders := float64(len(s.terms[value].holders))
+	holders := float64(s.frequency(value))
 	return holders >= max(fewest, share*float64(s.present[f])) && s.unrelatedHolders(value) >= fewest
 }

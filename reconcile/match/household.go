@@ -82,7 +82,7 @@ func (s *scorer) compareNames() (c nameComparison) {
 		case n == 0 || found.swapped:
 		case len(s.names) == 1 && !whole: // it is all the name that there is
 			c.personal = true
-		case hasLegalForm(s.terms[found.a].text) || hasLegalForm(s.terms[found.b].text):
+		case hasLegalForm(s.term(found.a).text) || hasLegalForm(s.term(found.b).text):
 			c.personal = true
 		case whole == (at != anywhere):
 			c.personal = c.personal || s.surveyed.isPersonal(f, at)
@@ -105,7 +105,7 @@ func (s *scorer) differentBirths(vouched bool) bool {
 		if s.roles[f] != Date || found.level != Different || s.holdsYears(f) || s.model.Fields[f].M[Different] >= changingDate {
 			continue
 		}
-		if vouched && yearsBetween(s.terms[found.a].text, s.terms[found.b].text) < generation {
+		if vouched && yearsBetween(s.term(found.a).text, s.term(found.b).text) < generation {
 			continue
 		}
 		if !s.isUnlistedFiller(f, found.a) && !s.isUnlistedFiller(f, found.b) {

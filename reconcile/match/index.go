@@ -1,10 +1,9 @@
 package match
 
 import (
+	"hash/maphash"
 	"slices"
 	"strings"
-
-	"github.com/zeebo/xxh3"
 )
 
 // A slot is a record's place in a linker, and a termID a term's. Both are reused.
@@ -16,45 +15,69 @@ type (
 // missing is the term of an empty value.
 const missing termID = 0
 
-// A term is a normalised value, or a part of one.
+// A term is a normalised value, or a part of one. There are several for each record, so it is kept small.
 type term struct {
 	text    string
-	formal  string   // the given name that text is a familiar form of, or text
-	parts   []termID // the words of a phrase; for other types, what a variant would keep
-	holders []slot   // the records that have the term
+	parts   list // the words of a phrase; for other types, what a variant would keep
+	holders list // the records that have the term
 	letters uint64
 	space   uint8
+	// familiar is true for the familiar form of a given name.
+	familiar bool
 }
+
+// sameName reports whether two words are one given name, in any of its forms.
+func (t *term) sameName(other *term) bool {
+	if t.familiar || other.familiar {
+		return formalName(t.text) == formalName(other.text)
+	}
+	return t.text == other.text
+}
+
+// termsPerBlock is how many terms are allocated together. Blocks never move, so growing copies none.
+const termsPerBlock = 512
 
 // An index holds the records' values, and finds the records that hold a term.
 type index struct {
 	fields  []Field
-	terms   []term
+	blocks  []*[termsPerBlock]term
+	terms   termID // the number given out
 	free    []termID
-	byText  map[xxh3.Uint128]termID // by hash, so that neither growing it nor collecting garbage reads the texts
-	values  []termID                // for each slot, one for each field
-	present []int                   // for each field, the records that have a value
-	years   []int                   // and those in which it is a year
-	words   []int                   // and the words in all its values
+	seed    maphash.Seed
+	byText  table[termID]
+	parts   pool[termID]
+	holders pool[slot]
+	values  []termID // for each slot, one for each field
+	present []int    // for each field, the records that have a value
+	years   []int    // and those in which it is a year
+	words   []int    // and the words in all its values
 	records int
 	changes int // records added and removed
 }
 
 func newIndex(fields []Field) *index {
-	return &index{
-		fields: fields, terms: make([]term, 1), byText: map[xxh3.Uint128]termID{},
+	x := &index{
+		fields: fields, seed: maphash.MakeSeed(),
 		present: make([]int, len(fields)), years: make([]int, len(fields)), words: make([]int, len(fields)),
 	}
+	x.newTerm() // missing
+	return x
 }
 
-func hashOf(space uint8, text string) xxh3.Uint128 {
-	return xxh3.HashString128Seed(text, uint64(space))
+func (x *index) term(id termID) *term {
+	return &x.blocks[uint32(id)/termsPerBlock][uint32(id)%termsPerBlock]
 }
 
-// expect makes room for the terms of so many records in all, going by the share already added.
-func (x *index) expect(records int) {
-	added := len(x.values) / len(x.fields)
-	x.terms = slices.Grow(x.terms, len(x.terms)*(records-added)/added)
+func (x *index) partsOf(id termID) []termID { return x.parts.get(x.term(id).parts) }
+
+func (x *index) holdersOf(id termID) []slot { return x.holders.get(x.term(id).holders) }
+
+// frequency returns the number of records that hold a term.
+func (x *index) frequency(id termID) int { return int(x.term(id).holders.length) }
+
+// hashOf is seeded anew in each process, so that no input can be made to collide.
+func (x *index) hashOf(space uint8, text string) uint64 {
+	return maphash.String(x.seed, text) + uint64(space)<<16
 }
 
 // space is the namespace of a field's terms. Fields of words share one, so that a
@@ -73,6 +96,14 @@ func (x *index) row(s slot) []termID {
 
 // add indexes a record in an empty slot, or the next new one.
 func (x *index) add(s slot, values []string) {
+	x.store(s, values)
+	for _, id := range x.heldBy(s, make([]termID, 0, 64)) {
+		x.holders.push(&x.term(id).holders, s)
+	}
+}
+
+// store is add, but leaves the record out of the lists of holders.
+func (x *index) store(s slot, values []string) {
 	if int(s)*len(x.fields) == len(x.values) {
 		x.values = append(x.values, make([]termID, len(x.fields))...)
 	}
@@ -84,12 +115,40 @@ func (x *index) add(s slot, values []string) {
 			x.count(f, text, 1)
 		}
 	}
-	x.eachTerm(s, func(id termID) {
-		t := &x.terms[id]
-		if n := len(t.holders); n == 0 || t.holders[n-1] != s {
-			t.holders = append(t.holders, s)
+}
+
+// listHolders completes an index whose records were all added by store. It counts first, so that
+// no list outgrows its place.
+func (x *index) listHolders() {
+	var held []termID
+	for s := range slot(x.records) {
+		held = x.heldBy(s, held)
+		for _, id := range held {
+			x.term(id).holders.length++
 		}
-	})
+	}
+	room := 0
+	for id := range x.terms {
+		holders := &x.term(id).holders
+		*holders, room = list{start: uint32(room)}, room+roomFor(holders.length)
+	}
+	x.holders = pool[slot]{items: make([]slot, room)}
+	for s := range slot(x.records) {
+		held = x.heldBy(s, held)
+		for _, id := range held {
+			holders := &x.term(id).holders
+			x.holders.items[holders.start+holders.length] = s
+			holders.length++
+		}
+	}
+}
+
+// heldBy returns each term of a record once, in the given space if it is large enough.
+func (x *index) heldBy(s slot, space []termID) []termID {
+	held := space[:0]
+	x.eachTerm(s, func(id termID) { held = append(held, id) })
+	slices.Sort(held)
+	return slices.Compact(held)
 }
 
 // remove empties a slot, and forgets the terms that no other record holds.
@@ -97,18 +156,15 @@ func (x *index) remove(s slot) {
 	x.records, x.changes = x.records-1, x.changes+1
 	for f, id := range x.row(s) {
 		if id != missing {
-			x.count(f, x.terms[id].text, -1)
+			x.count(f, x.term(id).text, -1)
 		}
 	}
-	var held []termID
-	x.eachTerm(s, func(id termID) { held = append(held, id) })
-	slices.Sort(held)
-	for _, id := range slices.Compact(held) {
-		t := &x.terms[id]
-		at := slices.Index(t.holders, s)
-		t.holders = slices.Delete(t.holders, at, at+1)
-		if len(t.holders) == 0 {
-			delete(x.byText, hashOf(t.space, t.text))
+	for _, id := range x.heldBy(s, nil) {
+		t := x.term(id)
+		x.holders.remove(&t.holders, s)
+		if t.holders.length == 0 {
+			x.byText.remove(x.hashOf(t.space, t.text), id)
+			x.parts.resize(&t.parts, 0)
 			*t, x.free = term{}, append(x.free, id)
 		}
 	}
@@ -135,7 +191,7 @@ func (x *index) eachTerm(s slot, visit func(termID)) {
 	for _, id := range x.row(s) {
 		if id != missing {
 			visit(id)
-			for _, part := range x.terms[id].parts {
+			for _, part := range x.partsOf(id) {
 				visit(part)
 			}
 		}
@@ -143,29 +199,35 @@ func (x *index) eachTerm(s slot, visit func(termID)) {
 }
 
 func (x *index) intern(space uint8, of Type, text string) termID {
-	hash := hashOf(space, text)
-	if id, ok := x.byText[hash]; ok {
+	hash := x.hashOf(space, text)
+	if id, ok := x.byText.find(hash, func(id termID) bool { return x.term(id).space == space && x.term(id).text == text }); ok {
 		return id
 	}
-	t := term{text: strings.Clone(text), letters: lettersOf(text), space: space}
-	t.formal = formalName(t.text)
-	for _, part := range partsOf(of, t.text) {
-		t.parts = append(t.parts, x.intern(space, Code, part))
+	t := term{text: strings.Clone(text), letters: lettersOf(text), space: space, familiar: formalName(text) != text}
+	for _, part := range splitValue(of, t.text) {
+		x.parts.push(&t.parts, x.intern(space, Code, part))
 	}
-	id := termID(len(x.terms))
-	if n := len(x.free); n > 0 {
-		id, x.free = x.free[n-1], x.free[:n-1]
-		x.terms[id] = t
-	} else {
-		x.terms = append(x.terms, t)
-	}
-	x.byText[hash] = id
+	id := x.newTerm()
+	*x.term(id) = t
+	x.byText.add(hash, id)
 	return id
 }
 
-// partsOf returns what a value may have in common with another spelling of itself.
+func (x *index) newTerm() (id termID) {
+	if n := len(x.free); n > 0 {
+		id, x.free = x.free[n-1], x.free[:n-1]
+		return id
+	}
+	if x.terms%termsPerBlock == 0 {
+		x.blocks = append(x.blocks, new([termsPerBlock]term))
+	}
+	x.terms++
+	return x.terms - 1
+}
+
+// splitValue returns what a value may have in common with another spelling of itself.
 // Except for words, parts start with a space, so that none is also a value.
-func partsOf(t Type, text string) []string {
+func splitValue(t Type, text string) []string {
 	switch {
 	case t.hasWords() && strings.Contains(text, " "):
 		return strings.Split(text, " ")
@@ -180,7 +242,7 @@ func partsOf(t Type, text string) []string {
 
 // wordsOf returns the words of a value that has words.
 func (x *index) wordsOf(id termID) []termID {
-	if parts := x.terms[id].parts; parts != nil {
+	if parts := x.partsOf(id); len(parts) > 0 {
 		return parts
 	}
 	return []termID{id}

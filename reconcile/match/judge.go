@@ -142,7 +142,7 @@ func (s *scorer) yearsApart(f int, untrained bool) bool {
 		return false
 	}
 	a, b, fm := s.a[f][0], s.b[f][0], &s.model.Fields[f]
-	yearA, yearB := &s.terms[a.value], &s.terms[b.value]
+	yearA, yearB := s.term(a.value), s.term(b.value)
 	switch few, many := min(a.count, b.count), max(a.count, b.count); {
 	case a.value == b.value || !isYear(yearA.text) || !isYear(yearB.text):
 		return false

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strconv"
 
@@ -50,7 +51,7 @@ type Linker struct {
 
 	records   []stored
 	free      []slot
-	byKey     map[Key]slot
+	byKey     table[slot]
 	sources   []source
 	bySource  map[string]int32
 	entities  map[EntityID]*entity
@@ -99,7 +100,7 @@ func New(fields []Field, options Options) (*Linker, error) {
 	l := &Linker{
 		fields: x.fields, link: weightOf(link), review: weightOf(review), distinct: slices.Clone(options.Distinct), newID: options.NewID,
 		index: x, blocker: &blocker{index: x}, scorer: newScorer(x, model),
-		byKey: map[Key]slot{}, bySource: map[string]int32{}, entities: map[EntityID]*entity{},
+		bySource: map[string]int32{}, entities: map[EntityID]*entity{},
 		redirects: map[EntityID]EntityID{}, decisions: map[Key]map[Key]Verdict{}, reviews: map[slot][]slot{},
 	}
 	for f, field := range fields {
@@ -124,6 +125,7 @@ func Link(ctx context.Context, fields []Field, records []Record, options Options
 	if err != nil {
 		return nil, err
 	}
+	l.finishLoading()
 	if options.Model == nil {
 		if _, err := l.Train(ctx); err != nil {
 			return nil, err
@@ -144,7 +146,7 @@ func Link(ctx context.Context, fields []Field, records []Record, options Options
 	return l, nil
 }
 
-// load fills an empty linker, and returns the slot of each record. Slots follow a hash
+// load begins to fill an empty linker, and returns the slot of each record. Slots follow a hash
 // of the values, so that neither the order of the records nor their keys break ties.
 func (l *Linker) load(ctx context.Context, n int, record func(int) Record) ([]slot, error) {
 	type entry struct {
@@ -171,24 +173,33 @@ func (l *Linker) load(ctx context.Context, n int, record func(int) Record) ([]sl
 		return cmp.Or(slices.Compare(ra.Values, rb.Values), ra.Key.Compare(rb.Key))
 	})
 	slots := make([]slot, n)
-	l.index.byText = make(map[xxh3.Uint128]termID, 2*n)
 	l.index.values = make([]termID, 0, n*len(l.fields))
-	l.byKey, l.records = make(map[Key]slot, n), make([]stored, 0, n)
-	for i, e := range order {
-		if i%1024 == 0 && ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		if i == n/8+1 {
-			l.index.expect(n)
-		}
-		r := record(e.at)
-		slots[e.at] = l.insert(r)
-		if len(l.byKey) <= i {
-			return nil, fmt.Errorf("%w: %s is given twice", ErrInvalidRecord, r.Key)
+	l.records = make([]stored, 0, n)
+	for _, e := range order {
+		var err error
+		if slots[e.at], err = l.loadOne(ctx, record(e.at)); err != nil {
+			return nil, err
 		}
 	}
-	l.prior = l.scorer.model.prior(n)
 	return slots, nil
+}
+
+// loadOne adds a record that has been checked. Nothing finds it by its values until finishLoading.
+func (l *Linker) loadOne(ctx context.Context, r Record) (slot, error) {
+	if l.Len()%1024 == 0 && ctx.Err() != nil {
+		return 0, ctx.Err()
+	}
+	if _, twice := l.find(r.Key); twice {
+		return 0, fmt.Errorf("%w: %s is given twice", ErrInvalidRecord, r.Key)
+	}
+	s := l.newSlot(r.Key)
+	l.index.store(s, r.Values)
+	return s, nil
+}
+
+func (l *Linker) finishLoading() {
+	l.index.listHolders()
+	l.prior = l.scorer.model.prior(l.Len())
 }
 
 func (l *Linker) check(r Record) error {
@@ -206,25 +217,31 @@ func (l *Linker) check(r Record) error {
 	return nil
 }
 
-// insert indexes a new record, in no entity yet.
-func (l *Linker) insert(r Record) slot {
+func (l *Linker) hashOf(key Key) uint64 { return maphash.Comparable(l.index.seed, key) }
+
+func (l *Linker) find(key Key) (slot, bool) {
+	return l.byKey.find(l.hashOf(key), func(s slot) bool { return l.records[s].key == key })
+}
+
+// newSlot makes a place for a record, with no values and in no entity yet.
+func (l *Linker) newSlot(key Key) slot {
 	s := slot(len(l.records))
 	if n := len(l.free); n > 0 {
 		s, l.free = l.free[n-1], l.free[:n-1]
 	} else {
 		l.records = append(l.records, stored{})
 	}
-	number, ok := l.bySource[r.Key.Source]
+	number, ok := l.bySource[key.Source]
 	if !ok {
-		name := r.Key.Source
+		name := key.Source
 		number = int32(len(l.sources))
 		l.bySource[name] = number
 		l.sources = append(l.sources, source{
 			name, slices.Contains(l.scorer.model.Clean, name), slices.Contains(l.distinct, name), []int32{number},
 		})
 	}
-	l.records[s], l.byKey[r.Key] = stored{key: r.Key, source: number}, s
-	l.index.add(s, r.Values)
+	l.records[s] = stored{key: key, source: number}
+	l.byKey.add(l.hashOf(key), s)
 	return s
 }
 
@@ -250,7 +267,7 @@ func (l *Linker) nextID() EntityID {
 }
 
 func (l *Linker) allSlots() []slot {
-	slots := make([]slot, 0, len(l.byKey))
+	slots := make([]slot, 0, l.byKey.length)
 	for s := range slot(len(l.records)) {
 		if l.inUse(s) {
 			slots = append(slots, s)
@@ -271,7 +288,7 @@ func (l *Linker) keysOf(slots []slot) []Key {
 }
 
 // Len returns the number of records.
-func (l *Linker) Len() int { return len(l.byKey) }
+func (l *Linker) Len() int { return l.byKey.length }
 
 // A Size counts what a linker holds.
 type Size struct{ Records, Entities, Reviews int }
@@ -282,7 +299,7 @@ func (l *Linker) Size() Size {
 	for _, others := range l.reviews {
 		ends += len(others)
 	}
-	return Size{len(l.byKey), len(l.entities), ends / 2}
+	return Size{l.byKey.length, len(l.entities), ends / 2}
 }
 
 // Model returns the weights in use.
@@ -290,7 +307,7 @@ func (l *Linker) Model() Model { return Model{l.scorer.model} }
 
 // Entity returns the entity that a record is in.
 func (l *Linker) Entity(key Key) (EntityID, bool) {
-	s, ok := l.byKey[key]
+	s, ok := l.find(key)
 	if !ok {
 		return "", false
 	}

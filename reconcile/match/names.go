@@ -22,7 +22,7 @@ func (x *index) likenessOf(a, b termID, level Level) likeness {
 	wordsA, wordsB := x.wordsOf(a), x.wordsOf(b)
 	switch {
 	case level == Most && len(wordsA)+len(wordsB) == 2: // two slips in a long word
-		return max(closeName, likenessOfWords(&x.terms[a], &x.terms[b]))
+		return max(closeName, likenessOfWords(x.term(a), x.term(b)))
 	case level >= Most:
 		return otherName
 	}
@@ -41,7 +41,7 @@ func (x *index) likenessOf(a, b termID, level Level) likeness {
 		}
 		best, compared := otherName, false
 		for _, wordB := range wordsB {
-			if ta, tb := &x.terms[wordA], &x.terms[wordB]; !slices.Contains(wordsA, wordB) && !ta.isMark() && !tb.isMark() {
+			if ta, tb := x.term(wordA), x.term(wordB); !slices.Contains(wordsA, wordB) && !ta.isMark() && !tb.isMark() {
 				best, compared = min(best, likenessOfWords(ta, tb)), true
 			}
 		}
@@ -60,7 +60,7 @@ func likenessOfWords(a, b *term) likeness {
 	same := commonPrefix(a.text, b.text)
 	restA, restB := a.text[same:], b.text[same:]
 	switch {
-	case a.formal == b.formal, len(a.text) == 1 && same == 1:
+	case a.sameName(b), len(a.text) == 1 && same == 1:
 		return sameName
 	case restA == "" && same > 3 && isFeminineEnding(restB), restA+restB == "oa", restA+restB == "ao":
 		return otherName
@@ -119,7 +119,7 @@ func (t *term) isMark() bool { return marksIn(t.text) != marks{} }
 
 func (x *index) marksOf(words []termID) (all marks) {
 	for _, word := range words {
-		m := marksIn(x.terms[word].text)
+		m := marksIn(x.term(word).text)
 		all = marks{max(all.sex, m.sex), max(all.generation, m.generation)}
 	}
 	return all
@@ -134,14 +134,14 @@ func (x *index) spelledAlike(a, b termID) (n int, at place) {
 	if len(long) < len(short) {
 		long, short = short, long
 	}
-	if len(long) != len(short) && x.terms[a].within(&x.terms[b], 1) { // a slip joined two words
+	if len(long) != len(short) && x.term(a).within(x.term(b), 1) { // a slip joined two words
 		return len(long), anywhere
 	}
 	earlier := 0
 	for _, word := range long {
-		t := &x.terms[word]
+		t := x.term(word)
 		if t.isSpeltOut() && slices.ContainsFunc(short, func(other termID) bool {
-			o := &x.terms[other]
+			o := x.term(other)
 			return other == word || o.isSpeltOut() && compareWord(t, o) <= Most
 		}) {
 			n, at = n+1, min(firstWord+place(earlier), laterWord)

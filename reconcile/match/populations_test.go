@@ -54,19 +54,19 @@ func (w world) popular(words string) string {
 }
 
 func (w world) surname() string {
-	if w.chance(.2) {
+	if w.Chance(.2) {
 		return w.popular(commonSurnames)
 	}
-	return w.word(2, 100000)
+	return w.Word(2, 100000)
 }
 
 func (w world) resident(surname, sex string, year int) resident {
 	given := w.popular(map[string]string{"m": mensNames, "f": womensNames}[sex])
-	if w.chance(.25) {
-		given = w.word(1, 3000)
+	if w.Chance(.25) {
+		given = w.Word(1, 3000)
 	}
 	return resident{
-		given: given, surname: surname, sex: sex, phone: w.home()[3],
+		given: given, surname: surname, sex: sex, phone: w.Home()[3],
 		born: fmt.Sprintf("%d-%02d-%02d", year, 1+w.IntN(12), 1+w.IntN(28)),
 	}
 }
@@ -90,19 +90,19 @@ func (p population) family(w world) (members []resident) {
 			continue
 		}
 		switch {
-		case i == 1 && w.chance(.2):
+		case i == 1 && w.Chance(.2):
 			r.surname = w.surname()
-		case i > 2 && w.chance(p.twins):
+		case i > 2 && w.Chance(p.twins):
 			r.born = members[i-1].born
-		case i == 2 && w.chance(p.juniors):
+		case i == 2 && w.Chance(p.juniors):
 			r.given, r.sex, r.suffix = members[0].given, members[0].sex, "Jr."
 			members[0].suffix = w.pick("Sr.|")
 		}
 		local := w.pick(fmt.Sprintf("%s.%s|%.1[1]s%[2]s|%[1]s%[3]d", r.given, r.surname, w.IntN(100)))
-		r.email = local + "@" + w.word(5, 8) + ".example"
+		r.email = local + "@" + w.Word(5, 8) + ".example"
 		members = append(members, r)
 	}
-	oneEmail, onePhone := w.chance(p.oneEmail), w.chance(p.onePhone)
+	oneEmail, onePhone := w.Chance(p.oneEmail), w.Chance(p.onePhone)
 	for i := range members {
 		if oneEmail {
 			members[i].email = members[0].email
@@ -124,23 +124,23 @@ func (p population) residents(w world, n int) *labelled {
 		w.pick("noemail@shop.example|test@test.com|frontdesk@shop.example"),
 	}
 	for person := 0; len(set.records) < n; {
-		home := w.home()
+		home := w.Home()
 		if p.village {
-			home[1] = w.word(3, 12)
+			home[1] = w.Word(3, 12)
 		}
 		for _, r := range p.family(w) {
 			person++
 			for range 1 + w.IntN(p.copies) {
 				values := []string{r.given, r.surname, r.suffix, r.sex, r.born, home[0], home[1], home[2], r.phone, r.email}
-				if w.chance(p.initials) {
+				if w.Chance(p.initials) {
 					values[0] = r.given[:1] + "."
 				}
-				values = w.noisy(values, p.slips, p.gaps)
+				values = w.Noisy(values, p.slips, p.gaps)
 				if values[2] = r.suffix; values[0] == "" {
 					values[2] = ""
 				}
 				for f := range values {
-					if w.chance(p.fillers) && (f > 1 || w.chance(.1)) {
+					if w.Chance(p.fillers) && (f > 1 || w.Chance(.1)) {
 						values[f] = fillers[f]
 					}
 				}

@@ -122,13 +122,13 @@ func (x *index) markPartial(p *profile) {
 }
 
 func (x *index) spellsOut(full, short termID) bool {
-	f, s := &x.terms[full], &x.terms[short]
+	f, s := x.term(full), x.term(short)
 	if len(s.text) >= len(f.text) || s.letters&^f.letters != 0 {
 		return false
 	}
 	words := x.wordsOf(full)
 	return !slices.ContainsFunc(x.wordsOf(short), func(word termID) bool {
-		start := x.terms[word].text
-		return !slices.ContainsFunc(words, func(w termID) bool { return w == word || len(start) == 1 && x.terms[w].text[:1] == start })
+		start := x.term(word).text
+		return !slices.ContainsFunc(words, func(w termID) bool { return w == word || len(start) == 1 && x.term(w).text[:1] == start })
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 
@@ -187,7 +188,7 @@ func TestRulesHoldThroughAnyHistory(t *testing.T) {
 				var change match.Change
 				var put []match.Record
 				var err error
-				switch w.IntN(16) {
+				switch w.IntN(18) {
 				case 0, 1:
 					change = l.Delete(key(), key())
 				case 2:
@@ -205,6 +206,12 @@ func TestRulesHoldThroughAnyHistory(t *testing.T) {
 					}
 				case 9:
 					l, err = match.Restore(t.Context(), fieldsOf(crowdFields), m.state(), m.options())
+				case 10:
+					members := m.state()
+					members.More, members.Members = stream.Each(members.Members, nil), nil
+					l, err = match.Restore(t.Context(), fieldsOf(crowdFields), members, m.options())
+				case 11:
+					change = l.Rematch(key(), key())
 				default:
 					for range 1 + w.IntN(3) {
 						put = append(put, w.crowded(key()))
@@ -288,4 +295,27 @@ func TestOneAtATimeIsCloseToBatch(t *testing.T) {
 			assert.Greater(t, agreement, 0.99)
 		})
 	}
+}
+
+func TestRematchingWhatIsOutdatedIsCloseToRelinking(t *testing.T) {
+	set := newWorld(1).people(3000, 3, 3, "a")
+	model, l := set.link(t).Model(), set.putEach(t, match.Options{})
+	require.NoError(t, l.SetModel(model))
+	before, moved := set.clusters(l), 0
+	for page := range slices.Chunk(set.records, 200) {
+		var keys []match.Key
+		for _, r := range page {
+			keys = append(keys, r.Key)
+		}
+		outdated := l.Outdated(keys...)
+		require.Equal(t, before, set.clusters(l), "asking changes nothing")
+		l.Rematch(outdated...)
+		before, moved = set.clusters(l), moved+len(outdated)
+	}
+	assert.Positive(t, moved)
+	assert.Less(t, moved, len(set.records)/3)
+	_, err := l.Relink(t.Context())
+	require.NoError(t, err)
+	_, agreement := pairwise(before, set.clusters(l))
+	assert.Greater(t, agreement, 0.995)
 }

@@ -72,7 +72,7 @@ func (s *scorer) kinshipBy(k int, findings []finding) float64 {
 
 // isLoneWord reports whether one side has just one of the other's words, such as the surname.
 func (s *scorer) isLoneWord(found finding) bool {
-	return (s.terms[found.a].parts == nil) != (s.terms[found.b].parts == nil)
+	return (s.term(found.a).parts.length == 0) != (s.term(found.b).parts.length == 0)
 }
 
 func (s *scorer) bornApart(findings []finding) bool {
@@ -104,9 +104,9 @@ func (t *trainer) findTitle() int {
 	}
 	valued, long := 0, 0
 	for _, a := range t.anchors {
-		if value := &t.index.terms[t.index.row(a.slot)[f]]; value.text != "" {
+		if value := t.index.term(t.index.row(a.slot)[f]); value.text != "" {
 			valued++
-			if len(value.parts) >= least && !isDigit(value.text[0]) { // which starts an address
+			if int(value.parts.length) >= least && !isDigit(value.text[0]) { // which starts an address
 				long++
 			}
 		}
@@ -122,7 +122,7 @@ func (t *trainer) information(f int) (bits float64) {
 	for _, a := range t.anchors {
 		if value := t.index.row(a.slot)[f]; value != missing {
 			for _, word := range t.index.wordsOf(value) {
-				bits += math.Log2(float64(t.Len()+1) / float64(len(t.index.terms[word].holders)))
+				bits += math.Log2(float64(t.Len()+1) / float64(t.index.frequency(word)))
 			}
 		}
 	}

@@ -36,7 +36,7 @@ func (c *clustering) closest(e edge) (a, b slot) {
 		return c.slots[e.a], c.slots[e.b]
 	}
 	some := func(n node) (slots []slot) {
-		for _, member := range speakersOf(c.groups[c.root(n)].members) {
+		for _, member := range speakersOf(c.nodesAt(c.root(n))) {
 			slots = append(slots, c.slots[member])
 		}
 		return slots

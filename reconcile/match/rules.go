@@ -13,7 +13,7 @@ func (c *clustering) applyRules() {
 		key := c.records[c.slots[i]].key
 		for other, verdict := range c.decisions[key] {
 			if n, ok := c.nodeAt(other); ok && verdict == NotSame {
-				c.groups[i].apart = append(c.groups[i].apart, n)
+				c.apart[node(i)] = append(c.apart[node(i)], n)
 			} else if ok && key.Compare(other) < 0 {
 				same = append(same, Pair{key, other})
 			}
@@ -33,7 +33,7 @@ func (c *clustering) applyRules() {
 }
 
 func (c *clustering) nodeAt(key Key) (node, bool) {
-	s, ok := c.byKey[key]
+	s, ok := c.find(key)
 	if !ok {
 		return 0, false
 	}
@@ -61,7 +61,7 @@ func (c *clustering) sharedIDs(field int) [][]node {
 // joinHolders puts each holder of an id with the first earlier one that it may join.
 // An id that may be a filler joins no records whose names differ.
 func (c *clustering) joinHolders(field int, holders []node) {
-	suspect := mayBeFiller(c.index.terms[c.index.row(c.slots[holders[0]])[field]].text)
+	suspect := mayBeFiller(c.index.term(c.index.row(c.slots[holders[0]])[field]).text)
 	var firsts []node
 	for _, n := range holders {
 		if !slices.ContainsFunc(firsts, func(first node) bool {
@@ -87,7 +87,7 @@ func (c *clustering) joinByRule(a, b node) bool {
 	if a == b {
 		return true
 	}
-	if c.keptApart(a, b) || c.veto(&c.groups[a].profile, &c.groups[b].profile) != "" {
+	if c.keptApart(a, b) || c.veto(c.profileAt(a, 0), c.profileAt(b, 1)) != "" {
 		return false
 	}
 	c.join(a, b)
@@ -96,7 +96,7 @@ func (c *clustering) joinByRule(a, b node) bool {
 
 // sharers returns the records that an id field links with s, s among them.
 func (l *Linker) sharers(s slot, field int) []slot {
-	if holders := l.index.terms[l.index.row(s)[field]].holders; len(holders) <= MaxSharedID {
+	if holders := l.index.holdersOf(l.index.row(s)[field]); len(holders) <= MaxSharedID {
 		return holders
 	}
 	return nil
@@ -106,7 +106,7 @@ func (l *Linker) sharers(s slot, field int) []slot {
 // and people's decisions alone, in order, key among them. No score has a part in
 // these links. It returns nil for an unknown record.
 func (l *Linker) Certain(key Key) []Key {
-	s, ok := l.byKey[key]
+	s, ok := l.find(key)
 	if !ok {
 		return nil
 	}
@@ -140,7 +140,7 @@ func (l *Linker) ties(start slot) map[slot]tie {
 func (l *Linker) eachTie(s slot, followed map[termID]bool, visit func(other slot, field int) bool) {
 	r := &l.records[s]
 	for _, key := range l.decided(r.key) {
-		other, ok := l.byKey[key]
+		other, ok := l.find(key)
 		if ok && l.decisions[r.key][key] == Same && l.records[other].entity == r.entity && !visit(other, byPerson) {
 			return
 		}

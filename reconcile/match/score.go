@@ -90,7 +90,7 @@ func (s *scorer) observe(a, b *profile) {
 // trySwap reads one side with two fields exchanged, if that explains them better.
 func (s *scorer) trySwap(f, g int) {
 	crosses := func(a, b []tally) bool {
-		return len(a) > 0 && len(b) > 0 && s.terms[a[0].value].within(&s.terms[b[0].value], 1)
+		return len(a) > 0 && len(b) > 0 && s.term(a[0].value).within(s.term(b[0].value), 1)
 	}
 	if !crosses(s.a[f], s.b[g]) && !crosses(s.a[g], s.b[f]) || s.findings[f].swapped || s.findings[g].swapped {
 		return
@@ -159,11 +159,11 @@ func (s *scorer) weighValues(f int, va, vb termID, a, b []tally) (Level, float64
 	if c.level <= Within && fm.Type.hasWords() {
 		u *= math.Sqrt(min(fm.M[c.level]/fm.M[Exact], 1)) // strangers with that value seldom vary it so
 	}
-	if s.terms[va].isNumber() && fm.Type != Date {
+	if s.term(va).isNumber() && fm.Type != Date {
 		u *= neighbours
 	}
 	typical := fm.U[c.level]
-	if length := float64(min(len(s.terms[va].text), len(s.terms[vb].text))); c.level <= Within && length > shortText && fm.Type.hasWords() {
+	if length := float64(min(len(s.term(va).text), len(s.term(vb).text))); c.level <= Within && length > shortText && fm.Type.hasWords() {
 		typical *= shortText * shortText * shortText / (length * length * length)
 	}
 	if c.shared != 0 && c.level != Near {
@@ -174,20 +174,20 @@ func (s *scorer) weighValues(f int, va, vb termID, a, b []tally) (Level, float64
 
 // mistypedBirth reports whether two years are a slip apart, in a field that spans decades as births do.
 func (s *scorer) mistypedBirth(f int, a, b termID) bool {
-	return s.holdsYears(f) && s.model.Fields[f].U[Exact] < category && s.terms[a].within(&s.terms[b], 1)
+	return s.holdsYears(f) && s.model.Fields[f].U[Exact] < category && s.term(a).within(s.term(b), 1)
 }
 
 // chance is the probability that a record of some other entity has a term: its
 // frequency outside the two groups, smoothed for files too short to show one.
 func (s *scorer) chance(f int, id termID, a, b []tally) float64 {
-	t, fm := &s.terms[id], &s.model.Fields[f]
+	t, fm := s.term(id), &s.model.Fields[f]
 	others := 0.0
-	if len(t.holders) > 1 {
+	if int(t.holders.length) > 1 {
 		own := s.holding(id, a) + s.holding(id, b)
 		if own > 4*manyRecords {
 			own *= 2 // so large an entity is likely to have as many records again, not yet joined
 		}
-		others = float64(max(len(t.holders)-own, 0))
+		others = float64(max(int(t.holders.length)-own, 0))
 	}
 	n := float64(s.present[f])
 	choices := variety(fm.Type, t.text)
@@ -220,8 +220,8 @@ func variety(t Type, text string) float64 {
 // chanceOfWords is the probability of sharing some words of a value. Words come in
 // phrases, so those after the rarest count for less.
 func (s *scorer) chanceOfWords(f int, value termID, shared uint64, a, b []tally) float64 {
-	words := s.terms[value].parts
-	if words == nil {
+	words := s.partsOf(value)
+	if len(words) == 0 {
 		return s.chance(f, value, a, b)
 	}
 	rarest, product := 1.0, 1.0
@@ -235,7 +235,7 @@ func (s *scorer) chanceOfWords(f int, value termID, shared uint64, a, b []tally)
 // holding counts the records of a group that have a term, as a value or a part of one.
 func (s *scorer) holding(id termID, group []tally) (n int) {
 	for _, t := range group {
-		if t.value == id || slices.Contains(s.terms[t.value].parts, id) {
+		if t.value == id || slices.Contains(s.partsOf(t.value), id) {
 			n += int(t.count)
 		}
 	}
@@ -310,7 +310,7 @@ func (s *scorer) wholeName(name, home int, findings []finding) bool {
 }
 
 func (s *scorer) fewestWords(found finding) int {
-	return max(min(len(s.terms[found.a].parts), len(s.terms[found.b].parts)), 1)
+	return max(min(len(s.partsOf(found.a)), len(s.partsOf(found.b))), 1)
 }
 
 // beyond is what a field's ratio adds to those of the fields that it repeats.

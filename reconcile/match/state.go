@@ -3,13 +3,17 @@ package match
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 )
 
 // A State is what a caller stores, by applying each [Change], to rebuild a linker.
 // The order of each list is free.
 type State struct {
-	Members   []Member
+	Members []Member
+	// More, if set, yields further members. Each is indexed as it comes, so they need not all be
+	// in memory together. Unlike that of the lists, their order may break ties between scores.
+	More      iter.Seq2[Member, error] `json:"-"`
 	Decisions []Decision
 	// Redirects serve only [Linker.Resolve] and [Linker.Members].
 	Redirects []Merge
@@ -35,16 +39,16 @@ func Restore(ctx context.Context, fields []Field, state State, options Options) 
 		return nil, err
 	}
 	for i, m := range state.Members {
-		if m.Entity == "" {
-			return nil, fmt.Errorf("%w: %s is in no entity", ErrInvalidRecord, m.Key)
+		if err := l.restoreEntity(slots[i], m); err != nil {
+			return nil, err
 		}
-		e := l.entities[m.Entity]
-		if e == nil {
-			e = &entity{id: m.Entity}
-			l.entities[m.Entity] = e
-		}
-		e.members, l.records[slots[i]].entity = append(e.members, slots[i]), e
 	}
+	if state.More != nil {
+		if err := l.restoreEach(ctx, state.More); err != nil {
+			return nil, err
+		}
+	}
+	l.finishLoading()
 	for _, e := range l.entities {
 		slices.Sort(e.members)
 	}
@@ -67,4 +71,36 @@ func Restore(ctx context.Context, fields []Field, state State, options Options) 
 		}
 	}
 	return l, nil
+}
+
+func (l *Linker) restoreEach(ctx context.Context, members iter.Seq2[Member, error]) error {
+	for m, err := range members {
+		if err != nil {
+			return err
+		}
+		if err := l.check(m.Record); err != nil {
+			return err
+		}
+		s, err := l.loadOne(ctx, m.Record)
+		if err != nil {
+			return err
+		}
+		if err := l.restoreEntity(s, m); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Linker) restoreEntity(s slot, m Member) error {
+	if m.Entity == "" {
+		return fmt.Errorf("%w: %s is in no entity", ErrInvalidRecord, m.Key)
+	}
+	e := l.entities[m.Entity]
+	if e == nil {
+		e = &entity{id: m.Entity}
+		l.entities[m.Entity] = e
+	}
+	e.members, l.records[s].entity = append(e.members, s), e
+	return nil
 }

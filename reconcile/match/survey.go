@@ -99,7 +99,7 @@ func (s *scorer) describesPeople() bool {
 // appendNeighbours appends the later records that have a rare contact or word of a name in common with a.
 func (s *scorer) appendNeighbours(others []slot, a slot) []slot {
 	add := func(id termID) {
-		if holders := s.terms[id].holders; len(holders) <= largestHome {
+		if holders := s.holdersOf(id); len(holders) <= largestHome {
 			for _, b := range holders {
 				if b > a {
 					others = append(others, b)
@@ -124,8 +124,8 @@ func (s *scorer) appendNeighbours(others []slot, a slot) []slot {
 func (s *scorer) sharedName(a, b slot) (rarest termID) {
 	for _, f := range s.names {
 		for _, word := range s.wordsOf(s.row(a)[f]) {
-			t := &s.terms[word]
-			rarer := rarest == missing || len(t.holders) < len(s.terms[rarest].holders)
+			t := s.term(word)
+			rarer := rarest == missing || int(t.holders.length) < s.frequency(rarest)
 			if rarer && t.isSpeltOut() && slices.Contains(s.wordsOf(s.row(b)[f]), word) {
 				rarest = word
 			}
@@ -139,17 +139,17 @@ func (s *scorer) sharedName(a, b slot) (rarest termID) {
 func (s *scorer) shareAPlace(a, b slot, name termID) bool {
 	const byChance = 0.1
 	for f, value := range s.row(a) {
-		t := &s.terms[value]
+		t := s.term(value)
 		if value != s.row(b)[f] || len(t.text) <= 2 || s.roles[f] == Name || s.roles[f] == Date {
 			continue
 		}
 		if slices.ContainsFunc(s.names, func(g int) bool { return slices.Contains(s.wordsOf(s.row(a)[g]), value) }) {
 			continue // a part of the name, in a column of its own
 		}
-		if s.roles[f].isContact() && len(t.holders) <= largestHome {
+		if s.roles[f].isContact() && int(t.holders.length) <= largestHome {
 			return true
 		}
-		others := max(len(t.holders)-4, 0) * (len(s.terms[name].holders) - 1)
+		others := max(int(t.holders.length)-4, 0) * (s.frequency(name) - 1)
 		if float64(others) <= byChance*float64(s.present[f]) {
 			return true
 		}
@@ -176,7 +176,7 @@ func (s *scorer) surveyPair(a, b slot) {
 		case Name:
 			level, whole := s.levelOf(f, a, b), s.meanWords(f) >= severalWords
 			renamed = renamed || level == Different || whole && (level == Most || level == Some)
-			partial = partial || level > Near || whole && s.terms[s.row(a)[f]].parts == nil
+			partial = partial || level > Near || whole && s.term(s.row(a)[f]).parts.length == 0
 		case Date, ID:
 			level := s.levelOf(f, a, b)
 			if s.isUnlistedFiller(f, s.row(a)[f]) || s.isUnlistedFiller(f, s.row(b)[f]) {

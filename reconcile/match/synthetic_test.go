@@ -3,96 +3,25 @@ package match_test
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/stocktake/stocktake/internal/testkit/madeup"
 	"github.com/stocktake/stocktake/reconcile/match"
 )
 
 // A world invents people and publications, and the ways they get written down.
-type world struct{ *rand.Rand }
+type world struct{ madeup.World }
 
-func newWorld(seed uint64) world { return world{rand.New(rand.NewPCG(seed, 1))} }
+func newWorld(seed uint64) world { return world{madeup.New(seed)} }
 
-func (w world) chance(p float64) bool { return w.Float64() < p }
-
-// word draws from a vocabulary in which a few words are common and most are rare.
-func (w world) word(vocabulary uint64, size int) string {
-	const flatten = 8
-	rank := uint64(flatten * math.Pow(float64(size)/flatten+1, w.Float64()))
-	spell := rand.New(rand.NewPCG(vocabulary, rank))
-	var word []byte
-	for range 2 + spell.IntN(3) {
-		word = append(word, "bcdfghjklmnprstvw"[spell.IntN(17)], "aeiou"[spell.IntN(5)])
-	}
-	return string(word)
-}
-
-func (w world) slip(text string) string {
-	if len(text) < 3 {
-		return text
-	}
-	b, at := []byte(text), 1+w.IntN(len(text)-2)
-	switch kind := w.IntN(3); {
-	case b[at] >= '0' && b[at] <= '9':
-		b[at] = byte('0' + w.IntN(10))
-	case kind == 0:
-		b[at], b[at+1] = b[at+1], b[at]
-	case kind == 1:
-		b = slices.Delete(b, at, at+1)
-	default:
-		b[at] = byte('a' + w.IntN(26))
-	}
-	return string(b)
-}
-
-func (w world) noisy(values []string, slips, gaps float64) []string {
-	out := slices.Clone(values)
-	for i := range out {
-		if w.chance(gaps) {
-			out[i] = ""
-		} else if w.chance(slips) {
-			out[i] = w.slip(out[i])
-		}
-	}
-	return out
-}
-
-const peopleFields = "given=name surname=name born=date street=address town=text postcode=code phone=phone email=email"
-
-func (w world) home() []string {
-	town := w.word(3, 2000)
-	return []string{
-		fmt.Sprintf("%d %s %s", 1+w.IntN(150), w.word(4, 20000), []string{"Street", "Road", "Lane"}[w.IntN(3)]),
-		town, fmt.Sprintf("%.3s%d", town, 10+w.IntN(30)), fmt.Sprintf("07%09d", w.IntN(1e9)),
-	}
-}
-
-// people makes households that share a home and mostly a surname. Each person has up to
-// so many records, spread in turn over the sources, and some have moved.
+// people spreads the rows of each person in turn over the sources.
 func (w world) people(n, household, copies int, sources ...string) *labelled {
-	set := &labelled{fields: fieldsOf(peopleFields)}
-	for person := 0; len(set.records) < n; {
-		home, family := w.home(), w.word(2, 100000)
-		for range 1 + w.IntN(household) {
-			given, surname := w.word(1, 3000), family
-			if w.chance(.2) {
-				surname = w.word(2, 100000)
-			}
-			born := fmt.Sprintf("%d-%02d-%02d", 1935+w.IntN(70), 1+w.IntN(12), 1+w.IntN(28))
-			email := fmt.Sprintf("%s.%s%d@%s.example", given, surname, w.IntN(100), w.word(5, 20))
-			person++
-			for i := range 1 + w.IntN(copies) {
-				values := slices.Concat([]string{given, surname, born}, home, []string{email})
-				if i > 0 && w.chance(.1) {
-					copy(values[3:], w.home())
-				}
-				set.add(sources[(person+i)%len(sources)], strconv.Itoa(person), w.noisy(values, .1, .12)...)
-			}
-		}
+	set := &labelled{fields: fieldsOf(madeup.PeopleFields)}
+	for row := range w.People(n, household, copies) {
+		set.add(sources[(row.Person+row.Copy)%len(sources)], strconv.Itoa(row.Person), row.Values...)
 	}
 	return set.hide()
 }
@@ -127,7 +56,7 @@ func (w world) papers(n int) (all []paper) {
 	for len(all) < n {
 		var team, topic []string
 		for range 5 {
-			team, topic = append(team, w.word(1, 3000)+" "+w.word(2, 100000)), append(topic, w.word(6, 8000))
+			team, topic = append(team, w.Word(1, 3000)+" "+w.Word(2, 100000)), append(topic, w.Word(6, 8000))
 		}
 		for range 1 + w.IntN(5) {
 			p := paper{venue: w.IntN(6), year: 1994 + w.IntN(10)}
@@ -135,13 +64,13 @@ func (w world) papers(n int) (all []paper) {
 				p.authors = append(p.authors, team[i])
 			}
 			for _, i := range w.Perm(5)[:1+w.IntN(3)] {
-				p.title = append(p.title, topic[i], []string{"of", "for", "in", "and"}[w.IntN(4)], w.word(6, 8000))
+				p.title = append(p.title, topic[i], []string{"of", "for", "in", "and"}[w.IntN(4)], w.Word(6, 8000))
 			}
 			all = append(all, p)
-			if w.chance(.04) {
+			if w.Chance(.04) {
 				p.venue, p.year = (p.venue+1)%6, p.year+1+w.IntN(2)
 				all = append(all, p)
-			} else if w.chance(.01) {
+			} else if w.Chance(.01) {
 				for i := range 4 {
 					all = append(all, paper{[]string{"editorial", "notes"}, p.authors[:1], 0, p.year + i})
 				}
@@ -160,22 +89,22 @@ func (w world) cite(p paper, second bool, sloppy float64) []string {
 			"Bulletin of Data Management", "International Conference on Management of Data", "Very Large Stores",
 			"Transactions on Storage Systems", "The International Journal on Very Large Stores", "Symposium on Principles of Querying",
 		}[p.venue]
-		if w.chance(.06) {
+		if w.Chance(.06) {
 			title = append(title, "extended", "abstract")
 		}
 	}
-	if initials := w.chance(2 * sloppy); initials || second && w.chance(.2) {
+	if initials := w.Chance(2 * sloppy); initials || second && w.Chance(.2) {
 		for i, author := range authors {
 			if initials || i == 0 {
 				authors[i] = author[:1] + "." + author[strings.IndexByte(author, ' '):]
 			}
 		}
 	}
-	if w.chance(sloppy) && len(authors) > 1 {
+	if w.Chance(sloppy) && len(authors) > 1 {
 		authors = authors[:len(authors)-1]
 	}
-	rest := w.noisy([]string{strings.Join(authors, ", "), venue, strconv.Itoa(p.year)}, sloppy/4, sloppy)
-	return append(w.noisy([]string{strings.Join(title, " ")}, .02+sloppy, 0), rest...)
+	rest := w.Noisy([]string{strings.Join(authors, ", "), venue, strconv.Itoa(p.year)}, sloppy/4, sloppy)
+	return append(w.Noisy([]string{strings.Join(title, " ")}, .02+sloppy, 0), rest...)
 }
 
 const paperFields = "title=text authors=name venue=text year=date"
@@ -184,10 +113,10 @@ const paperFields = "title=text authors=name venue=text year=date"
 func (w world) libraries(n int, sloppy float64) *labelled {
 	set := &labelled{fields: fieldsOf(paperFields)}
 	for i, p := range w.papers(n) {
-		if w.chance(.95) {
+		if w.Chance(.95) {
 			set.add("first", strconv.Itoa(i), w.cite(p, false, 0)...)
 		}
-		if w.chance(.85) {
+		if w.Chance(.85) {
 			set.add("second", strconv.Itoa(i), w.cite(p, true, sloppy)...)
 		}
 	}
@@ -199,7 +128,7 @@ func (w world) citations(n int) *labelled {
 	set := &labelled{fields: fieldsOf(paperFields)}
 	for i, p := range w.papers(n) {
 		for range int(math.Pow(80, w.Float64()*w.Float64())) {
-			set.add("cited", strconv.Itoa(i), w.cite(p, w.chance(.5), .2)...)
+			set.add("cited", strconv.Itoa(i), w.cite(p, w.Chance(.5), .2)...)
 		}
 	}
 	return set.hide()
@@ -237,7 +166,7 @@ func syntheticCases() []syntheticCase {
 		{"few-duplicates", func() *labelled {
 			set := w(6).people(5000, 4, 1, "a")
 			for i, r := range set.records[:100] {
-				r.Key.ID, r.Values = "again"+r.Key.ID, w(uint64(i)).noisy(r.Values, .1, .1)
+				r.Key.ID, r.Values = "again"+r.Key.ID, w(uint64(i)).Noisy(r.Values, .1, .1)
 				set.records, set.truth[r.Key] = append(set.records, r), set.truth[set.records[i].Key]
 			}
 			return set
@@ -281,7 +210,7 @@ func TestAccuracyOnShortFiles(t *testing.T) {
 // sharingValues makes people of whom so many were given one address, phone and id.
 func sharingValues(n, sharers int) *labelled {
 	set := newWorld(1).people(n, 2, 3, "a")
-	set.fields = fieldsOf(peopleFields + " account=id")
+	set.fields = fieldsOf(madeup.PeopleFields + " account=id")
 	for i := range set.records {
 		r := &set.records[i]
 		if r.Values = append(r.Values, ""); i < sharers {
@@ -301,7 +230,7 @@ func TestAnEntityOfManyRecords(t *testing.T) {
 	original := set.records[0]
 	for i := range 1000 {
 		key := match.Key{Source: "a", ID: fmt.Sprint("again", i)}
-		set.records, set.truth[key] = append(set.records, match.Record{Key: key, Values: w.noisy(original.Values, .05, .05)}), set.truth[original.Key]
+		set.records, set.truth[key] = append(set.records, match.Record{Key: key, Values: w.Noisy(original.Values, .05, .05)}), set.truth[original.Key]
 	}
 	set.check(t, .99, .95)
 }

@@ -80,12 +80,24 @@ func (l *Linker) Train(ctx context.Context) (Model, error) {
 		t.estimateDependence()
 		t.findCleanSources()
 	}
-	l.scorer = t.scorer
-	l.prior = l.scorer.model.prior(len(slots))
-	for i := range l.sources {
-		l.sources[i].clean = slices.Contains(l.scorer.model.Clean, l.sources[i].name)
-	}
+	l.use(t.scorer)
 	return l.Model(), nil
+}
+
+// SetModel uses the given weights from now on. Clusters stay as they are until [Linker.Relink].
+func (l *Linker) SetModel(model Model) error {
+	if err := model.weights.check(l.fields); err != nil {
+		return err
+	}
+	l.use(newScorer(l.index, model.weights))
+	return nil
+}
+
+func (l *Linker) use(s *scorer) {
+	l.scorer, l.prior = s, s.model.prior(l.Len())
+	for i := range l.sources {
+		l.sources[i].clean = slices.Contains(s.model.Clean, l.sources[i].name)
+	}
 }
 
 func (t *trainer) sample(slots []slot) {
@@ -219,10 +231,10 @@ func (t *trainer) estimateMatches() {
 // strangersWith is the expected number of records of other entities with an anchor's value.
 func (t *trainer) strangersWith(a anchor, f int) float64 {
 	value := t.index.row(a.slot)[f]
-	if value == missing || len(t.index.terms[value].holders) == 1 {
+	if value == missing || t.index.frequency(value) == 1 {
 		return 0
 	}
-	n := float64(len(t.index.terms[value].holders) - 1)
+	n := float64(t.index.frequency(value) - 1)
 	for _, p := range a.pairs {
 		if p.match > 0 && t.index.row(p.other)[f] == value {
 			n -= p.match

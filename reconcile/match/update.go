@@ -32,10 +32,11 @@ func (l *Linker) Put(records ...Record) (Change, error) {
 	u := l.newUpdate()
 	var changed []slot
 	for _, r := range records {
-		s, known := l.byKey[r.Key]
+		s, known := l.find(r.Key)
 		switch {
 		case !known:
-			s = l.insert(r)
+			s = l.newSlot(r.Key)
+			l.index.add(s, r.Values)
 		case l.holds(s, r.Values):
 			u.named = append(u.named, s)
 			continue
@@ -45,7 +46,7 @@ func (l *Linker) Put(records ...Record) (Change, error) {
 		}
 		u.named, changed, u.leaving[s] = append(u.named, s), append(changed, s), true
 	}
-	l.prior = l.scorer.model.prior(len(l.byKey))
+	l.prior = l.scorer.model.prior(l.byKey.length)
 	for _, s := range changed {
 		u.includeSimilar(s)
 	}
@@ -55,7 +56,7 @@ func (l *Linker) Put(records ...Record) (Change, error) {
 // holds reports whether a record already has these values, once normalised.
 func (l *Linker) holds(s slot, values []string) bool {
 	for f, id := range l.index.row(s) {
-		if l.index.terms[id].text != l.fields[f].evidenceIn(values[f]) {
+		if l.index.term(id).text != l.fields[f].evidenceIn(values[f]) {
 			return false
 		}
 	}
@@ -99,7 +100,7 @@ func (l *Linker) Relink(ctx context.Context) (Change, error) {
 }
 
 func (u *update) remove(key Key) {
-	s, ok := u.byKey[key]
+	s, ok := u.find(key)
 	if !ok {
 		return
 	}
@@ -110,9 +111,9 @@ func (u *update) remove(key Key) {
 	}
 	e := u.records[s].entity
 	e.members = slices.DeleteFunc(e.members, func(member slot) bool { return member == s })
-	delete(u.byKey, key)
+	u.byKey.remove(u.hashOf(key), s)
 	u.records[s], u.free = stored{}, append(u.free, s)
-	u.prior = u.scorer.model.prior(len(u.byKey))
+	u.prior = u.scorer.model.prior(u.byKey.length)
 	u.change.Removed = append(u.change.Removed, key)
 }
 
@@ -155,7 +156,7 @@ func (u *update) includeSimilar(s slot) {
 func (u *update) includeTied(s slot, followed map[termID]bool) {
 	u.includeSharers(s, followed)
 	for key := range u.decisions[u.records[s].key] {
-		if other, ok := u.byKey[key]; ok {
+		if other, ok := u.find(key); ok {
 			u.include(other)
 		}
 	}
@@ -165,7 +166,7 @@ func (u *update) includeSharers(s slot, followed map[termID]bool) {
 	for _, f := range u.ids {
 		id := u.index.row(s)[f]
 		// One more than the limit: this record may be the one that crosses it.
-		if holders := u.index.terms[id].holders; !followed[id] && len(holders) <= MaxSharedID+len(u.named)+1 {
+		if holders := u.index.holdersOf(id); !followed[id] && len(holders) <= MaxSharedID+len(u.named)+1 {
 			followed[id] = true
 			for _, other := range holders {
 				u.include(other)
@@ -174,8 +175,10 @@ func (u *update) includeSharers(s slot, followed map[termID]bool) {
 	}
 }
 
-// finish clusters the given records with the entities included, and all that are tied to them.
-func (u *update) finish(changed []slot) Change {
+func (u *update) finish(changed []slot) Change { return u.apply(u.cluster(changed)) }
+
+// cluster clusters the given records with the entities included, and all that are tied to them.
+func (u *update) cluster(changed []slot) *clustering {
 	slots, followed, done := slices.Clone(changed), map[termID]bool{}, map[*entity]bool{}
 	for next := 0; next < len(slots) || len(done) < len(u.around); {
 		for ; next < len(slots); next++ {
@@ -190,11 +193,11 @@ func (u *update) finish(changed []slot) Change {
 	slices.Sort(slots)
 	c := u.newClustering(slices.Compact(slots))
 	_ = c.run(context.Background()) // it fails only when its context ends
-	return u.apply(c)
+	return c
 }
 
 func (l *Linker) slotOf(key Key) (slot, error) {
-	s, ok := l.byKey[key]
+	s, ok := l.find(key)
 	if !ok {
 		return 0, fmt.Errorf("%w: %s", ErrUnknownRecord, key)
 	}

@@ -13,14 +13,14 @@ const digits = "0123456789"
 // compareWords compares names, text and addresses alike, so that it matters little
 // which of these types a column was given.
 func (x *index) compareWords(a, b termID) comparison {
-	ta, tb := &x.terms[a], &x.terms[b]
-	if ta.parts == nil && tb.parts == nil {
+	ta, tb := x.term(a), x.term(b)
+	if ta.parts.length == 0 && tb.parts.length == 0 {
 		return comparison{level: compareWord(ta, tb)}
 	}
-	wordsA, wordsB := ta.parts, tb.parts
-	if wordsA == nil {
+	wordsA, wordsB := x.parts.get(ta.parts), x.parts.get(tb.parts)
+	if len(wordsA) == 0 {
 		wordsA = []termID{a}
-	} else if wordsB == nil {
+	} else if len(wordsB) == 0 {
 		wordsB = []termID{b}
 	}
 	al := x.align(wordsA, wordsB)
@@ -62,7 +62,7 @@ func compareWord(a, b *term) Level {
 	switch prefix := commonPrefix(a.text, b.text); {
 	case len(b.text) >= 3 && a.within(b, 1):
 		return Near
-	case prefix == len(a.text), a.formal == b.formal:
+	case prefix == len(a.text), a.sameName(b):
 		return Within
 	case len(b.text) >= 6 && a.within(b, 2):
 		return Most
@@ -89,7 +89,7 @@ func sameDigits(a, b string) bool {
 // hasNumber reports whether an unpaired word has a digit.
 func (x *index) hasNumber(words []termID, paired uint64) bool {
 	for i, word := range words {
-		if paired>>i&1 == 0 && x.terms[word].hasDigit() {
+		if paired>>i&1 == 0 && x.term(word).hasDigit() {
 			return true
 		}
 	}
@@ -113,7 +113,7 @@ func (x *index) align(a, b []termID) (al alignment) {
 			for j := 0; j < len(b) && al.inA>>i&1 == 0; j++ {
 				if al.inB>>j&1 == 0 && fits(wordA, b[j]) {
 					al.inA, al.inB = al.inA|1<<i, al.inB|1<<j
-					al.solid = al.solid || min(len(x.terms[wordA].text), len(x.terms[b[j]].text)) > 1
+					al.solid = al.solid || min(len(x.term(wordA).text), len(x.term(b[j]).text)) > 1
 				}
 			}
 		}
@@ -121,7 +121,7 @@ func (x *index) align(a, b []termID) (al alignment) {
 	for i, word := range a {
 		for j := range b {
 			if b[j] == word && al.inB>>j&1 == 0 {
-				al.inA, al.inB, al.solid = al.inA|1<<i, al.inB|1<<j, al.solid || len(x.terms[word].text) > 1
+				al.inA, al.inB, al.solid = al.inA|1<<i, al.inB|1<<j, al.solid || len(x.term(word).text) > 1
 				break
 			}
 		}
@@ -130,12 +130,12 @@ func (x *index) align(a, b []termID) (al alignment) {
 	if bits.OnesCount64(al.inA) == min(len(a), len(b)) && al.solid {
 		return al
 	}
-	pair(func(a, b termID) bool { return misspelt(&x.terms[a], &x.terms[b]) })
+	pair(func(a, b termID) bool { return misspelt(x.term(a), x.term(b)) })
 	if x.pairAcronyms(a, b, &al.inA, &al.inB) || x.pairAcronyms(b, a, &al.inB, &al.inA) {
 		al.solid = true
 	}
 	if al.solid {
-		pair(func(a, b termID) bool { return shortened(&x.terms[a], &x.terms[b]) })
+		pair(func(a, b termID) bool { return shortened(x.term(a), x.term(b)) })
 	}
 	return al
 }
@@ -145,13 +145,13 @@ func (x *index) align(a, b []termID) (al alignment) {
 func (x *index) pairAcronyms(short, long []termID, inShort, inLong *uint64) (solid bool) {
 	const byChance = 3
 	for i, word := range short {
-		letters := x.terms[word].text
-		if len(letters) > len(long) || len(letters) < 2 || *inShort>>i&1 != 0 || x.terms[word].hasDigit() {
+		letters := x.term(word).text
+		if len(letters) > len(long) || len(letters) < 2 || *inShort>>i&1 != 0 || x.term(word).hasDigit() {
 			continue
 		}
 		for start := 0; start+len(letters) <= len(long); start++ {
 			n := 0
-			for n < len(letters) && *inLong>>(start+n)&1 == 0 && x.terms[long[start+n]].text[0] == letters[n] {
+			for n < len(letters) && *inLong>>(start+n)&1 == 0 && x.term(long[start+n]).text[0] == letters[n] {
 				n++
 			}
 			if n == len(letters) {
@@ -179,7 +179,7 @@ func shortened(a, b *term) bool {
 	if a.text == "i" && b.isMarker() { // Part I is not short for Part II
 		return false
 	}
-	return a.formal == b.formal || a.text[0] == b.text[0] && strings.HasPrefix(b.text, a.text) && !a.isMarker() && !b.hasDigit()
+	return a.sameName(b) || a.text[0] == b.text[0] && strings.HasPrefix(b.text, a.text) && !a.isMarker() && !b.hasDigit()
 }
 
 // isMarker reports whether a word is a number, which tells apart Part 1 from Part 2
@@ -191,7 +191,7 @@ func (t *term) isMarker() bool {
 // hasMarker reports whether an unpaired word is a number or an initial.
 func (x *index) hasMarker(words []termID, paired uint64) bool {
 	for i, word := range words {
-		if t := &x.terms[word]; paired>>i&1 == 0 && (len(t.text) <= 2 || t.isMarker()) {
+		if t := x.term(word); paired>>i&1 == 0 && (len(t.text) <= 2 || t.isMarker()) {
 			return true
 		}
 	}
@@ -200,7 +200,7 @@ func (x *index) hasMarker(words []termID, paired uint64) bool {
 
 func (x *index) length(words []termID, set uint64) (n int) {
 	for ; set != 0; set &= set - 1 {
-		n += len(x.terms[words[bits.TrailingZeros64(set)]].text)
+		n += len(x.term(words[bits.TrailingZeros64(set)]).text)
 	}
 	return n
 }

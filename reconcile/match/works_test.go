@@ -47,10 +47,10 @@ func (w world) cited(papers []paper, copies int, misdated float64) *labelled {
 	for i, p := range papers {
 		for range copies {
 			written := p
-			if w.chance(misdated) {
+			if w.Chance(misdated) {
 				written.year++
 			}
-			set.add("cited", strconv.Itoa(i), w.cite(written, w.chance(.5), .1)...)
+			set.add("cited", strconv.Itoa(i), w.cite(written, w.Chance(.5), .1)...)
 		}
 	}
 	return set.hide()
@@ -70,7 +70,7 @@ func (w world) catalogued(papers []paper, first, second string) *labelled {
 func (w world) venueFirst(n int) *labelled {
 	set := &labelled{fields: fieldsOf("authors=name venue=text title=text year=date")}
 	for i, p := range w.papers(n) {
-		subject := w.word(11, 400)
+		subject := w.Word(11, 400)
 		for range 1 + w.IntN(3) {
 			values := w.cite(p, false, .1)
 			venue := w.pick("Annals of " + subject + " research|Proc " + subject[:3] + " conf|Intl meeting, " + subject)
@@ -84,14 +84,14 @@ func (w world) venueFirst(n int) *labelled {
 func (w world) splitBirths(n int) *labelled {
 	set := &labelled{fields: fieldsOf("given=name surname=name year=code month=code day=code")}
 	for i := range n {
-		person := strings.Fields(fmt.Sprint(w.word(1, 3000), " ", w.word(2, 100000), " ", 1925+w.IntN(75), 1+w.IntN(12), 1+w.IntN(28)))
+		person := strings.Fields(fmt.Sprint(w.Word(1, 3000), " ", w.Word(2, 100000), " ", 1925+w.IntN(75), 1+w.IntN(12), 1+w.IntN(28)))
 		set.add("a", strconv.Itoa(i), person...)
 		if i%5 == 0 {
 			again, f := slices.Clone(person), w.IntN(2)
-			if w.chance(.06) {
+			if w.Chance(.06) {
 				again[2] = again[2][:3] + strconv.Itoa(w.IntN(10))
 			} else {
-				again[f] = w.slip(again[f])
+				again[f] = w.Slip(again[f])
 			}
 			set.add("a", strconv.Itoa(i), again...)
 		}
