@@ -3,6 +3,7 @@ package federation
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -38,7 +39,8 @@ func matchFields(d record.Domain) (fields []match.Field) {
 
 // PutDomain defines a domain, or its next version if the fields differ from those of the latest.
 // Adaptors stay on their version until they are changed. If the key fields change, every row is
-// matched again; a new key field has values after the next scan.
+// matched again, as by [Hub.Retrain]; if that is stopped, the same call or the next scan finishes
+// it. A new key field has values after the next scan.
 //
 // See [catalog.Version] for read, which is the number of the latest version, or [catalog.NoVersion].
 func (h *Hub) PutDomain(ctx context.Context, name string, fields []record.Field, read ...catalog.Version) (record.Domain, error) {
@@ -46,6 +48,7 @@ func (h *Hub) PutDomain(ctx context.Context, name string, fields []record.Field,
 	for i := range d.Fields {
 		d.Fields[i].Type = cmp.Or(d.Fields[i].Type, record.Text)
 	}
+	var rekeying bool
 	err := h.update(ctx, commit, func(w *work) error {
 		if err := cmp.Or(w.tx.Require(ctx, catalog.ManageRecords), d.Check()); err != nil {
 			return err
@@ -62,8 +65,9 @@ func (h *Hub) PutDomain(ctx context.Context, name string, fields []record.Field,
 			return err
 		}
 		if exists && slices.Equal(all.latest().Fields, d.Fields) {
-			d = all.latest()
-			return nil
+			now, _, err := heads.Get(ctx, w.tx, name)
+			d, rekeying = all.latest(), now.Rekeying != 0
+			return err
 		}
 		d.Version, d.Created = len(all)+1, w.tx.Now
 		w.tx.Audit("domain.put", d.String(), "")
@@ -79,31 +83,18 @@ func (h *Hub) PutDomain(ctx context.Context, name string, fields []record.Field,
 		if err := w.enter(ctx, name); err != nil {
 			return err
 		}
-		return w.rekey(ctx)
+		models.Remove(w.tx, name)
+		w.head.Version++ // which no journal entry leads to, so every process builds a new linker
+		w.head.TrainedOn, w.head.Rekeying, rekeying = 0, d.Version, true
+		return nil
 	})
-	return d, err
-}
-
-// rekey forgets the values of what are key fields no longer, and matches every row again.
-func (w *work) rekey(ctx context.Context) error {
-	for name := range w.adaptors {
-		err := w.eachLink(ctx, name, func(l *link) error {
-			for i := range l.cells {
-				if _, isKey := w.key(l.cells[i].field); !isKey {
-					l.cells[i].value = ""
-				}
-			}
-			w.putLink(l)
-			return nil
-		})
-		if err != nil {
-			return err
-		}
+	if err != nil || !rekeying {
+		return d, err
 	}
-	models.Remove(w.tx, w.domain)
-	w.head.Version++ // which no journal entry leads to, so every process builds a new linker
-	w.head.TrainedOn = 0
-	return w.relink(ctx)
+	if err := h.retrain(ctx, name); err != nil {
+		return d, fmt.Errorf("%s is stored, but not all its rows are matched again: repeat the change to finish it: %w", d, err)
+	}
+	return d, nil
 }
 
 // Domains returns all domains, ordered by name.
@@ -157,21 +148,5 @@ func (h *Hub) RemoveDomain(ctx context.Context, name string) error {
 		models.Remove(w.tx, name)
 		w.tx.Audit("domain.remove", name, "")
 		return cmp.Or(w.tx.RemoveEntries(ctx, string(journal)+name+"/"), removeRules(ctx, w.tx, func(r record.Rule) bool { return r.Domain == name }))
-	})
-}
-
-// Retrain fits the weights of a domain's scores to its rows, and matches them all again. Ids
-// stay where they can, and people's decisions hold. A scan does this whenever the rows have
-// doubled.
-func (h *Hub) Retrain(ctx context.Context, domain string) error {
-	return h.update(ctx, commit, func(w *work) error {
-		if err := w.tx.Require(ctx, catalog.ManageRecords); err != nil {
-			return err
-		}
-		if err := w.enter(ctx, domain); err != nil {
-			return err
-		}
-		w.tx.Audit("domain.retrain", domain, "")
-		return w.relink(ctx)
 	})
 }

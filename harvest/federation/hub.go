@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
@@ -19,7 +20,7 @@ import (
 type Options struct {
 	// Drivers are the kinds of system that it can reach. Events need none.
 	Drivers []Driver
-	// PageSize is how many rows a scan reads and commits at a time. The default is 10,000.
+	// PageSize is how many rows a scan reads and commits at a time. The default is 5,000.
 	PageSize int
 	// Lease is how long a process that dies while delivering holds up that adaptor's outbox. One
 	// write may take up to two thirds of it. The default is 30 seconds.
@@ -36,15 +37,22 @@ type Hub struct {
 	options   Options
 
 	// turn is held while linkers, which are by domain, is in use.
-	turn    chan struct{}
+	turn    gate
 	linkers map[string]*cache
+	// building has a gate for each domain, held while its linker is made.
+	building sync.Map
+	// trying is held by a dry run, since each may build a linker of its own.
+	trying gate
 }
 
 // New returns a hub that uses the harvester's catalogue, keyring and allowed folders.
 func New(h *harvest.Harvester, options Options) *Hub {
-	options.PageSize = cmp.Or(options.PageSize, 10_000)
+	options.PageSize = cmp.Or(options.PageSize, sliceRows)
 	options.Lease = cmp.Or(options.Lease, 30*time.Second)
-	return &Hub{harvester: h, shared: harvesting.Of(h), catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), options: options, turn: make(chan struct{}, 1), linkers: map[string]*cache{}}
+	return &Hub{
+		harvester: h, shared: harvesting.Of(h), catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), options: options,
+		turn: make(gate, 1), trying: make(gate, 1), linkers: map[string]*cache{},
+	}
 }
 
 // Drivers describes the drivers that the hub was given.

@@ -193,9 +193,8 @@ func (w *work) withdrawMerges(ctx context.Context, id record.RowLinkID) error {
 
 func (w *work) withdraw(ctx context.Context, decisions []match.Decision) (err error) {
 	for i := 0; i < len(decisions) && err == nil; i++ {
-		_, err = w.decide(ctx, nil, func(l *match.Linker) (match.Change, error) {
-			return l.Decide(match.Decision{Pair: decisions[i].Pair, Verdict: match.Withdrawn})
-		})
+		withdrawn := match.Decision{Pair: decisions[i].Pair, Verdict: match.Withdrawn}
+		_, err = w.takeStep(ctx, step{Decide: &withdrawn}, nil, nil)
 	}
 	return err
 }

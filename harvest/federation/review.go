@@ -72,7 +72,7 @@ func (b books) reviews(ctx context.Context, after string, limit int) (page []rec
 
 // asSteward runs a decision about some links, for an actor who may decide for the zone of each.
 // It returns the record that the first is then in.
-func (h *Hub) asSteward(ctx context.Context, action string, ids []record.RowLinkID, call func(*match.Linker) (match.Change, error)) (r record.Entity, err error) {
+func (h *Hub) asSteward(ctx context.Context, action string, ids []record.RowLinkID, decision step) (r record.Entity, err error) {
 	unknown := catalog.Errorf(catalog.ErrNotFound, "there is no such link: its row may have gone")
 	err = h.update(ctx, commit, func(w *work) error {
 		if err := w.tx.Require(ctx, catalog.ViewRecords, catalog.ReviewRecords); err != nil {
@@ -98,7 +98,7 @@ func (h *Hub) asSteward(ctx context.Context, action string, ids []record.RowLink
 			return cmp.Or(err, unknown)
 		}
 		was := w.links[ids[0]].record
-		change, err := w.decide(ctx, nil, call)
+		change, err := w.takeStep(ctx, decision, nil, nil)
 		if err == nil {
 			err = w.dropParted(ctx, change)
 		}
@@ -132,28 +132,21 @@ func (w *work) dropParted(ctx context.Context, change match.Change) error {
 // confirms a scored link so that changes are routed along it, and undoes a split. It needs a
 // steward of both zones, and fails with [catalog.ErrConflict] if a unique id says otherwise.
 func (h *Hub) Merge(ctx context.Context, a, b record.RowLinkID) (record.Entity, error) {
-	return h.asSteward(ctx, "record.merge", []record.RowLinkID{a, b}, func(l *match.Linker) (match.Change, error) {
-		return l.Merge(matchKey(a), matchKey(b))
-	})
+	pair := match.Pair{A: matchKey(a), B: matchKey(b)}
+	return h.asSteward(ctx, "record.merge", []record.RowLinkID{a, b}, step{Merge: &pair})
 }
 
 // Reject says, for good, that two rows describe different entities. It needs a steward of both zones.
 func (h *Hub) Reject(ctx context.Context, a, b record.RowLinkID) error {
-	_, err := h.asSteward(ctx, "record.reject", []record.RowLinkID{a, b}, func(l *match.Linker) (match.Change, error) {
-		return l.Decide(match.Decision{Pair: match.Pair{A: matchKey(a), B: matchKey(b)}, Verdict: match.NotSame})
-	})
+	decision := match.Decision{Pair: match.Pair{A: matchKey(a), B: matchKey(b)}, Verdict: match.NotSame}
+	_, err := h.asSteward(ctx, "record.reject", []record.RowLinkID{a, b}, step{Decide: &decision})
 	return err
 }
 
 // Split takes a row out of its record for good, and returns its new one. The other rows keep the
 // id. It needs a steward of the row's zone.
 func (h *Hub) Split(ctx context.Context, id record.RowLinkID) (record.Entity, error) {
-	return h.asSteward(ctx, "record.split", []record.RowLinkID{id}, func(l *match.Linker) (match.Change, error) {
-		if entity, _ := l.Entity(matchKey(id)); len(l.Members(entity)) == 1 {
-			return match.Change{}, catalog.Errorf(catalog.ErrConflict, "that row is the only one in its record")
-		}
-		return l.Split(matchKey(id))
-	})
+	return h.asSteward(ctx, "record.split", []record.RowLinkID{id}, step{Split: id})
 }
 
 // Erase removes a record with its links, key fields, reviews, decisions, redirects and waiting
@@ -187,7 +180,7 @@ func (h *Hub) Erase(ctx context.Context, id record.EntityID) error {
 			w.touch(&link{id: erased, erased: true})
 		}
 		w.tx.Audit("record.erase", string(id), fmt.Sprintf("%d links", len(links)))
-		_, err = w.decide(ctx, []record.EntityID{id}, func(l *match.Linker) (match.Change, error) { return l.Erase(matchKeys(links)...), nil })
+		_, err = w.takeStep(ctx, step{Erase: links}, nil, []record.EntityID{id})
 		return err
 	})
 }

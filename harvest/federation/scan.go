@@ -63,6 +63,8 @@ func (h *Hub) Scan(ctx context.Context, name string, options ScanOptions) (Scann
 	}
 	if err != nil {
 		s.fail(ctx, err)
+	} else if s.needsTraining && !options.DryRun {
+		err = h.retrain(ctx, s.adaptor.Domain)
 	}
 	return s.result, err
 }
@@ -82,6 +84,8 @@ type scan struct {
 	// rows wait to be committed, and counted says how many of those scanned have been.
 	rows    []sighting
 	counted int
+	// needsTraining is set by a scan that reached its end.
+	needsTraining bool
 }
 
 func cursorLabel(adaptor string) string { return string(progresses) + adaptor }
@@ -285,44 +289,91 @@ func (s *scan) absent(ctx context.Context) (ids []record.RowLinkID, err error) {
 	return ids, err
 }
 
+// gone returns, of the links that the scan did not see, those that nothing has touched since it began.
+func (s *scan) gone(ctx context.Context, b *books, absent []record.RowLinkID) (gone []*link, err error) {
+	err = b.loadLinks(ctx, absent...)
+	for _, id := range absent {
+		if l := b.links[id]; l != nil && l.touched <= s.started {
+			gone = append(gone, l)
+		}
+	}
+	return gone, err
+}
+
+// countLost counts the rows that have gone though nobody meant them to.
+func (s *scan) countLost(ctx context.Context, absent []record.RowLinkID) (lost int, err error) {
+	for page := range slices.Chunk(absent, readPage) {
+		err := s.hub.readBooks(ctx, s.adaptor.Domain, func(b *books) error {
+			gone, err := s.gone(ctx, b, page)
+			for _, l := range gone {
+				lost += count(!l.erased && !l.deleting)
+			}
+			return err
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	return lost, nil
+}
+
+func (s *scan) takeAbsent(ctx context.Context, in *intake, absent []record.RowLinkID) error {
+	gone, err := s.gone(ctx, &in.books, absent)
+	if err != nil {
+		return err
+	}
+	// Rows of where the adaptor used to point were not deleted.
+	in.routing = in.routing && !in.from.now.Moved
+	return in.takeDeletes(ctx, gone)
+}
+
+// end judges the loss as a whole, and then unlinks it a slice at a time.
 func (s *scan) end(ctx context.Context) error {
 	absent, err := s.absent(ctx)
 	if err != nil {
 		return err
 	}
-	return s.commit(ctx, func(in *intake) error {
-		now := &in.from.now
-		if err := in.loadLinks(ctx, absent...); err != nil {
-			return err
+	lost, err := s.countLost(ctx, absent)
+	if err != nil {
+		return err
+	}
+	// A lost grant, a truncated export or a reload half done looks just like this.
+	suspect := s.adaptor.now.Discovered && (lost >= fewestHeld && 2*lost > s.adaptor.now.Links || lost > 0 && len(s.seen) == 0)
+	held, unlogged := suspect && !s.options.AcceptLoss, suspect && s.options.AcceptLoss
+	if held {
+		absent = nil
+	}
+	for last := false; !last; unlogged = false {
+		slice := absent
+		if last = len(absent) <= s.hub.options.PageSize || s.options.DryRun; !last {
+			slice, absent = absent[:s.hub.options.PageSize], absent[s.hub.options.PageSize:]
 		}
-		var gone []*link
-		lost := 0
-		for _, id := range absent {
-			if l := in.links[id]; l != nil && l.touched <= s.started {
-				gone, lost = append(gone, l), lost+count(!l.erased && !l.deleting)
+		err := s.commit(ctx, func(in *intake) error {
+			if unlogged {
+				in.tx.Audit("adaptor.accept-loss", in.from.Name, fmt.Sprintf("%d rows", lost))
 			}
-		}
-		// A lost grant, a truncated export or a reload half done looks just like this.
-		suspect := lost >= fewestHeld && 2*lost > s.adaptor.now.Links || lost > 0 && len(s.seen) == 0
-		if suspect && now.Discovered && !s.options.AcceptLoss {
-			now.LastScan.Absent, gone = lost, nil
-		} else if suspect && now.Discovered {
-			in.tx.Audit("adaptor.accept-loss", in.from.Name, fmt.Sprintf("%d rows", lost))
-		}
-		// Rows of where the adaptor used to point were not deleted.
-		in.routing, now.Moved = in.routing && !now.Moved, now.Moved && (s.result.Resumed || now.LastScan.Absent > 0)
-		if err := in.takeDeletes(ctx, gone); err != nil {
+			if err := s.takeAbsent(ctx, in, slice); err != nil || !last {
+				return err
+			}
+			s.complete(in, lost*count(held))
+			return nil
+		})
+		if err != nil {
 			return err
 		}
-		if !now.Discovered {
-			in.tx.Audit("adaptor.discover", in.from.Name, fmt.Sprintf("%d rows", s.result.Scanned))
-		}
-		now.Discovered, now.Cursor, now.LastScan.Status = true, nil, record.ScanComplete
-		if in.head.Links >= max(fewestToTrain, 2*in.head.TrainedOn) && !s.options.DryRun {
-			return in.relink(ctx)
-		}
-		return nil
-	})
+	}
+	return nil
+}
+
+// complete notes that the scan is over, and that it left so many absent rows linked.
+func (s *scan) complete(in *intake, held int) {
+	now := &in.from.now
+	if !now.Discovered {
+		in.tx.Audit("adaptor.discover", in.from.Name, fmt.Sprintf("%d rows", s.result.Scanned))
+	}
+	now.Moved = now.Moved && (s.result.Resumed || held > 0)
+	now.Discovered, now.Cursor, now.LastScan.Status, now.LastScan.Absent = true, nil, record.ScanComplete, held
+	s.needsTraining = in.head.needsTraining()
 }
 
 // fail notes why the scan ended early, unless another has taken its place.

@@ -40,6 +40,8 @@ type head struct {
 	Reviews int    `json:"reviews"`
 	// TrainedOn is how many links there were when the weights were fitted.
 	TrainedOn int `json:"trained_on"`
+	// Rekeying is the version of the domain that changed its key fields, until every link is matched again.
+	Rekeying int `json:"rekeying,omitempty"`
 }
 
 // A link is what is known of one row.

@@ -3,6 +3,7 @@ package federation
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -18,6 +19,8 @@ type work struct {
 	books
 	hub *Hub
 	tx  *engine.Tx
+	// A dry run has a linker of its own. Other work makes one only if mayBuild is set.
+	dryRun, mayBuild bool
 
 	storedHead      head
 	storedProgress  map[string]progress
@@ -32,31 +35,52 @@ type work struct {
 // commit says that an update is no dry run.
 const commit = false
 
-// update runs fn, which calls [work.enter] before it uses the books.
-func (h *Hub) update(ctx context.Context, dryRun bool, fn func(*work) error) (err error) {
-	select {
-	case h.turn <- struct{}{}:
-	case <-ctx.Done():
-		return context.Cause(ctx)
+// buildsOutside is how often a write has its linker made or caught up outside the turn to write. If
+// other processes outrun it every time, it builds one in the turn, so that it does get done.
+const buildsOutside = 3
+
+// update runs fn, which calls [work.enter] before it uses the books. It may run fn more than once,
+// so that must change nothing outside the work before its last use of the linker.
+func (h *Hub) update(ctx context.Context, dryRun bool, fn func(*work) error) error {
+	for attempt := 0; ; attempt++ {
+		w := &work{
+			hub: h, dryRun: dryRun, mayBuild: attempt == buildsOutside,
+			changedLinks: map[record.RowLinkID][]mark{}, changedEntities: map[record.EntityID]bool{},
+		}
+		if err := w.transact(ctx, fn); !errors.Is(err, errNoLinker) {
+			return err
+		}
+		if err := h.withLinker(ctx, w.domain, func(*cache) error { return nil }); err != nil {
+			return err
+		}
 	}
-	defer func() { <-h.turn }()
-	w := &work{hub: h, changedLinks: map[record.RowLinkID][]mark{}, changedEntities: map[record.EntityID]bool{}}
-	transact := h.core.Update
-	if dryRun {
-		transact = h.core.Try
-	}
-	err = transact(ctx, func(tx *engine.Tx) error {
+}
+
+func (w *work) transact(ctx context.Context, fn func(*work) error) error {
+	h := w.hub
+	run := func(tx *engine.Tx) error {
 		w.tx = tx
 		if err := fn(w); err != nil {
 			return err
 		}
 		return w.flush()
-	})
-	// A linker that is ahead of the store is thrown away.
-	if w.cache != nil && (!w.stepped || err == nil && !dryRun) {
-		h.linkers[w.domain] = w.cache
 	}
-	return err
+	if w.dryRun {
+		return h.trying.hold(ctx, func() error { return h.core.Try(ctx, run) })
+	}
+	return h.turn.hold(ctx, func() (err error) {
+		committed := false
+		defer func() {
+			if w.stepped && !committed { // it is ahead of the store
+				delete(h.linkers, w.domain)
+			} else if w.cache != nil {
+				h.linkers[w.domain] = w.cache
+			}
+		}()
+		err = h.core.Update(ctx, run)
+		committed = err == nil
+		return err
+	})
 }
 
 // enter opens the books of a domain.

@@ -57,9 +57,15 @@ func (driver) Parse(url string) (connector.Config, error) {
 type session struct {
 	columns  []federation.Column
 	fields   []match.Field
-	records  []match.Record
+	rows     []row
 	warnings []string
 }
+
+// A row has its values in one string, which takes half the memory of a list.
+type row struct{ id, values string }
+
+// between is in no value, since the reader refuses a file that has it.
+const between = "\x00"
 
 func (driver) Open(_ context.Context, table federation.Table) (federation.Session, error) {
 	path, s := table.Config.Settings[settingPath], &session{columns: table.Columns}
@@ -84,9 +90,10 @@ func (driver) Open(_ context.Context, table federation.Table) (federation.Sessio
 	}
 	defer file.Close()
 	reader := matchcsv.NewReader(table.IDColumn, s.fields)
+	var records []match.Record
 	var warnings []matchcsv.Warning
 	if err = reader.Read(path, file); err == nil {
-		s.records, warnings, err = reader.Finish()
+		records, warnings, err = reader.Finish()
 	}
 	if err != nil {
 		return nil, errors.New(withoutValues(err.Error(), names))
@@ -99,10 +106,14 @@ func (driver) Open(_ context.Context, table federation.Table) (federation.Sessio
 	}
 	for i, c := range s.columns {
 		if c.Field.Type == record.Decimal || c.Field.Type == record.Integer {
-			settleNumbers(s.records, i)
+			settleNumbers(records, i)
 		}
 	}
-	slices.SortFunc(s.records, func(a, b match.Record) int { return strings.Compare(a.Key.ID, b.Key.ID) })
+	s.rows = make([]row, len(records))
+	for i, r := range records {
+		s.rows[i] = row{r.Key.ID, strings.Join(r.Values, between)}
+	}
+	slices.SortFunc(s.rows, func(a, b row) int { return strings.Compare(a.id, b.id) })
 	return s, nil
 }
 
@@ -119,13 +130,13 @@ func withoutValues(message string, columns []string) string {
 }
 
 func (s *session) find(id string) (int, bool) {
-	return slices.BinarySearchFunc(s.records, id, func(r match.Record, id string) int { return strings.Compare(r.Key.ID, id) })
+	return slices.BinarySearchFunc(s.rows, id, func(r row, id string) int { return strings.Compare(r.id, id) })
 }
 
-func (s *session) values(r match.Record) record.Values {
-	values := make(record.Values, len(s.columns))
+func (s *session) values(r row) record.Values {
+	values, cells := make(record.Values, len(s.columns)), strings.Split(r.values, between)
 	for i, c := range s.columns {
-		switch value := r.Values[i]; {
+		switch value := cells[i]; {
 		case match.Rounded(value): // its digits are lost, so nothing is said of it
 		case s.fields[i].Type == match.Date:
 			values[c.Field.Name] = spellDate(s.fields[i], value)
@@ -149,19 +160,19 @@ func (s *session) Scan(_ context.Context, cursor string, limit int) (page federa
 	if found {
 		start++
 	}
-	end := min(start+limit, len(s.records))
-	for _, r := range s.records[start:end] {
-		page.Rows = append(page.Rows, federation.Row{ID: r.Key.ID, Values: s.values(r)})
+	end := min(start+limit, len(s.rows))
+	for _, r := range s.rows[start:end] {
+		page.Rows = append(page.Rows, federation.Row{ID: r.id, Values: s.values(r)})
 	}
-	if page.Warnings, s.warnings = s.warnings, nil; end < len(s.records) {
-		page.Next = s.records[end-1].Key.ID
+	if page.Warnings, s.warnings = s.warnings, nil; end < len(s.rows) {
+		page.Next = s.rows[end-1].id
 	}
 	return page, nil
 }
 
-func (s *session) Read(_ context.Context, row string) (record.Values, error) {
-	if at, found := s.find(row); found {
-		return s.values(s.records[at]), nil
+func (s *session) Read(_ context.Context, id string) (record.Values, error) {
+	if at, found := s.find(id); found {
+		return s.values(s.rows[at]), nil
 	}
 	return nil, nil
 }
