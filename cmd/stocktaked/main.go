@@ -20,6 +20,7 @@ func main() {
 	signal.Ignore(syscall.SIGPIPE) // a log reader that leaves must not end the server
 	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, restore) // a second signal kills
+	wiring.BoundGarbage()
 	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 

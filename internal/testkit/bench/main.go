@@ -4,7 +4,7 @@
 // It builds the binary, starts a throwaway PostgreSQL and makes its own estates there:
 //
 //	go run ./internal/testkit/bench [-runs 5] [estate] [wide] [many] [tenfold] [year] [delay] [lineage] [peers] [packages]
-//		[replicas] [tenants]
+//		[records] [replicas] [tenants]
 //
 // With no names it measures the standard estate; "all" measures everything.
 //
@@ -58,7 +58,7 @@ func (b *bench) parts() []part {
 	return []part{
 		syncs(standard()), syncs(wide()), syncs(many()), {"tenfold", b.measureTenfold},
 		{"year", b.measureYear}, {"delay", b.measureDelay}, {"lineage", b.measureLineage},
-		{"peers", b.measurePeers}, {"packages", measurePackages},
+		{"records", b.measureRecords}, {"peers", b.measurePeers}, {"packages", measurePackages},
 		// Last, since a child's peak memory starts from that of this process, which tenants raises.
 		{"replicas", b.measureReplicas}, {"tenants", b.measureTenants},
 	}
