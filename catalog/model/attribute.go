@@ -35,7 +35,7 @@ const (
 const (
 	AttrChecks        = "checks"         // a line for each, such as `positive: CHECK (price > 0)`
 	AttrIndexes       = "indexes"        // a line for each, such as `by_name: UNIQUE INDEX (lower(name)) WHERE active`
-	AttrEnumValues    = "enum_values"    // of a column, in order, such as `'new', 'paid'`
+	AttrEnumValues    = "enum_values"    // of a column, in order, such as `'new', 'paid'`; read with its type
 	AttrGenerated     = "generated"      // how the server fills a column in, such as "stored" or "always as identity"
 	AttrGeneratedAs   = "generated_as"   // the expression of a computed column
 	AttrAutoIncrement = "auto_increment" // "true" for MySQL's

@@ -8,12 +8,8 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/constraint"
 	"github.com/stocktake/stocktake/scope"
-)
-
-const (
-	attrAutoIncrement = "auto_increment"
-	attrGenerated     = "generated"
 )
 
 // A column is a row of information_schema.columns.
@@ -87,11 +83,16 @@ func (c *column) describe(to catalog.Attributes, mariaDB bool) catalog.Attribute
 	if c.nullable == "YES" {
 		nullable = "true"
 	}
-	return append(to,
-		catalog.Attribute{Name: attrAutoIncrement, Value: increments},
+	to = append(to,
+		catalog.Attribute{Name: catalog.AttrAutoIncrement, Value: increments},
 		catalog.Attribute{Name: catalog.AttrDefault, Value: c.defaultSQL(mariaDB)},
 		catalog.Attribute{Name: catalog.AttrDescription, Value: c.comment},
-		catalog.Attribute{Name: attrGenerated, Value: generated},
+	)
+	if values := constraint.ValuesOfType(c.columnType); values != nil {
+		to = append(to, catalog.Attribute{Name: catalog.AttrEnumValues, Value: constraint.FormatValues(values)})
+	}
+	return append(to,
+		catalog.Attribute{Name: catalog.AttrGenerated, Value: generated},
 		catalog.Attribute{Name: catalog.AttrNullable, Value: nullable},
 		catalog.Attribute{Name: catalog.AttrPosition, Value: c.position},
 		catalog.Attribute{Name: catalog.AttrType, Value: c.columnType},

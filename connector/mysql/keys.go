@@ -42,7 +42,7 @@ func (r *reader) readKeys(ctx context.Context) error {
 	if err := r.checkKeysRead(ctx); err != nil {
 		return err
 	}
-	computed, err := r.keysOnExpressions(ctx)
+	computed, err := r.readIndexes(ctx)
 	if err != nil {
 		return err
 	}
@@ -81,19 +81,6 @@ func (r *reader) checkKeysRead(ctx context.Context) error {
 	return nil
 }
 
-// keysOnExpressions names the unique keys of which MySQL shows only the plain
-// columns, which are not unique on their own.
-func (r *reader) keysOnExpressions(ctx context.Context) (map[[2]string]bool, error) {
-	computed := map[[2]string]bool{}
-	if r.mariaDB() {
-		return computed, nil
-	}
-	var key [2]string
-	condition, args := r.where(r.named)
-	return computed, r.each(ctx, "SELECT table_name, index_name FROM information_schema.statistics"+condition+
-		" AND non_unique = 0 AND column_name IS NULL", args, []any{&key[0], &key[1]}, func() { computed[key] = true })
-}
-
 func (t *table) addKey(parts []keyPart) {
 	first := parts[0]
 	if first.toTable != "" {
@@ -124,6 +111,9 @@ func (t *table) dropHiddenKeyColumns(fields []catalog.Field) {
 	}
 	isHidden := func(column string) bool { return column == hidden }
 	t.primary = slices.DeleteFunc(t.primary, isHidden)
+	for i := range t.indexes {
+		t.indexes[i].Parts = slices.DeleteFunc(t.indexes[i].Parts, isHidden)
+	}
 	for i, key := range t.unique {
 		t.unique[i] = slices.DeleteFunc(key, isHidden)
 	}

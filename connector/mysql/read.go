@@ -15,7 +15,7 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/garbled"
 	"github.com/stocktake/stocktake/connector/internal/querylog"
-	"github.com/stocktake/stocktake/internal/keys"
+	"github.com/stocktake/stocktake/internal/constraint"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -31,10 +31,11 @@ type table struct {
 	rows, bytes              string
 	definition               string // of a view, if it is shown
 
-	primary    []string
-	unique     [][]string
-	references []catalog.Reference
-	keyed      bool // a column says that it is in a primary or unique key
+	primary         []string
+	unique          [][]string
+	indexes, checks []constraint.Constraint
+	references      []catalog.Reference
+	keyed           bool // a column says that it is in a primary or unique key
 }
 
 func (t *table) view() bool { return strings.HasSuffix(t.tableType, "VIEW") }
@@ -191,6 +192,9 @@ func (r *reader) readTables(ctx context.Context) error {
 	if err := r.readKeys(ctx); err != nil {
 		return fmt.Errorf("reading its keys: %w", err)
 	}
+	if err := r.readChecks(ctx); err != nil {
+		return fmt.Errorf("reading its checks: %w", err)
+	}
 	if err := r.readViews(ctx); err != nil {
 		return fmt.Errorf("reading its views: %w", err)
 	}
@@ -279,8 +283,10 @@ func (r *reader) add(t *table, proven bool) {
 	keysKnown := r.keysRead && item.FieldsListed == scope.Complete && (!t.keyed || len(t.primary)+len(t.unique) > 0)
 	if keysKnown || t.view() {
 		t.dropHiddenKeyColumns(item.Fields)
-		say(catalog.AttrPrimaryKey, keys.Primary(t.primary))
-		say(catalog.AttrUniqueKeys, keys.Unique(t.unique))
+		say(catalog.AttrPrimaryKey, constraint.FormatKey(t.primary))
+		say(catalog.AttrUniqueKeys, constraint.FormatKeys(t.unique))
+		say(catalog.AttrIndexes, constraint.Format(t.indexes))
+		say(catalog.AttrChecks, constraint.Format(t.checks))
 	}
 	item.References, item.ReferencesListed = t.references, keysKnown && !t.view()
 	r.log.Tell(&item)

@@ -9,12 +9,12 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/garbled"
-	"github.com/stocktake/stocktake/internal/keys"
+	"github.com/stocktake/stocktake/internal/constraint"
 	"github.com/stocktake/stocktake/scope"
 )
 
 // A part is something about a relation that is read, and can fail, on its own.
-type part uint8
+type part uint16
 
 const (
 	partColumns part = 1 << iota
@@ -25,6 +25,8 @@ const (
 	partPartitions
 	partReferences
 	partDefinition
+	partIndexes
+	partChecks
 )
 
 // A table is a relation of the batch in hand, with what has been read about it.
@@ -36,8 +38,8 @@ type table struct {
 
 	columns    []column
 	comment    string
-	primary    []string
-	unique     [][]string
+	indexes    []index
+	checks     []constraint.Constraint
 	partitions []oid // at every level
 	leaves     int
 	leafRows   int64
@@ -69,6 +71,7 @@ type worker struct {
 	*reader
 	tx    *transaction
 	types map[typeKey]string
+	enums map[oid]string
 
 	tables     []*table
 	byID       map[oid]*table
@@ -78,7 +81,7 @@ type worker struct {
 }
 
 func newWorker(r *reader, tx *transaction) *worker {
-	return &worker{reader: r, tx: tx, types: map[typeKey]string{}, byID: map[oid]*table{}}
+	return &worker{reader: r, tx: tx, types: map[typeKey]string{}, enums: map[oid]string{}, byID: map[oid]*table{}}
 }
 
 func (w *worker) drain(ctx context.Context, queue <-chan []relation) {
@@ -108,8 +111,9 @@ func (w *worker) readBatch(ctx context.Context, batch []relation) {
 	if w.config.Brings(bringKeys) || w.config.Brings(bringStatistics) {
 		w.readPartitions(ctx, w.ofKind(relkindPartitioned))
 	}
-	if w.wants(bringKeys, partKeys, w.tables) {
-		w.readUniqueKeys(ctx, w.ofKind(relkindTable, relkindPartitioned, relkindMaterialized))
+	if w.wants(bringKeys, partKeys|partChecks, w.tables) {
+		w.readIndexes(ctx, w.ofKind(relkindTable, relkindPartitioned, relkindMaterialized))
+		w.readChecks(ctx)
 	}
 	if local := w.ofKind(relkindTable, relkindPartitioned); w.wants(bringKeys, partReferences, local) {
 		w.readForeignKeys(ctx, local)
@@ -192,16 +196,19 @@ func (w *worker) item(t *table) catalog.Item {
 	w.attributes = slices.Grow(w.attributes[:0], (len(t.columns)+2)*maxColumnAttributes)
 	// In order of name, which saves the snapshot a sort. Those that do not apply are
 	// given too, since a view can be replaced by a table of its name.
+	primary, unique, indexes := t.keys()
+	w.put(t.has(partChecks), catalog.AttrChecks, constraint.Format(t.checks))
 	w.put(t.has(partDefinition), catalog.AttrDefinition, t.definition)
 	w.put(t.has(partComments), catalog.AttrDescription, t.comment)
+	w.put(t.has(partKeys|partIndexes), catalog.AttrIndexes, constraint.Format(indexes))
 	w.put(w.config.Brings(bringOwners), catalog.AttrOwner, t.owner)
 	counted := w.config.Brings(bringStatistics) && t.has(partPartitions)
 	partitions, rows := t.counts()
 	w.put(counted, catalog.AttrPartitions, partitions)
-	w.put(t.has(partKeys), catalog.AttrPrimaryKey, keys.Primary(t.primary))
+	w.put(t.has(partKeys), catalog.AttrPrimaryKey, constraint.FormatKey(primary))
 	w.put(counted, catalog.AttrRowCount, rows)
 	w.put(true, catalog.AttrTableType, t.tableType())
-	w.put(t.has(partKeys), catalog.AttrUniqueKeys, keys.Unique(t.unique))
+	w.put(t.has(partKeys), catalog.AttrUniqueKeys, constraint.FormatKeys(unique))
 	item.Attributes = w.attributes
 
 	if t.has(partColumns) {

@@ -10,12 +10,10 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/constraint"
 )
 
-const (
-	attrGenerated       = "generated"
-	maxColumnAttributes = 6
-)
+const maxColumnAttributes = 7
 
 // The server's functions that write names and expressions see the present, not the
 // snapshot. They answer NULL, or unknownType, for what has been dropped since.
@@ -96,7 +94,8 @@ func (w *worker) readColumns(ctx context.Context) {
 	}
 }
 
-// readTypes has the server spell each type and modifier that is new to this worker.
+// readTypes has the server spell each type and modifier that is new to this worker, and list the values
+// of an enum or of an array of one.
 func (w *worker) readTypes(ctx context.Context) {
 	var values []string
 	asked := map[typeKey]bool{}
@@ -108,10 +107,17 @@ func (w *worker) readTypes(ctx context.Context) {
 	if len(values) == 0 {
 		return
 	}
-	err := w.tx.query(ctx, `SELECT id, modifier, format_type(id, modifier) FROM (VALUES `+strings.Join(values, ",")+`) t (id, modifier)`,
+	err := w.tx.query(ctx, `
+		SELECT id, modifier, format_type(id, modifier), ARRAY(
+			SELECT enumlabel FROM pg_enum WHERE enumtypid IN (id, (SELECT typelem FROM pg_type WHERE oid = id))
+			ORDER BY enumsortorder)
+		FROM (VALUES `+strings.Join(values, ",")+`) t (id, modifier)`,
 		func(r row) {
 			if name := r.text(2); !strings.HasPrefix(name, unknownType) {
 				w.types[typeKey{r.oid(0), int32(r.int(1))}] = name
+			}
+			if labels := r.texts(3); len(labels) > 0 {
+				w.enums[r.oid(0)] = constraint.FormatValues(labels)
 			}
 		})
 	if err == nil {
@@ -172,7 +178,9 @@ func (w *worker) describeColumns(t *table) []catalog.Field {
 		c, start := &t.columns[i], len(w.attributes)
 		w.put(t.has(partDefaults), catalog.AttrDefault, c.expression)
 		w.put(t.has(partComments), catalog.AttrDescription, c.comment)
-		w.put(true, attrGenerated, c.generation.String())
+		values := w.enums[c.typ.id]
+		w.put(values != "" && t.has(partTypes), catalog.AttrEnumValues, values)
+		w.put(true, catalog.AttrGenerated, c.generation.String())
 		w.put(true, catalog.AttrNullable, strconv.FormatBool(!c.notNull))
 		w.put(true, catalog.AttrPosition, strconv.Itoa(i+1))
 		w.put(t.has(partTypes), catalog.AttrType, w.types[c.typ])

@@ -80,7 +80,7 @@ func TestAPartFailsAlone(t *testing.T) {
 		lines := shop.item(t, snapshot, "sales", "lines")
 		assert.False(t, lines.ReferencesListed)
 		assert.Equal(t, scope.Complete, lines.FieldsListed)
-		assert.Contains(t, gaps(snapshot)["sales.lines"], "foreign keys: permission denied")
+		assert.Contains(t, gaps(snapshot)["sales.lines"], "keys: permission denied")
 		assert.NotContains(t, gaps(snapshot), "sales.spend")
 	})
 	t.Run("routines", func(t *testing.T) {

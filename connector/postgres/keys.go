@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/scope"
@@ -37,31 +35,6 @@ func (w *worker) readPartitions(ctx context.Context, roots []*table) {
 			}
 		})
 	failAll(roots, partPartitions|partReferences, "its partitions", err)
-}
-
-// readUniqueKeys takes unique constraints and indexes alike, apart from those that
-// are partial or on an expression, which make no set of columns a key.
-func (w *worker) readUniqueKeys(ctx context.Context, tables []*table) {
-	err := w.ask(ctx, tables, `
-		SELECT indrelid, indisprimary, indnkeyatts, indkey FROM pg_index
-		WHERE indrelid = ANY(%s) AND indisunique AND (indisvalid OR indisprimary) AND indpred IS NULL`,
-		func(t *table, r row) {
-			names := strings.Fields(r.text(3))[:r.int(2)] // the rest are only INCLUDEd
-			for i, number := range names {
-				n, _ := strconv.ParseInt(number, 10, 16) // 0 for an expression
-				c := t.column(n)
-				if c == nil {
-					return
-				}
-				names[i] = c.name
-			}
-			if r.bool(1) {
-				t.primary = names
-			} else {
-				t.unique = append(t.unique, names)
-			}
-		})
-	failAll(tables, partKeys, "its keys", err)
 }
 
 // A link is a reference to a relation of this database that is known only by its oid.

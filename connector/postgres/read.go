@@ -46,6 +46,7 @@ type relation struct {
 	id           oid
 	kind         byte
 	unlogged     bool
+	hasChecks    bool
 	width        int32 // columns, dropped ones included
 	rows         int64 // negative if unknown
 	schema, name string
@@ -197,7 +198,7 @@ func inSchemas(column string, schemas []oid) string {
 func (r *reader) listRelations(ctx context.Context, t *transaction, schemas []oid) error {
 	query := `
 		SELECT oid, relnamespace, relname, relkind, relpersistence = 'u', relnatts, reltuples::int8,
-		       pg_get_userbyid(relowner), relispartition, relpages
+		       pg_get_userbyid(relowner), relispartition, relpages, relchecks > 0
 		FROM pg_class WHERE relkind IN ` + cataloguedKinds
 	if names, ok := r.wantedNames(); ok {
 		query += " AND relname = ANY(" + nameArray(names) + ")"
@@ -216,7 +217,7 @@ func (r *reader) listRelations(ctx context.Context, t *transaction, schemas []oi
 			partitions[row.oid(0)] = slices.Clone(place)
 		default:
 			r.relations = append(r.relations, relation{
-				id: row.oid(0), schema: schema, name: place[2], kind: row.text(3)[0], unlogged: row.bool(4),
+				id: row.oid(0), schema: schema, name: place[2], kind: row.text(3)[0], unlogged: row.bool(4), hasChecks: row.bool(10),
 				width: int32(row.int(5)), rows: estimate(r.identity.number, row.int(6), row.int(9)), owner: row.text(7),
 			})
 		}

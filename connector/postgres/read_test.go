@@ -75,10 +75,14 @@ table archive.notes table_type=unlogged;
   #1 body nullable=true; position=1; type=text;
 routine archive."sweep()" language=plpgsql; routine_type=procedure;
 schema sales description=What was sold;
-table sales.customers description=Who buys; primary_key=id; unique_keys=(email), (since, mood);
+table sales.customers description=Who buys; indexes=customers_email_key: UNIQUE (email)
+customers_lower_idx: UNIQUE INDEX (lower(email::text))
+customers_mood_idx: UNIQUE INDEX (mood) WHERE id < 0
+customers_pkey: PRIMARY KEY (id)
+customers_since_mood_tags_idx: UNIQUE INDEX (since, mood) INCLUDE (tags); primary_key=id; unique_keys=(email), (since, mood);
   #1 id generated=always as identity; nullable=false; position=1; type=integer;
   #3 email description=Personal data; nullable=false; position=2; type=character varying(320);
-  #4 mood default='calm'::sales.mood; nullable=true; position=3; type=sales.mood;
+  #4 mood default='calm'::sales.mood; enum_values='calm', 'cross'; nullable=true; position=3; type=sales.mood;
   #5 since default='2020-01-02 03:04:05+00'::timestamp with time zone; nullable=true; position=4; type=timestamp with time zone;
   #6 shout default=upper((email)::text); generated=stored; nullable=true; position=5; type=text;
   #7 tags nullable=true; position=6; type=text[];
@@ -90,7 +94,7 @@ table sales.lines
   #1 order nullable=true; position=1; type=integer;
   #2 day nullable=true; position=2; type=date;
   references sales.orders [{order id} {day day}]
-table sales.orders partitions=3; primary_key=day, id; table_type=partitioned;
+table sales.orders indexes=orders_pkey: PRIMARY KEY (day, id); partitions=3; primary_key=day, id; table_type=partitioned;
   #1 id default=nextval('sales.orders_id_seq'::regclass); nullable=false; position=1; type=integer;
   #2 day nullable=false; position=2; type=date;
   #3 customer nullable=true; position=3; type=integer;

@@ -24,6 +24,7 @@ import (
 	"github.com/stocktake/stocktake/connector/sqlfiles"
 	"github.com/stocktake/stocktake/connector/sqlite"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/constraint"
 	"github.com/stocktake/stocktake/internal/testkit/mysqltest"
 	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
@@ -85,6 +86,9 @@ func catalogued(t *testing.T, url string) (holding, harvest.Run) {
 			for _, name := range names {
 				facts[name] = asset.Attributes.Get(name)
 			}
+			if asset.Kind != catalog.KindSchema {
+				maps.Copy(facts, accepted(asset.Attributes, strings.Contains(url, "mysql") || strings.Contains(url, "mariadb")))
+			}
 			held[asset.Key.String()] = facts
 		}
 	}
@@ -96,6 +100,24 @@ func catalogued(t *testing.T, url string) (holding, harvest.Run) {
 		}
 	}
 	return held, run
+}
+
+// accepted words what a table or a column accepts so that the server's spelling does not show. In a folder for
+// MySQL the checks that the server named have no name.
+func accepted(attributes catalog.Attributes, namelessChecks bool) map[string]string {
+	facts := map[string]string{catalog.AttrEnumValues: attributes.Get(catalog.AttrEnumValues)}
+	for _, name := range []string{catalog.AttrChecks, catalog.AttrIndexes} {
+		var lines []string
+		for _, c := range constraint.Parse(attributes.Get(name)) {
+			if namelessChecks && strings.HasPrefix(c.Name, "CONSTRAINT_") {
+				c.Name = ""
+			}
+			lines = append(lines, fmt.Sprint(c.Name, " ", c.Kind, " ", strings.ReplaceAll(c.Meaning(nil), "\n", "|")))
+		}
+		slices.Sort(lines)
+		facts[name] = strings.Join(lines, "; ")
+	}
+	return facts
 }
 
 func parent(key string) string { return key[:max(0, strings.LastIndex(key, "."))] }
@@ -168,7 +190,8 @@ func playHistories(t *testing.T, g grammar, start func(*testing.T) server) {
 					require.True(t, h.try(statement), statement)
 				}
 				live, _ := catalogued(t, s.url)
-				requireDumpIsRead(t, s, live, catalog.AttrPosition) // a dump puts inherited columns first
+				// A dump puts inherited columns first.
+				requireDumpIsRead(t, s, live, catalog.AttrPosition, g.undumped)
 			}
 		})
 	}

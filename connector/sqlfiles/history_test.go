@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/stocktake/stocktake/catalog"
 )
 
 // A grammar makes random DDL for one server. In its statements these stand for names:
@@ -25,6 +27,8 @@ type grammar struct {
 	names      []string
 	// furniture is what else a dump has to hold: rows, routines and triggers.
 	furniture []string
+	// undumped is an attribute that loading a dump does not bring back as it was.
+	undumped string
 	// These list names. The last three are given a table.
 	tables, views, columns, constraints, indexes string
 }
@@ -73,7 +77,10 @@ func (h *history) fill(template string) string {
 			for _, query := range queries {
 				all = append(all, h.list(query)...)
 			}
-			given[name] = h.pick(all...)
+			// What selects * from a table with no columns is taken to select from one that is not known.
+			if given[name] = h.pick(all...); name == "r" && h.list(h.columns, given[name]) == nil {
+				given[name] = h.pick()
+			}
 		}
 		return given[name]
 	}
@@ -152,6 +159,7 @@ var commonStatements = []string{
 	"CREATE UNIQUE INDEX IF NOT EXISTS {x} ON {t} ({c} DESC)",
 	"CREATE UNIQUE INDEX {x} ON {t} ({c}, {c})",
 	"CREATE INDEX {x} ON {t} ({c})",
+	"CREATE TABLE {new} (id integer, a integer, b integer, CHECK (a > 0), CHECK (a < b), CONSTRAINT {x} CHECK (id IN (1, 2)))",
 }
 
 var serverStatements = []string{
@@ -160,6 +168,8 @@ var serverStatements = []string{
 	"ALTER TABLE {t} ADD UNIQUE ({c}, {c}), DROP CONSTRAINT {k}",
 	"ALTER TABLE {t} ADD FOREIGN KEY ({c}) REFERENCES {u} ({d})",
 	"ALTER TABLE {t} ADD CONSTRAINT {x} FOREIGN KEY ({c}) REFERENCES {u} (id)",
+	"ALTER TABLE {t} ADD CHECK ({c} > 1 /* why */ OR {c} IS NULL)",
+	"ALTER TABLE {t} ADD CONSTRAINT {x} CHECK ({c} <> 3)",
 	"ALTER TABLE {t} DROP CONSTRAINT {k}",
 	"ALTER TABLE {t} ALTER COLUMN {c} SET DEFAULT 2",
 	"ALTER TABLE {t} ALTER COLUMN {c} DROP DEFAULT",
@@ -215,6 +225,20 @@ var postgresGrammar = grammar{
 		"CREATE UNIQUE INDEX ON {t} ({c}) INCLUDE ({c})",
 		"CREATE UNIQUE INDEX {x} ON {t} ({c}) WHERE {c} > 0",
 		"CREATE UNIQUE INDEX {x} ON {t} (abs({c}))",
+		"CREATE INDEX ON {t} USING hash ({c})",
+		"CREATE INDEX ON {t} ({c}, ({c} + 1) DESC) WHERE {c} IN (1, 2)",
+		"ALTER TABLE {t} ADD EXCLUDE USING btree ({c} WITH =) WHERE ({c} > 0)",
+		"ALTER TABLE {t} ADD CHECK ({c} > 5) NO INHERIT",
+		"ALTER TABLE {t} ADD {n} integer CHECK ({n} >= 0)",
+		"ALTER TABLE ONLY {t} DROP CONSTRAINT {k}",
+		"CREATE TYPE state AS ENUM ('x0', 'x1', 'it''s')",
+		"ALTER TYPE state ADD VALUE IF NOT EXISTS '{x}'",
+		"ALTER TYPE state ADD VALUE '{fresh}' BEFORE 'it''s'",
+		"ALTER TYPE state ADD VALUE '{fresh}' AFTER 'it''s'",
+		"ALTER TYPE state RENAME VALUE '{x}' TO '{fresh}'",
+		"ALTER TYPE state RENAME VALUE 'x0' TO '{fresh}'",
+		"ALTER TABLE {t} ADD state state CHECK (state <> 'x0')",
+		"ALTER TABLE {t} ADD {fresh} public.state[]",
 		"ALTER INDEX {i} RENAME TO {x}",
 		"DROP INDEX {i} CASCADE",
 		"COMMENT ON COLUMN {r}.{e} IS '{x}'",
@@ -226,6 +250,7 @@ var postgresGrammar = grammar{
 const mysqlOwn = " WHERE table_schema = DATABASE() AND "
 
 var mysqlGrammar = grammar{
+	undumped: catalog.AttrIndexes, // MariaDB lets a foreign key to its own table lose its index
 	furniture: []string{
 		notes, someNotes, "CREATE PROCEDURE tidy() BEGIN DELETE FROM notes; SELECT 1; END",
 		"CREATE TRIGGER noted BEFORE INSERT ON notes FOR EACH ROW BEGIN SET NEW.said = 'a'; END",
@@ -246,6 +271,9 @@ var mysqlGrammar = grammar{
 		"ALTER TABLE {t} MODIFY {c} integer NOT NULL AFTER {c}",
 		"ALTER TABLE {t} MODIFY {c} integer INVISIBLE",
 		"ALTER TABLE {t} ADD INDEX ({c}, {c})",
+		"ALTER TABLE {t} ADD m enum('a','it''s')",
+		"ALTER TABLE {t} MODIFY {c} enum('b','{x}')",
+		"ALTER TABLE {t} ADD {fresh} text, ADD FULLTEXT ({fresh})",
 		"ALTER TABLE {t} DROP PRIMARY KEY",
 		"ALTER TABLE {t} DROP FOREIGN KEY {k}",
 		"ALTER TABLE {t} DROP INDEX {i}",
@@ -270,6 +298,7 @@ var sqliteGrammar = grammar{
 		"ALTER TABLE {t} ADD {n} integer REFERENCES {u} ({d})",
 		"CREATE UNIQUE INDEX {x} ON {t} ({c}) WHERE {c} > 0",
 		"CREATE UNIQUE INDEX {x} ON {t} (abs({c}))",
+		"ALTER TABLE {t} ADD {n} integer CONSTRAINT {x} CHECK ({n} > 0) CHECK ({c} < 9)",
 		"DROP INDEX {i}",
 	}),
 }

@@ -22,32 +22,6 @@ func primaryKey(columns []column) []string {
 	return names
 }
 
-// readUniqueKeys takes unique constraints and indexes alike, apart from those that
-// are partial or on an expression, which make no set of columns a key.
-func (r *reader) readUniqueKeys(ctx context.Context, tables string) error {
-	var (
-		rowid    int64
-		position int
-		primary  bool
-		name     string
-	)
-	return r.each(ctx, `
-		SELECT m.rowid, i.origin = 'pk', c.seqno, c.name
-		FROM `+wantedTables+` CROSS JOIN pragma_index_list(m.name, 'main') i CROSS JOIN pragma_index_info(i.name, 'main') c
-		WHERE i."unique" AND NOT i.partial AND NOT EXISTS (SELECT 1 FROM pragma_index_info(i.name, 'main') WHERE name IS NULL)`,
-		[]any{tables}, []any{&rowid, &primary, &position, &name}, func() {
-			switch rel := r.byRowid[rowid]; {
-			case primary:
-				rel.indexedKey = true
-			case position == 0:
-				rel.unique = append(rel.unique, []string{name})
-			default:
-				last := &rel.unique[len(rel.unique)-1]
-				*last = append(*last, name)
-			}
-		})
-}
-
 // A foreignKey is as it was declared: names in any letter case, and no parent
 // columns where it means the parent's primary key.
 type foreignKey struct {

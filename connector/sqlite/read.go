@@ -12,7 +12,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/garbled"
-	"github.com/stocktake/stocktake/internal/keys"
+	"github.com/stocktake/stocktake/internal/constraint"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -23,11 +23,13 @@ type relation struct {
 	name                 string
 	view, virtual        bool
 	withoutRowid, strict bool
-	sql                  string // of a view or a virtual table
+	sql                  string // of a view, a virtual table, or a table that may have a check
 
 	indexedKey bool // the primary key is not the rowid
-	unique     [][]string
-	references []catalog.Reference
+	indexes    []constraint.Constraint
+	// indexesUnread is set if the SQL of one could not be read.
+	indexesUnread bool
+	references    []catalog.Reference
 }
 
 func (r *relation) ordinary() bool { return !r.view && !r.virtual }
@@ -73,7 +75,7 @@ func read(ctx context.Context, f *file, into *catalog.Snapshot) error {
 		}
 	}
 	tables, _ := json.Marshal(rowids) // numbers always encode
-	for _, step := range []func(context.Context, string) error{r.readUniqueKeys, r.readForeignKeys, r.readTables} {
+	for _, step := range []func(context.Context, string) error{r.readIndexes, r.readForeignKeys, r.readTables} {
 		if err := step(ctx, string(tables)); err != nil {
 			return err
 		}
@@ -88,7 +90,7 @@ func (r *reader) listRelations(ctx context.Context) ([]*relation, error) {
 	var row relation
 	err := r.each(ctx, `
 		SELECT rowid, name, type = 'view', type = 'table' AND coalesce(rootpage, 0) = 0,
-		       CASE WHEN coalesce(rootpage, 0) = 0 THEN sql ELSE '' END
+		       CASE WHEN coalesce(rootpage, 0) = 0 OR sql LIKE '%check%' THEN sql ELSE '' END
 		FROM main.sqlite_schema
 		WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'`,
 		nil, []any{&row.rowid, &row.name, &row.view, &row.virtual, &row.sql}, func() {
@@ -206,9 +208,17 @@ func (r *reader) add(rel *relation, columns []column) {
 	}
 	item.Attributes = catalog.Attributes{
 		{Name: catalog.AttrDefinition, Value: definition},
-		{Name: catalog.AttrPrimaryKey, Value: keys.Primary(primary)},
+		{Name: catalog.AttrPrimaryKey, Value: constraint.FormatKey(primary)},
 		{Name: catalog.AttrTableType, Value: rel.tableType()},
-		{Name: catalog.AttrUniqueKeys, Value: keys.Unique(rel.unique)},
+		{Name: catalog.AttrUniqueKeys, Value: constraint.FormatKeys(rel.uniqueKeys())},
+	}
+	if !rel.indexesUnread {
+		item.Attributes = append(item.Attributes, catalog.Attribute{Name: catalog.AttrIndexes, Value: constraint.Format(rel.indexes)})
+	}
+	if checks, ok := rel.checks(); ok {
+		item.Attributes = append(item.Attributes, catalog.Attribute{Name: catalog.AttrChecks, Value: constraint.Format(checks)})
+	} else {
+		r.into.Warn(fmt.Sprintf("the checks of %s were not read, since its SQL could not be parsed", rel.place()))
 	}
 	if len(columns) > 0 {
 		item.Fields, item.FieldsListed = r.describe(rel, columns), scope.Complete
@@ -230,8 +240,6 @@ func (r *relation) tableType() string {
 	return ""
 }
 
-const attrGenerated = "generated"
-
 // describe returns fields that are valid until its next call.
 func (r *reader) describe(rel *relation, columns []column) []catalog.Field {
 	r.fields = r.fields[:0]
@@ -251,7 +259,7 @@ func (r *reader) describe(rel *relation, columns []column) []catalog.Field {
 		field := &r.fields[len(r.fields)-1]
 		field.Name, field.Attributes = c.name, append(field.Attributes[:0],
 			catalog.Attribute{Name: catalog.AttrDefault, Value: c.fallback},
-			catalog.Attribute{Name: attrGenerated, Value: generated},
+			catalog.Attribute{Name: catalog.AttrGenerated, Value: generated},
 			catalog.Attribute{Name: catalog.AttrNullable, Value: strconv.FormatBool(!c.notNull && !isRowid)},
 			catalog.Attribute{Name: catalog.AttrPosition, Value: strconv.Itoa(len(r.fields))},
 			catalog.Attribute{Name: catalog.AttrType, Value: c.declared},

@@ -121,13 +121,16 @@ func TestReadsEverything(t *testing.T) {
 	snapshot := capture(t, path)
 	assert.Empty(t, snapshot.Coverage().Gaps())
 	assert.Equal(t, `database main
-table main.Customers primary_key=Id; unique_keys=(email), (mood, email);
+table main.Customers indexes=UNIQUE (email)
+by_expression: UNIQUE INDEX (mood, lower(email))
+by_mood: UNIQUE INDEX (mood, email)
+partial: UNIQUE INDEX (mood) WHERE Id < 0; primary_key=Id; unique_keys=(email), (mood, email);
   Id nullable=false; position=1; type=INTEGER;
   email nullable=false; position=2; type=varchar(320);
   mood default='calm'; nullable=true; position=3;
   shout generated=virtual; nullable=true; position=4; type=TEXT;
   whisper generated=stored; nullable=true; position=5; type=TEXT;
-table main."a.b ""c""" primary_key=code;
+table main."a.b ""c""" indexes=PRIMARY KEY (code); primary_key=code;
   code nullable=true; position=1; type=TEXT;
   n nullable=true; position=2;
   d nullable=true; position=3;
@@ -144,7 +147,7 @@ table main.notes definition=CREATE VIRTUAL TABLE notes USING fts5 (body); table_
   body nullable=true; position=1;
 table main.notes_mine
   n nullable=true; position=1;
-table main.orders primary_key=day, id; table_type=strict, without rowid;
+table main.orders indexes=PRIMARY KEY (day, id); primary_key=day, id; table_type=strict, without rowid;
   id nullable=false; position=1; type=INT;
   day nullable=false; position=2; type=TEXT;
   customer nullable=true; position=3; type=INT;

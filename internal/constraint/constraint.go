@@ -46,6 +46,14 @@ func Columns(names []string) []string {
 	return parts
 }
 
+// Expression returns text as a part of an index, in parentheses if it could be taken for a column, as a-b could.
+func Expression(text string) string {
+	if _, ambiguous := ColumnOf(text); ambiguous {
+		return "(" + text + ")"
+	}
+	return text
+}
+
 // ColumnOf returns the name that [Column] was given, and false for an expression.
 func ColumnOf(part string) (name string, ok bool) {
 	name = unquoted(part)
@@ -53,7 +61,7 @@ func ColumnOf(part string) (name string, ok bool) {
 }
 
 func unquoted(name string) string {
-	if len(name) < 2 || name[0] != '"' {
+	if len(name) < 2 || name[0] != '"' || name[len(name)-1] != '"' {
 		return name
 	}
 	return strings.ReplaceAll(name[1:len(name)-1], `""`, `"`)
@@ -161,10 +169,23 @@ func cutList(text string) (items []string, rest string) {
 	return items, ""
 }
 
+// FormatKey returns the columns of one key, such as `order_id, "line no"`.
+func FormatKey(columns []string) string { return strings.Join(Columns(columns), ", ") }
+
+// FormatKeys returns a set of keys, such as `(email), (shop, code)`. They are sorted, so that rebuilding an
+// index is no change.
+func FormatKeys(keys [][]string) string {
+	texts := make([]string, len(keys))
+	for i, columns := range keys {
+		texts[i] = "(" + FormatKey(columns) + ")"
+	}
+	slices.Sort(texts)
+	return strings.Join(slices.Compact(texts), ", ")
+}
+
 var keyPart = regexp.MustCompile(`"(?:[^"]|"")*"|[^\s,()"]+|\)`)
 
-// ParseKeys reads the columns of a primary key, such as `shop, "the code"`, or of unique keys, such as
-// `(email), (shop, "the code")`.
+// ParseKeys reads what [FormatKey] or [FormatKeys] wrote.
 func ParseKeys(text string) (keys [][]string) {
 	var columns []string
 	for _, part := range keyPart.FindAllString(text+")", -1) {

@@ -51,6 +51,8 @@ func TestMeaning(t *testing.T) {
 		{"s not in ('a')", "s <> ALL (ARRAY['a'::public.mood])", true},
 		{"s like 'a%' and n != 1", "(s ~~ _utf8mb4'a%') AND (t.n <> 1)", true},
 		{"a or b", "((a or b))", true},
+		{"a and b or c + 1 > 2", "((a and b) or ((c + 1) > 2))", true},
+		{"not ((a and b))", "not a and b", false},
 		{"(a or b) and c", "a or (b and c)", false},
 		{"(a + b) * c > 0", "a + b * c > 0", false},
 		{"s = 'a'", "s = 'A'", false},

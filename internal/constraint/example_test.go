@@ -12,3 +12,8 @@ func Example() {
 	fmt.Println(stored.Name, stored.Meaning(nil) == written.Meaning(nil))
 	// Output: orders_state_check true
 }
+
+func ExampleFormatKeys() {
+	fmt.Println(constraint.FormatKeys([][]string{{"shop", "line no"}, {"email"}, {"email"}}))
+	// Output: (email), (shop, "line no")
+}

@@ -122,30 +122,48 @@ func withList(words []string) []string {
 	return append(words, "array")
 }
 
+// How tightly words bind. A group needs its parentheses only beside a word that binds tighter than its own loosest.
+const (
+	bindsNothing = iota
+	bindsAsOr
+	bindsAsAnd
+	bindsAsComparison
+	bindsAsArithmetic
+)
+
+func binding(words []string, at int) int {
+	if at < 0 || at >= len(words) {
+		return bindsNothing
+	}
+	switch words[at] {
+	case "(", ")", ",":
+		return bindsNothing
+	case "or":
+		return bindsAsOr
+	case "and":
+		return bindsAsAnd
+	case "+", "-", "*", "/", "%", "^":
+		return bindsAsArithmetic
+	}
+	return bindsAsComparison
+}
+
 // withoutParentheses keeps only those that can decide what binds first.
 func withoutParentheses(words []string) []string {
-	type group struct {
-		start int
-		binds bool
-	}
-	var open []group
-	outer := 0 // how many stand at the start
+	type group struct{ start, loosest int }
+	open := []group{{}}
 	for i, word := range words {
-		switch last := len(open) - 1; {
+		inner := &open[len(open)-1]
+		switch {
 		case word == "(":
-			open = append(open, group{start: i})
-			if outer == i {
-				outer++
+			open = append(open, group{i, bindsAsArithmetic})
+		case word == ")" && len(open) > 1:
+			open = open[:len(open)-1]
+			if outer := &open[len(open)-1]; max(binding(words, inner.start-1), binding(words, i+1)) <= inner.loosest {
+				words[inner.start], words[i], outer.loosest = "", "", min(outer.loosest, inner.loosest)
 			}
-		case last < 0:
-		case word == ")":
-			whole := open[last].start < outer && i == len(words)-1-open[last].start
-			if !open[last].binds || whole {
-				words[open[last].start], words[i] = "", ""
-			}
-			open = open[:last]
 		case word == "and", word == "or", word == "+", word == "-":
-			open[last].binds = true
+			inner.loosest = min(inner.loosest, binding(words, i), bindsAsComparison)
 		}
 	}
 	return slices.DeleteFunc(words, func(word string) bool { return word == "" })

@@ -184,6 +184,7 @@ func (e *editor) see(n *store.Node, key model.Key, said facts, parentReturn int)
 		supersedeAbsences(n)
 	}
 	old := claim.Attributes
+	said.attributes = withEnumValues(said.attributes, old)
 	claim.Attributes, claim.Witness = old.With(said.attributes), e.witness
 	if said.nativeID != "" && !e.overtakes(n) {
 		e.setID(n, claim, said)

@@ -25,6 +25,8 @@ type alteration struct {
 	renames      constraint.Renames
 	// leftNull has, in lower case, the new columns that are NULL in all that today's writers write.
 	leftNull []string
+	// numbered has those that the server gives a value of their own in each row.
+	numbered []string
 }
 
 // beginAlteration returns nil for what is new to the source, or had gone.
@@ -69,7 +71,19 @@ func fillsIn(a model.Attribute) bool {
 	case model.AttrDefault:
 		value, _, _ := strings.Cut(a.Value, "::")
 		return value != "" && !strings.EqualFold(value, "null")
-	case model.AttrGenerated, model.AttrGeneratedAs, model.AttrAutoIncrement:
+	case model.AttrGenerated, model.AttrGeneratedAs:
+		return a.Value != ""
+	}
+	return numbers(a)
+}
+
+func numbers(a model.Attribute) bool {
+	switch a.Name {
+	case model.AttrDefault:
+		return strings.HasPrefix(a.Value, "nextval(")
+	case model.AttrGenerated:
+		return strings.HasSuffix(a.Value, "identity")
+	case model.AttrAutoIncrement:
 		return a.Value != ""
 	case model.AttrType:
 		return slices.Contains([]string{"serial", "smallserial", "bigserial", "serial2", "serial4", "serial8"},
@@ -80,7 +94,13 @@ func fillsIn(a model.Attribute) bool {
 
 // columnCame judges the line of a column that the table did not have.
 func (a *alteration) columnCame(line *model.Line, column *model.Field) {
-	if !a.written || !a.columnsKnown || !states(column.Attributes, model.AttrDefault) || filledIn(column.Attributes) {
+	if !a.written || !a.columnsKnown || !states(column.Attributes, model.AttrDefault) {
+		return
+	}
+	if slices.ContainsFunc(column.Attributes, numbers) {
+		a.numbered = append(a.numbered, strings.ToLower(column.Name))
+	}
+	if filledIn(column.Attributes) {
 		return
 	}
 	switch column.Attributes.Get(model.AttrNullable) {
@@ -138,6 +158,16 @@ func sameEnum(was, is model.Attributes) bool {
 	return was.Get(model.AttrEnumValues) != "" && is.Get(model.AttrEnumValues) != "" && strings.EqualFold(name(was), name(is))
 }
 
+// withEnumValues makes it plain that a column whose type is given with no values has none. Few columns have
+// any, so connectors need not say so of each.
+func withEnumValues(said, old model.Attributes) model.Attributes {
+	if old.Get(model.AttrEnumValues) == "" || said.Get(model.AttrType) == "" || states(said, model.AttrEnumValues) {
+		return said
+	}
+	at := slices.IndexFunc(said, func(a model.Attribute) bool { return a.Name > model.AttrEnumValues })
+	return slices.Insert(slices.Clone(said), at, model.Attribute{Name: model.AttrEnumValues})
+}
+
 // toldApart reports whether the change of an attribute gets no line of its own from [editor.logChanges].
 func toldApart(name string, was, is model.Attributes) bool {
 	switch name {
@@ -159,14 +189,14 @@ func (e *editor) judgeConstraints(key model.Key) {
 		if line.Asset != e.rec.ID || line.Field != model.AttrPrimaryKey && line.Field != model.AttrUniqueKeys {
 			continue
 		}
-		var fresh []string
+		var fresh [][]string
 		for _, columns := range constraint.ParseKeys(line.New) {
 			if !a.holdsAlready(columns, keys) {
-				fresh = append(fresh, "("+strings.Join(constraint.Columns(columns), ", ")+")")
+				fresh = append(fresh, columns)
 			}
 		}
 		if fresh != nil {
-			restrict(line, model.RestrictUnique, "writers that repeat a value of %s fail", strings.Join(fresh, " or "))
+			restrict(line, model.RestrictUnique, "writers that repeat a value of %s fail", constraint.FormatKeys(fresh))
 		}
 	}
 	for _, list := range []struct {
@@ -193,12 +223,12 @@ func (a *alteration) keysBefore() [][]string {
 }
 
 // holdsAlready reports whether today's writers cannot break a key: it takes in an older one, or a column that
-// they leave NULL.
+// they leave NULL or to the server to number.
 func (a *alteration) holdsAlready(columns []string, keys [][]string) bool {
 	has := func(name string) bool {
 		return slices.ContainsFunc(columns, func(column string) bool { return strings.ToLower(column) == name })
 	}
-	return slices.ContainsFunc(a.leftNull, has) || slices.ContainsFunc(keys, func(key []string) bool {
+	return slices.ContainsFunc(slices.Concat(a.leftNull, a.numbered), has) || slices.ContainsFunc(keys, func(key []string) bool {
 		return !slices.ContainsFunc(key, func(name string) bool { return !has(name) })
 	})
 }
@@ -259,6 +289,12 @@ func (a *alteration) refuses(c constraint.Constraint, earlier []constraint.Const
 
 // passesNull reports whether a condition is one comparison of a column that is left NULL, which no check refuses.
 func (a *alteration) passesNull(words []string) bool {
+	if len(words) == 2 && words[0] == "json_valid" { // MariaDB gives one to each JSON column
+		return slices.Contains(a.leftNull, words[1])
+	}
+	for len(words) > 0 && slices.Contains([]string{"length", "char_length", "lower", "upper", "trim", "abs"}, words[0]) {
+		words = words[1:]
+	}
 	if len(words) < 3 || !slices.Contains(a.leftNull, words[0]) || slices.Contains(words, "is") {
 		return false
 	}

@@ -19,6 +19,8 @@ func (s *Schema) alter(o *Object, c Change) {
 	case sqlparse.OpAttach, sqlparse.OpInherit, sqlparse.OpDetach, sqlparse.OpDisinherit:
 		s.report(o, c)
 		s.changeParent(o, c.Change)
+	case sqlparse.OpAddValue, sqlparse.OpInsertValue, sqlparse.OpRenameValue:
+		s.changeValue(o, c)
 	default:
 		if !c.Column.Name.IsZero() {
 			s.alterColumn(o, c)
@@ -42,11 +44,18 @@ func (s *Schema) alterColumn(o *Object, c Change) {
 	o.Apply(s.dialect, c.Change)
 	o.places = nil
 	switch c.Op {
+	case sqlparse.OpRedefineColumn:
+		s.dropConstraints(o, func(k sqlparse.Constraint) bool { return s.isPartOf(k, c.Column.Name) })
+		return
 	case sqlparse.OpRenameColumn:
 		s.columnRenamed(o, c.Column.Name, c.NewColumn)
 	case sqlparse.OpDropColumn:
 		s.columnDropped(o, c.Column.Name, c.Cascade)
-	case sqlparse.OpAddColumn, sqlparse.OpSetType, sqlparse.OpSetDefault, sqlparse.OpSetNotNull, sqlparse.OpSetGenerated:
+	case sqlparse.OpSetGenerated:
+		if column.Generation != "" { // it was loaded, and the server gives its expression as a default
+			column.Generation, column.Default = "", ""
+		}
+	case sqlparse.OpAddColumn, sqlparse.OpSetType, sqlparse.OpSetDefault, sqlparse.OpSetNotNull:
 	default:
 		return // no heir gets it
 	}
@@ -59,7 +68,10 @@ func (s *Schema) alterColumn(o *Object, c Change) {
 func (s *Schema) columnRenamed(o *Object, from, to sqlparse.Ident) {
 	o.renames = append(o.renames, rename{from, to})
 	for i := range o.Columns {
-		o.Columns[i].Generated = s.replaceName(o.Columns[i].Generated, from, to)
+		o.Columns[i].Generated = s.replaceColumn(o.Columns[i].Generated, from, to)
+	}
+	for i := range o.Constraints {
+		s.renameIn(&o.Constraints[i], from, to)
 	}
 	for _, d := range s.dependentsOf(o.Name) {
 		for i := range d.Constraints {
@@ -158,6 +170,9 @@ func (s *Schema) changeParent(o *Object, c sqlparse.Change) {
 	for i := range o.Columns {
 		column := &o.Columns[i]
 		column.Inherited = c.Op == sqlparse.OpAttach || column.Inherited && s.inherits(o, column.Name)
+	}
+	for i, k := range o.Constraints {
+		o.Constraints[i].Inherited = (k.Inherited || c.Op == sqlparse.OpAttach) && s.inheritsCheck(o, k)
 	}
 	// A partition has had its table's keys all along, and now has them as its own.
 	for parent := s.Find(c.Other); c.Op == sqlparse.OpDetach && parent != nil; parent = s.Find(parent.Parent) {

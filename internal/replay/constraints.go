@@ -16,7 +16,7 @@ func isKey(k sqlparse.Constraint) bool {
 }
 
 func isIndexed(k sqlparse.Constraint) bool {
-	return k.Kind != sqlparse.ConstraintForeignKey && k.Kind != sqlparse.ConstraintDefault
+	return k.Kind != sqlparse.ConstraintForeignKey && k.Kind != sqlparse.ConstraintDefault && !isCheck(k)
 }
 
 func (s *Schema) sameColumns(a, b []sqlparse.Ident) bool {
@@ -35,8 +35,10 @@ func (o *Object) PrimaryKey() []sqlparse.Ident {
 
 // addDeclared gives a new table the constraints of its statement.
 func (s *Schema) addDeclared(o *Object, declared []sqlparse.Constraint) {
-	// The primary key is made first, and foreign keys, which may refer to the table itself, last.
-	rank := map[sqlparse.ConstraintKind]int{sqlparse.ConstraintPrimaryKey: -1, sqlparse.ConstraintForeignKey: 1}
+	// Checks are made first, then the primary key, and foreign keys, which may refer to the table itself, last.
+	rank := map[sqlparse.ConstraintKind]int{
+		sqlparse.ConstraintCheck: -2, sqlparse.ConstraintPrimaryKey: -1, sqlparse.ConstraintForeignKey: 1,
+	}
 	if s.is(sqlparse.MySQL) {
 		rank[sqlparse.ConstraintForeignKey] = 0
 	}
@@ -77,6 +79,9 @@ func (s *Schema) isRowID(o *Object, k sqlparse.Constraint) bool {
 // copyConstraints gives o those that a model lends.
 func (s *Schema) copyConstraints(o, from *Object, model sqlparse.Model) {
 	for _, k := range from.Constraints {
+		if isCheck(k) && model.Checks {
+			s.copyCheck(o, k, model.Followed)
+		}
 		wanted := model.Keys && isIndexed(k) || model.ForeignKeys && k.Kind == sqlparse.ConstraintForeignKey
 		hasTwin := slices.ContainsFunc(o.Constraints, func(own sqlparse.Constraint) bool {
 			return own.Kind == k.Kind && s.sameColumns(own.Columns, k.Columns) && s.same(own.References, k.References)
@@ -112,6 +117,7 @@ func (s *Schema) addConstraint(o *Object, c Change) {
 	s.report(o, c)
 	o.Apply(s.dialect, c.Change)
 	s.constraintAdded(o, k)
+	s.passCheckOn(o, c.Change)
 	if k.Kind == sqlparse.ConstraintPrimaryKey {
 		for _, name := range k.Columns {
 			s.passOn(o, sqlparse.Change{Op: sqlparse.OpSetNotNull, Column: sqlparse.ColumnDef{Name: name, NotNull: true}, Only: c.Only})
@@ -123,6 +129,9 @@ func (s *Schema) addConstraint(o *Object, c Change) {
 func (s *Schema) clash(own, k sqlparse.Constraint) bool {
 	if own.Kind == sqlparse.ConstraintPrimaryKey && k.Kind == own.Kind {
 		return true
+	}
+	if isCheck(k) && s.is(sqlparse.SQLite) { // which does nothing with the name
+		return false
 	}
 	givesWay := own.Kind == impliedIndex && s.startsWith(k.Columns, own.Columns)
 	return !k.Name.IsZero() && s.dialect.Equal(own.Name, k.Name) && isIndexed(own) == isIndexed(k) && !givesWay
@@ -154,7 +163,9 @@ func (s *Schema) prepare(o *Object, k sqlparse.Constraint) sqlparse.Constraint {
 			return own.Kind == impliedIndex && s.startsWith(k.Columns, own.Columns)
 		})
 	}
-	if k.Labels == nil {
+	if isCheck(k) {
+		k = s.prepareCheck(o, k)
+	} else if k.Labels == nil {
 		k.Labels = k.Columns // an index keeps these through a rename, and a copy of it is named after them
 	}
 	k.Name = s.nameFor(o, k)
@@ -185,7 +196,7 @@ func (s *Schema) changeConstraint(o *Object, c Change) {
 	i := -1
 	for j, k := range o.Constraints {
 		// In MySQL a foreign key and its index have one name, and DROP CONSTRAINT means the key.
-		if c.Matches(s.dialect, k) && (i < 0 || k.Kind == sqlparse.ConstraintForeignKey) {
+		if c.Matches(s.dialect, k) && (i < 0 || !isIndexed(k)) {
 			i = j
 		}
 	}
@@ -198,6 +209,7 @@ func (s *Schema) changeConstraint(o *Object, c Change) {
 	}
 	c.Constraint = o.Constraints[i]
 	s.report(o, c)
+	defer s.passCheckOn(o, c.Change)
 	if c.Op == sqlparse.OpRenameConstraint {
 		o.Constraints[i].Name = c.Other.Name
 		s.own(o, c.Other.Name)
@@ -227,7 +239,6 @@ func (s *Schema) constraintDropped(o *Object, k sqlparse.Constraint, index int, 
 	}
 	for _, d := range s.dependentsOf(o.Name) {
 		s.dropConstraints(d, func(own sqlparse.Constraint) bool {
-
 			onPrimary := own.ReferencedColumns == nil && k.Kind == sqlparse.ConstraintPrimaryKey
 			return s.same(own.References, o.Name) && (onPrimary || !hasElder && covers(k, own.ReferencedColumns))
 		})

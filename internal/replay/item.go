@@ -7,7 +7,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/model"
-	"github.com/stocktake/stocktake/internal/keys"
+	"github.com/stocktake/stocktake/internal/constraint"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -29,11 +29,15 @@ func (s *Schema) Item(o *Object, sure bool) catalog.Item {
 				unique = append(unique, s.StoredColumns(o, key.Columns))
 			}
 		}
-		set(catalog.AttrPrimaryKey, keys.Primary(s.StoredColumns(o, o.PrimaryKey())))
-		set(catalog.AttrUniqueKeys, keys.Unique(unique))
+		set(catalog.AttrPrimaryKey, constraint.FormatKey(s.StoredColumns(o, o.PrimaryKey())))
+		set(catalog.AttrUniqueKeys, constraint.FormatKeys(unique))
+		set(catalog.AttrChecks, s.listed(o, isCheck))
+		set(catalog.AttrIndexes, s.listed(o, isIndexed))
 		set(catalog.AttrDefinition, s.safe(o.Definition))
 	case sqlparse.ObjectView, sqlparse.ObjectMaterializedView:
 		item.Kind = catalog.KindView
+		set(catalog.AttrChecks, "")
+		set(catalog.AttrIndexes, s.listed(o, isIndexed))
 		set(catalog.AttrDefinition, s.safe(o.Definition))
 		set(catalog.AttrTableType, strings.TrimSpace(strings.TrimSuffix(string(o.Kind), "view")))
 	default:
@@ -84,16 +88,32 @@ func (s *Schema) fields(o *Object, sure bool) []catalog.Field {
 		}
 		attributes := catalog.Attributes{
 			{Name: catalog.AttrDefault, Value: s.safe(column.Default)}, {Name: catalog.AttrDescription, Value: column.Comment},
-			{Name: AttrGenerated, Value: s.safe(column.Generated)}, {Name: catalog.AttrPosition, Value: strconv.Itoa(i + 1)},
+			{Name: catalog.AttrGeneratedAs, Value: s.safe(column.Generated)}, {Name: catalog.AttrPosition, Value: strconv.Itoa(i + 1)},
 		}
 		if column.Type != "" { // a query does not say, and a live source of the same system may
 			attributes = append(attributes,
 				catalog.Attribute{Name: catalog.AttrNullable, Value: strconv.FormatBool(!column.NotNull)},
 				catalog.Attribute{Name: catalog.AttrType, Value: s.typeOf(column)})
+			attributes = append(attributes, s.generation(column))
+			if values := s.valuesOf(o, column); len(values) > 0 {
+				attributes = append(attributes, catalog.Attribute{Name: catalog.AttrEnumValues, Value: constraint.FormatValues(values)})
+			}
 		}
 		seen[name], fields = true, append(fields, catalog.Field{Name: name, Attributes: Stated(attributes, sure)})
 	}
 	return fields
+}
+
+// generation says how the server numbers a column, under the name that a live source uses.
+func (s *Schema) generation(column sqlparse.ColumnDef) catalog.Attribute {
+	switch {
+	case !s.is(sqlparse.MySQL):
+	case column.Generation == catalog.AttrAutoIncrement:
+		return catalog.Attribute{Name: catalog.AttrAutoIncrement, Value: "true"}
+	case column.Generation == "":
+		return catalog.Attribute{Name: catalog.AttrAutoIncrement}
+	}
+	return catalog.Attribute{Name: catalog.AttrGenerated, Value: column.Generation}
 }
 
 // typeOf drops the brackets that SQL Server's tools put round every type.

@@ -3,7 +3,6 @@ package replay
 import (
 	"cmp"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +14,8 @@ import (
 // Load starts the schema from the items of one system, in any order. It need not be all of them: a change to
 // what was left out is reported as missed, and a cascade does not reach it. Call it before [Schema.Play].
 //
-// A catalogue does not keep the names of constraints, so each is taken to have the one that the server gives.
+// A catalogue does not keep the names of foreign keys, so each is taken to have the one that the server gives.
+// An enum is known only by the columns that are of it, so a change to one needs their tables.
 // A view depends on what its references name or, if it has none, on what its definition reads.
 func (s *Schema) Load(items iter.Seq[catalog.Item]) {
 	var finish []func()
@@ -71,34 +71,20 @@ func (s *Schema) loadTable(name sqlparse.Table, item catalog.Item) *Object {
 	for _, field := range item.Fields {
 		says := field.Attributes.Get
 		o.Columns = append(o.Columns, sqlparse.ColumnDef{
-			Name: exact(field.Name), Type: says(catalog.AttrType), Default: says(catalog.AttrDefault), Generated: says(AttrGenerated),
+			Name: exact(field.Name), Type: says(catalog.AttrType), Default: says(catalog.AttrDefault),
+			Generated: says(catalog.AttrGeneratedAs), Generation: says(catalog.AttrGenerated),
 			Comment: says(catalog.AttrDescription), NotNull: says(catalog.AttrNullable) == "false",
 		})
+		if says(catalog.AttrAutoIncrement) != "" {
+			o.Columns[len(o.Columns)-1].Generation = catalog.AttrAutoIncrement
+		}
+		s.loadEnum(o, says(catalog.AttrType), says(catalog.AttrEnumValues))
 	}
 	s.Spell(containerOf(name))
 	s.objects = append(s.objects, o)
 	s.enter(o)
-	s.loadKeys(o, sqlparse.ConstraintPrimaryKey, item.Attributes.Get(catalog.AttrPrimaryKey)+")")
-	s.loadKeys(o, sqlparse.ConstraintUnique, item.Attributes.Get(catalog.AttrUniqueKeys))
+	s.loadConstraints(o, item.Attributes)
 	return o
-}
-
-// AttrGenerated is the attribute that holds the expression of a computed column.
-const AttrGenerated = "generated_as"
-
-var keyPart = regexp.MustCompile(`"(?:[^"]|"")*"|[^\s,()"]+|\)`)
-
-// loadKeys reads lists of columns that each end in a parenthesis, such as `(email), (shop, "the code")`.
-func (s *Schema) loadKeys(o *Object, kind sqlparse.ConstraintKind, lists string) {
-	var columns []sqlparse.Ident
-	for _, part := range keyPart.FindAllString(lists, -1) {
-		if part != ")" {
-			columns = append(columns, exact(identOf(part).Text))
-		} else if columns != nil {
-			o.Constraints = append(o.Constraints, s.prepare(o, sqlparse.Constraint{Kind: kind, Columns: columns}))
-			columns = nil
-		}
-	}
 }
 
 func (s *Schema) loadLinks(o *Object, references []catalog.Reference) {

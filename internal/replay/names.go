@@ -21,11 +21,12 @@ func (s *Schema) nameFor(o *Object, k sqlparse.Constraint) sqlparse.Ident {
 	switch {
 	case s.is(sqlparse.MySQL) && k.Kind == sqlparse.ConstraintPrimaryKey:
 		return exact("PRIMARY")
-	case s.is(sqlparse.SQLite) && !k.Index: // which takes a name, and does nothing with it
+	case s.is(sqlparse.SQLite) && !k.Index && !isCheck(k): // which takes a name, and does nothing with it
 	case !k.Name.IsZero():
 		return s.clipped(k.Name)
 	case s.likePostgres():
 		return s.postgresName(o, k)
+	case isCheck(k): // MySQL and MariaDB differ: see prepareCheck
 	case s.is(sqlparse.MySQL):
 		return s.mysqlName(o, k)
 	case s.is(sqlparse.Spark) && k.Kind == sqlparse.ConstraintPrimaryKey:
@@ -72,6 +73,10 @@ func (s *Schema) postgresName(o *Object, k sqlparse.Constraint) sqlparse.Ident {
 		columns, label = "", "pkey"
 	case k.Kind == sqlparse.ConstraintForeignKey:
 		label = "fkey"
+	case isCheck(k):
+		label = "check"
+	case k.Excludes:
+		label = "excl"
 	case k.Index:
 		label = "idx"
 	}
@@ -141,13 +146,16 @@ func renameForeignKeys(o *Object, from sqlparse.Table) {
 
 var (
 	// SQL Server's names end in a hash, after the start of the table's name and perhaps of the column's.
-	sqlServerName = regexp.MustCompile(`(?i)^(PK|UQ|FK|DF)__(.+)__[0-9a-f]{8,16}$`)
+	sqlServerName = regexp.MustCompile(`(?i)^(PK|UQ|FK|DF|CK)__(.+)__[0-9a-f]{8,16}$`)
 	oracleName    = regexp.MustCompile(`(?i)^SYS_C\d+$|^SYS_CONSTRAINT_`)
 )
 
 // guessConstraint returns the index of the only unnamed constraint that a server may have given a name
 // which cannot be worked out, or -1. If there is doubt the file gets a problem.
 func (s *Schema) guessConstraint(o *Object, name sqlparse.Ident) int {
+	if s.is(sqlparse.MySQL) {
+		return s.unnamedCheck(o, name)
+	}
 	parts := sqlServerName.FindStringSubmatch(name.Text)
 	if parts == nil && !oracleName.MatchString(name.Text) {
 		return -1
@@ -179,6 +187,8 @@ func fitsSQLServerName(k sqlparse.Constraint, label, middle string) bool {
 		return k.Kind == sqlparse.ConstraintPrimaryKey
 	case "UQ":
 		return k.Kind == sqlparse.ConstraintUnique
+	case "CK":
+		return isCheck(k) && (len(k.Mentions) != 1 || !strings.Contains(middle, "__") || endsInStartOf(middle, k.Mentions[0]))
 	case "FK":
 		return k.Kind == sqlparse.ConstraintForeignKey && (len(k.Columns) != 1 || endsInStartOf(middle, k.Columns[0]))
 	}

@@ -99,6 +99,7 @@ func (s *Schema) dropRoutine(dropped *Object, cascade bool) {
 			s.drop(o, true, true)
 		case o.Kind == sqlparse.ObjectTable:
 			s.dropDefaults(o, calls)
+			s.dropConstraints(o, func(k sqlparse.Constraint) bool { return calls(k.Condition) || slices.ContainsFunc(k.Parts, calls) })
 			s.dropColumns(o, func(column sqlparse.ColumnDef) bool { return calls(column.Generated) })
 		}
 	}

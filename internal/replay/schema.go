@@ -49,6 +49,8 @@ type Object struct {
 	// formerNames and types are a routine's: what it was called, and what it takes or returns rows of.
 	formerNames []sqlparse.Ident
 	types       []*Object
+	// values are those of an enum, and nil for any other type.
+	values []string
 	// places indexes the columns of a wide table by their names in lower case.
 	places map[string][]int
 }
@@ -86,6 +88,7 @@ type Schema struct {
 	stages     map[string]*Stage
 	// repointed is set once an alias has come to mean another table.
 	repointed bool
+	hasEnums  bool
 	names     []sqlparse.Ident // by their ids
 	nameIDs   map[sqlparse.Ident]nameID
 	// early has the changes that came before the file that defines their table.

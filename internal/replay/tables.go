@@ -84,7 +84,10 @@ func (s *Schema) define(o *Object, statement *sqlparse.Statement) {
 	o.Constraints = nil
 	s.addDeclared(o, declared)
 	for _, model := range o.Models {
-		if from := s.Find(model.Name); from != nil && from != o && o.Parent.IsZero() {
+		if from := s.Find(model.Name); from != nil && from != o {
+			if !o.Parent.IsZero() { // see changeParent
+				model.Keys, model.ForeignKeys = false, false
+			}
 			s.copyConstraints(o, from, model)
 			if s.is(sqlparse.MySQL) {
 				o.Comment = cmp.Or(o.Comment, from.Comment)
@@ -136,7 +139,7 @@ func (s *Schema) changeTable(c sqlparse.Change) {
 	}
 	switch {
 	case c.Op == sqlparse.OpCreate:
-		s.createType(c.Object, o)
+		s.createType(c, o)
 	case c.Op == sqlparse.OpUndrop:
 		s.undrop(c)
 	case o == nil:

@@ -55,8 +55,18 @@ func (s *Schema) mentions(text string, name sqlparse.Ident) bool {
 	return s.occurrences(text, name, false) != nil
 }
 
+// replaceColumn renames a column, and leaves a type of its name alone.
+func (s *Schema) replaceColumn(text string, from, to sqlparse.Ident) string {
+	spans := slices.DeleteFunc(s.occurrences(text, from, false), func(at [2]int) bool { return isCast(text, at[0]) })
+	return s.replaceAt(text, spans, to)
+}
+
 func (s *Schema) replaceName(text string, from, to sqlparse.Ident) string {
-	for _, at := range slices.Backward(s.occurrences(text, from, false)) {
+	return s.replaceAt(text, s.occurrences(text, from, false), to)
+}
+
+func (s *Schema) replaceAt(text string, spans [][2]int, to sqlparse.Ident) string {
+	for _, at := range slices.Backward(spans) {
 		text = text[:at[0]] + s.quoted(to) + text[at[1]:]
 	}
 	return text
@@ -85,11 +95,12 @@ func (s *Schema) isOfType(o *Object, column sqlparse.ColumnDef, name sqlparse.Ta
 	return s.Find(beside) == nil
 }
 
-func (s *Schema) createType(name sqlparse.Table, old *Object) {
+func (s *Schema) createType(c sqlparse.Change, old *Object) {
 	if old != nil {
 		return
 	}
-	o := &Object{Object: sqlparse.Object{Kind: sqlparse.ObjectType, Name: name}, File: s.file}
+	o := &Object{Object: sqlparse.Object{Kind: sqlparse.ObjectType, Name: c.Object}, File: s.file, values: c.Values}
+	s.hasEnums = s.hasEnums || c.Values != nil
 	s.objects = append(s.objects, o)
 	s.enter(o)
 	s.report(o, Change{Change: sqlparse.Change{Op: sqlparse.OpCreate}})
@@ -124,9 +135,13 @@ func (s *Schema) dropColumnsOfType(dropped *Object) {
 var castBefore = regexp.MustCompile(`::\s*(?:` + namePattern + `\.)?$`)
 
 func (s *Schema) castsTo(text string, name sqlparse.Ident) bool {
-	return slices.ContainsFunc(s.occurrences(text, name, false), func(at [2]int) bool {
-		return castBefore.MatchString(text[max(0, at[0]-2*postgresNameBytes):at[0]])
-	})
+	return slices.ContainsFunc(s.occurrences(text, name, false), func(at [2]int) bool { return isCast(text, at[0]) })
+}
+
+// isCast reports whether the name at an offset is that of a type, after ::.
+func isCast(text string, at int) bool {
+	return at > 0 && strings.ContainsRune(":. \t\n", rune(text[at-1])) &&
+		castBefore.MatchString(text[max(0, at-2*postgresNameBytes):at])
 }
 
 // dropDefaults drops those that a cascade takes.

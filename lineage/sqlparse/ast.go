@@ -287,9 +287,9 @@ type create struct {
 // model is a Model as written, with what it lends beyond the names and types of its columns.
 type model struct {
 	Model
-	ref                           *tableRef
-	at                            int // how many of the declared columns come before its own
-	defaults, generated, comments bool
+	ref                                     *tableRef
+	at                                      int // how many of the declared columns come before its own
+	defaults, generated, identity, comments bool
 }
 
 type routine struct {

@@ -25,6 +25,7 @@ type Change struct {
 	Comment    string
 	Location   string
 	After      Ident
+	Values     []string
 }
 
 // Op is the kind of a [Change].
@@ -32,7 +33,7 @@ type Op string
 
 // The kinds of change, each with the fields of [Change] that it sets.
 const (
-	OpCreate           Op = "create" // a schema, a database or a type; Other, if it is a clone of that
+	OpCreate           Op = "create" // a schema, a database or a type; Other, if it is a clone of that; an enum's Values
 	OpDrop             Op = "drop"
 	OpUndrop           Op = "undrop"
 	OpRename           Op = "rename"            // Other is the new name
@@ -50,6 +51,10 @@ const (
 	OpSetDefault       Op = "set default"       // Column.Name, Column.Default
 	OpSetNotNull       Op = "set not null"      // Column.Name, Column.NotNull
 	OpSetGenerated     Op = "set generated"     // Column.Name, Column.Generated
+	OpSetIdentity      Op = "set identity"      // Column.Name, Column.Generation
+	OpAddValue         Op = "add value"         // to an enum; Values has it, and the one that it follows if any
+	OpInsertValue      Op = "insert value"      // Values has it, and the one that it comes before
+	OpRenameValue      Op = "rename value"      // Values has the old and the new
 	OpSetInvisible     Op = "set invisible"     // Column.Name, Column.Invisible
 	OpMoveColumn       Op = "move column"       // Column.Name; After, unless it comes first
 	OpAddConstraint    Op = "add constraint"    // Constraint; and Column.Name, if it comes with a new column
@@ -95,7 +100,7 @@ func (c Change) Matches(d Dialect, k Constraint) bool {
 	case !d.Equal(k.Name, want.Name):
 		return false
 	case want.Index:
-		return k.Kind != ConstraintForeignKey && k.Kind != ConstraintDefault
+		return k.Kind != ConstraintForeignKey && k.Kind != ConstraintDefault && k.Kind != ConstraintCheck
 	case want.Kind != "":
 		return k.Kind == want.Kind
 	default:
@@ -138,6 +143,8 @@ func (o *Object) changeColumn(d Dialect, i int, c Change) {
 		col.NotNull = c.Column.NotNull
 	case OpSetGenerated:
 		col.Generated = c.Column.Generated
+	case OpSetIdentity:
+		col.Generation = c.Column.Generation
 	case OpSetInvisible:
 		col.Invisible = c.Column.Invisible
 	case OpMoveColumn:

@@ -45,7 +45,7 @@ func TestDDL(t *testing.T) {
 				g int GENERATED ALWAYS AS (id * 2) STORED, UNIQUE (u, at), CHECK (id > 0));
 			COMMENT ON TABLE s.t IS 'It''s'; COMMENT ON COLUMN s.t.id IS 'Key'`,
 			"table s.t It's|id bigint ! -- Key|at timestamp(3) with time zone ! =now()|tags character varying(9)[] ='{}'::text[]|u int|" +
-				"g int as (id * 2)|primary key [id]|foreign key f[u] > s.u[]|unique [u at]",
+				"g int as (id * 2)|primary key [id]|foreign key f[u] > s.u[]|unique [u at]|check []",
 		},
 		{
 			"postgres", `CREATE TABLE t (p int, q int UNIQUE, r int); ALTER TABLE ONLY t ADD CONSTRAINT k PRIMARY KEY (p), DROP q, ADD s text;

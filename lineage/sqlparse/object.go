@@ -40,8 +40,8 @@ type Model struct {
 	Name Table
 	// Followed says that later changes to the model's columns reach the table too.
 	Followed bool
-	// Keys says that the table gets the model's keys and indexes, and ForeignKeys those too.
-	Keys, ForeignKeys bool
+	// Keys says that the table gets the model's keys and indexes, and ForeignKeys and Checks those too.
+	Keys, ForeignKeys, Checks bool
 }
 
 // ObjectKind is the kind of an [Object], or of what a [Change] is made to.
@@ -83,7 +83,10 @@ type ColumnDef struct {
 	Default string
 	// Generated is the expression of a computed column.
 	Generated string
-	Comment   string
+	// Generation says how the engine numbers the column: "always as identity", "by default as identity" or
+	// "auto_increment".
+	Generation string
+	Comment    string
 	// NotNull is set by NOT NULL, and by what implies it, such as a primary key.
 	NotNull bool
 	// Identity is set by T-SQL's IDENTITY.
@@ -99,7 +102,7 @@ type ColumnDef struct {
 // Automatic reports whether the engine fills the column in.
 func (c ColumnDef) Automatic() bool { return c.Identity || c.Generated != "" }
 
-// Constraint is a key, an index or a named default, whether it was declared on a column or on the table.
+// Constraint is a key, an index, a check or a named default, whether it was declared on a column or on the table.
 type Constraint struct {
 	Kind    ConstraintKind
 	Name    Ident
@@ -109,7 +112,17 @@ type Constraint struct {
 	ReferencedColumns []Ident
 	// Include are the columns that an index only carries.
 	Include []Ident
-	// Mentions are the names in an index's expressions and condition. Some may be no columns.
+	// Condition is what a check demands, or the WHERE of an index, on one line and without comments.
+	Condition string
+	// Parts has, for an index with an expression, the text of each part, or "" for the next of Columns.
+	Parts []string
+	// Method is that of an index, in lower case, and empty for a B-tree.
+	Method string
+	// Unique is set for a [ConstraintIndex] that is, and Excludes for one that is an exclusion constraint.
+	Unique, Excludes bool
+	// NoInherit keeps a check from the tables that inherit, and Inherited says that it only came from a parent.
+	NoInherit, Inherited bool
+	// Mentions are the names in Parts and Condition. Some may be no columns.
 	Mentions []Ident
 	// Labels are what PostgreSQL calls the parts of an index that has an expression: a column, a function or expr.
 	Labels []Ident
@@ -128,5 +141,6 @@ const (
 	ConstraintUnique     ConstraintKind = "unique"
 	ConstraintForeignKey ConstraintKind = "foreign key"
 	ConstraintIndex      ConstraintKind = "index"   // that makes no key: it is not unique, is partial, or has an expression
+	ConstraintCheck      ConstraintKind = "check"   // it has Columns only if it was declared on one
 	ConstraintDefault    ConstraintKind = "default" // T-SQL's, if it has a name
 )

@@ -236,6 +236,8 @@ func (p *parser) dropElements(alt *alteration) {
 	case (p.dialect == MySQL || p.dialect == TSQL) && p.acceptAny("index", "key"):
 		p.accept("if", "exists")
 		k = Constraint{Name: p.anyIdent().Ident, Index: true}
+	case p.dialect == MySQL && p.accept("check"):
+		k = Constraint{Kind: ConstraintCheck, Name: p.anyIdent().Ident}
 	case p.accept("constraint"), p.dialect == TSQL && !afterComma && !p.is("column", "period"),
 		afterComma && !p.is("column") && len(alt.changes) > 0 && last(alt.changes).Op == OpDropConstraint:
 		p.accept("if", "exists")
@@ -312,6 +314,13 @@ func (p *parser) alterColumn(alt *alteration) {
 		c.Op, c.Column.NotNull = OpSetNotNull, p.take().word == "set"
 	case p.accept("drop", "expression"):
 		c.Op = OpSetGenerated
+	case p.accept("drop", "identity"):
+		c.Op = OpSetIdentity
+	case p.accept("add", "generated"), p.accept("set", "generated"):
+		c.Op, c.Column.Generation = OpSetIdentity, identityByDefault
+		if p.accept("always") {
+			c.Column.Generation = identityAlways
+		}
 	case p.peek(1).is("visible", "invisible", "hidden"):
 		c.Op, c.Column.Invisible = OpSetInvisible, !p.is("drop") && !p.peek(1).is("visible")
 		p.advance(2)

@@ -27,8 +27,11 @@ func (p *parser) likeClause(at int) model {
 	if p.dialect == MySQL {
 		return m
 	}
-	m.Keys, m.defaults, m.generated, m.comments = false, false, false, false
-	parts := map[string]*bool{"indexes": &m.Keys, "defaults": &m.defaults, "generated": &m.generated, "comments": &m.comments}
+	m.Keys, m.Checks, m.defaults, m.generated, m.identity, m.comments = false, false, false, false, false, false
+	parts := map[string]*bool{
+		"indexes": &m.Keys, "constraints": &m.Checks, "defaults": &m.defaults, "generated": &m.generated,
+		"identity": &m.identity, "comments": &m.comments,
+	}
 	for p.is("including", "excluding") {
 		wanted := p.take().word == "including"
 		what := p.take()
@@ -61,7 +64,7 @@ func (p *parser) atConstraint() bool {
 	return false
 }
 
-// constraint reads a constraint and returns it if it is a key or an index. Without a list, it is on the columns given.
+// constraint reads a constraint and returns it if it is a key, an index or a check. Without a list, it is on the columns given.
 func (p *parser) constraint(columns []Ident) []Constraint {
 	k := Constraint{Columns: columns}
 	if p.accept("constraint") && !p.is("primary", "unique", "foreign", "check") {
@@ -69,6 +72,10 @@ func (p *parser) constraint(columns []Ident) []Constraint {
 		k.Name = p.anyIdent().Ident
 	}
 	switch {
+	case p.accept("check"):
+		return p.check(k)
+	case columns == nil && p.accept("exclude"):
+		return p.exclusion(k)
 	case p.accept("primary", "key"):
 		k.Kind = ConstraintPrimaryKey
 	case p.accept("unique"):
@@ -81,7 +88,9 @@ func (p *parser) constraint(columns []Ident) []Constraint {
 		return []Constraint{k}
 	case columns == nil && p.is("key", "index", "fulltext", "spatial") && (p.dialect == MySQL || p.dialect == TSQL):
 		k.Kind, k.Index = ConstraintIndex, true
-		p.skipAny("fulltext", "spatial")
+		if p.is("fulltext", "spatial") {
+			k.Method = p.take().word
+		}
 		p.acceptAny("key", "index")
 	default:
 		return nil
@@ -146,6 +155,7 @@ func (p *parser) columnDef() (ColumnDef, []Constraint) {
 	if isSerial(def.Type) && p.dialect != SQLite {
 		def.NotNull = true
 		if p.dialect == MySQL {
+			def.Generation = autoIncrement
 			keys = append(keys, Constraint{Kind: ConstraintUnique, Columns: []Ident{def.Name}})
 		}
 	}
@@ -154,7 +164,7 @@ func (p *parser) columnDef() (ColumnDef, []Constraint) {
 			keys = append(keys, Constraint{Kind: ConstraintPrimaryKey, Columns: []Ident{def.Name}})
 			continue
 		}
-		if p.is("constraint", "primary", "unique", "references", "foreign") {
+		if p.is("constraint", "primary", "unique", "references", "foreign", "check") {
 			at := p.i
 			if keys = append(keys, p.constraint([]Ident{def.Name})...); p.i > at {
 				continue
@@ -205,10 +215,14 @@ func (p *parser) columnAttribute(def *ColumnDef) {
 	case p.accept("not", "null"):
 		def.NotNull = true
 	case p.accept("by", "default"), p.accept("set", "default"), p.accept("as", "row", "end"), p.accept("as", "row"):
-	case p.accept("as", "identity"), p.dialect == MySQL && p.accept("auto_increment"):
-		def.NotNull = def.NotNull || p.dialect != Spark
+	case p.sees("as", "identity"):
+		def.Generation, def.NotNull = p.identity(), def.NotNull || p.dialect != Spark
+	case p.dialect == MySQL && p.accept("auto_increment"):
+		def.Generation, def.NotNull = autoIncrement, true
 	case p.dialect == TSQL && p.accept("identity"):
-		def.Identity, def.NotNull = true, true
+		def.Generation, def.Identity, def.NotNull = identityAlways, true, true
+	case p.dialect != SQLite && p.acceptAny("autoincrement", "identity"):
+		def.Generation = autoIncrement
 	case p.accept("invisible"), p.accept("hidden"):
 		def.Invisible = true
 	case p.accept("default"):
@@ -225,6 +239,22 @@ func (p *parser) columnAttribute(def *ColumnDef) {
 		p.refuseNextColumn()
 		p.skip()
 	}
+}
+
+// The values of [ColumnDef.Generation].
+const (
+	identityAlways    = "always as identity"
+	identityByDefault = "by default as identity"
+	autoIncrement     = "auto_increment"
+)
+
+// identity reads AS IDENTITY, and returns which sort the words before it made it.
+func (p *parser) identity() string {
+	byDefault := p.toks[p.i-1].is("default", "null")
+	if p.advance(2); byDefault {
+		return identityByDefault
+	}
+	return identityAlways
 }
 
 // columnExpr reads an expression that NOT NULL or COLLATE may follow without being part of it.

@@ -103,13 +103,13 @@ func (p *parser) tableBody(c *create) {
 
 // copied reads the name of a table that is copied with all that it declares.
 func (p *parser) copied() model {
-	keys := Model{Keys: true, ForeignKeys: p.dialect == Snowflake}
-	return model{Model: keys, ref: p.tableName(), defaults: true, generated: true, comments: true}
+	keys := Model{Keys: true, Checks: true, ForeignKeys: p.dialect == Snowflake}
+	return model{Model: keys, ref: p.tableName(), defaults: true, generated: true, identity: true, comments: true}
 }
 
 // followed reads the name of a parent table, or of a type.
 func (p *parser) followed() model {
-	return model{Model: Model{Followed: true}, ref: p.tableName(), defaults: true, generated: true}
+	return model{Model: Model{Followed: true, Checks: true}, ref: p.tableName(), defaults: true, generated: true}
 }
 
 // columnOptions reads what a partition or a typed table adds to the columns that it is given.

@@ -1,5 +1,7 @@
 package sqlparse
 
+import "strings"
+
 // atIndex reports whether INDEX comes next, perhaps after words that say of which sort.
 func (p *parser) atIndex() bool {
 	n := 0
@@ -13,8 +15,11 @@ func (p *parser) atIndex() bool {
 func (p *parser) createIndex() []Change {
 	k := Constraint{Kind: ConstraintIndex, Index: true}
 	for !p.accept("index") {
-		if p.take().word == "unique" {
+		switch word := p.take().word; word {
+		case "unique":
 			k.Kind = ConstraintUnique
+		case "fulltext", "spatial":
+			k.Method = word
 		}
 	}
 	p.accept("concurrently")
@@ -32,6 +37,7 @@ func (p *parser) createIndex() []Change {
 	if p.dialect == SQLite {
 		c.Object.Schema = name.Schema
 	}
+	p.indexMethod(&k)
 	p.skipTo("(")
 	if !p.is("(") {
 		return nil
@@ -42,18 +48,80 @@ func (p *parser) createIndex() []Change {
 		p.advance(int(p.tok.span) + 1)
 	}
 	if p.accept("where") {
-		k.Kind = ConstraintIndex
+		k.makeNoKey()
+		first := p.i
 		for ; !p.atEnd() && !p.atLineageVerb() && p.tok.kind != tokInvalid; p.advance(1) {
 			k.Mentions = p.appendName(k.Mentions, 0)
 		}
+		k.Condition = p.oneLine(first, p.i)
 	}
 	c.Constraint = k
 	return []Change{c}
 }
 
+func (k *Constraint) makeNoKey() {
+	k.Unique, k.Kind = k.Unique || k.Kind != ConstraintIndex, ConstraintIndex
+}
+
+func (p *parser) indexMethod(k *Constraint) {
+	if p.dialect == PostgreSQL && p.accept("using") && !p.accept("btree") {
+		k.Method = p.anyIdent().key
+	}
+}
+
+// oneLine returns the text of some tokens, with one space for whatever stood between two.
+func (p *parser) oneLine(first, end int) string {
+	var text strings.Builder
+	for i := first; i < end; i++ {
+		if i > first && p.toks[i].pos > p.toks[i-1].end {
+			text.WriteByte(' ')
+		}
+		text.WriteString(p.src[p.toks[i].pos:p.toks[i].end])
+	}
+	return text.String()
+}
+
+// constraintCondition reads the parentheses of a check or of an exclusion's WHERE.
+func (p *parser) constraintCondition(k *Constraint) {
+	first, end := p.i+1, p.i+int(p.tok.span)
+	for n := range int(p.tok.span) {
+		k.Mentions = p.appendName(k.Mentions, n)
+	}
+	p.skip()
+	k.Condition = p.oneLine(first, end)
+}
+
+// check reads what follows CHECK. One that is not enforced is no constraint.
+func (p *parser) check(k Constraint) []Constraint {
+	if p.accept("not", "for", "replication"); !p.is("(") {
+		return nil
+	}
+	k.Kind = ConstraintCheck
+	p.constraintCondition(&k)
+	if k.NoInherit = p.accept("no", "inherit"); p.accept("not", "enforced") {
+		return nil
+	}
+	return []Constraint{k}
+}
+
+// exclusion reads what follows EXCLUDE.
+func (p *parser) exclusion(k Constraint) []Constraint {
+	k.Kind, k.Excludes = ConstraintIndex, true
+	if p.indexMethod(&k); !p.is("(") {
+		return nil
+	}
+	p.indexColumns(&k)
+	if p.skipTo("where", ","); p.sees("where", "(") {
+		p.advance(1)
+		p.constraintCondition(&k)
+	}
+	return []Constraint{k}
+}
+
 // indexColumns reads what a key or an index is on. With an expression there, it makes no columns a key.
 func (p *parser) indexColumns(k *Constraint) {
 	var labels []Ident
+	var parts []string
 	p.group(func() {
 		wrapped := p.is("(") && p.tok.span == 2 && p.dialect != MySQL // (a) is a
 		if wrapped {
@@ -61,9 +129,11 @@ func (p *parser) indexColumns(k *Constraint) {
 		}
 		if p.atIndexedColumn() {
 			k.Columns = append(k.Columns, p.lastName().Ident)
-			labels = append(labels, last(k.Columns))
+			labels, parts = append(labels, last(k.Columns)), append(parts, "")
 		} else {
-			k.Kind, labels = ConstraintIndex, append(labels, p.indexExpression(k))
+			k.makeNoKey()
+			label, text := p.indexExpression(k)
+			labels, parts = append(labels, label), append(parts, text)
 		}
 		if wrapped {
 			p.advance(1)
@@ -71,7 +141,7 @@ func (p *parser) indexColumns(k *Constraint) {
 		p.skipElement()
 	})
 	if len(labels) > len(k.Columns) {
-		k.Labels = labels
+		k.Labels, k.Parts = labels, parts
 	}
 	if p.sees("include", "(") {
 		p.advance(1)
@@ -79,18 +149,23 @@ func (p *parser) indexColumns(k *Constraint) {
 	}
 }
 
-// indexExpression looks through the expression that comes next for names, and returns its label.
-func (p *parser) indexExpression(k *Constraint) Ident {
-	for n := 0; !p.peek(n).is(",", ")", ";"); n++ {
+// indexExpression looks through the expression that comes next for names, and returns its label and its text.
+func (p *parser) indexExpression(k *Constraint) (label Ident, text string) {
+	n := 0
+	for ; !p.peek(n).is(",", ")", ";", "asc", "desc", "collate", "with"); n++ {
 		for end := n + int(p.peek(n).span); n < end; n++ {
 			k.Mentions = p.appendName(k.Mentions, n)
 		}
 		k.Mentions = p.appendName(k.Mentions, n)
 	}
-	if p.tok.kind == tokWord && p.peek(1).is("(") {
-		return Ident{Text: p.tok.word}
+	for p.dialect == PostgreSQL && n > 1 && !p.peek(n-1).is(")") { // the class of its operators
+		n--
 	}
-	return Ident{Text: "expr"}
+	text = p.oneLine(p.i, min(p.i+n, len(p.toks)-1))
+	if p.tok.kind == tokWord && p.peek(1).is("(") {
+		return Ident{Text: p.tok.word}, text
+	}
+	return Ident{Text: "expr"}, text
 }
 
 func (p *parser) atIndexedColumn() bool {
@@ -108,7 +183,7 @@ func (p *parser) atIndexedColumn() bool {
 func (p *parser) appendName(names []Ident, n int) []Ident {
 	t := p.peek(n)
 	switch {
-	case !t.isName() || p.peek(n+1).is("("):
+	case !t.isName() || p.peek(n+1).is("(", ".") || p.peek(n-1).is("::"):
 		return names
 	case t.kind == tokQuoted:
 		text, _ := p.value(*t)

@@ -74,7 +74,12 @@ func (p *parser) createContainer(s *statement, kind ObjectKind, replaces bool) (
 // createType gives a composite type its attributes as columns, since a table may be made of it.
 func (p *parser) createType() []Change {
 	alt := &alteration{alter: &alter{}, base: Change{Kind: ObjectType, Object: p.tableName().table()}}
-	alt.add(Change{Op: OpCreate})
+	made := Change{Op: OpCreate}
+	if p.accept("as", "enum") {
+		made.Values = []string{}
+		p.group(func() { made.Values = append(made.Values, p.text()) })
+	}
+	alt.add(made)
 	if p.sees("as", "(") {
 		p.advance(1)
 		p.group(func() {
@@ -147,12 +152,36 @@ func (p *parser) alterContainer(kind ObjectKind) []Change {
 
 func (p *parser) alterType() []Change {
 	base := Change{Kind: ObjectType, Object: p.tableName().table()}
+	if p.peek(1).is("value") {
+		return p.changeValue(base)
+	}
 	if !p.peek(1).is("attribute") {
 		return p.renaming(base)
 	}
 	alt := &alteration{alter: &alter{}, base: base}
 	p.alterActions(alt)
 	return alt.changes
+}
+
+// changeValue reads ADD VALUE or RENAME VALUE.
+func (p *parser) changeValue(c Change) []Change {
+	if p.accept("rename", "value") {
+		old := p.text()
+		p.expect("to")
+		c.Op, c.Values = OpRenameValue, []string{old, p.text()}
+		return []Change{c}
+	}
+	p.expect("add")
+	p.expect("value")
+	p.accept("if", "not", "exists")
+	c.Op, c.Values = OpAddValue, []string{p.text()}
+	if p.is("before") {
+		c.Op = OpInsertValue
+	}
+	if p.acceptAny("before", "after") {
+		c.Values = append(c.Values, p.text())
+	}
+	return []Change{c}
 }
 
 func (p *parser) alterRoutine(s *statement, kind ObjectKind) {

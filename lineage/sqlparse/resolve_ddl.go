@@ -129,6 +129,9 @@ func (m model) lent(defs []ColumnDef) []ColumnDef {
 		if !m.generated {
 			def.Generated = ""
 		}
+		if !m.identity {
+			def.Generation = ""
+		}
 		if !m.comments {
 			def.Comment = ""
 		}
