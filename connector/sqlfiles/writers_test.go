@@ -47,7 +47,8 @@ func judgeMigrations(t *testing.T, s server, migrations []migration) {
 			var got []string
 			for _, line := range rig.All(t, r.Harvester.Lines(t.Context(), run.ID, harvest.LineOptions{})) {
 				assert.NotContains(t, line.Old+line.New+line.Reason, leaked)
-				if line.Breaking && line.Op != catalog.OpRename {
+				// With no ids, a column that is renamed goes missing.
+				if line.Breaking && (!strings.Contains(m.sql, "RENAME COLUMN") || line.BreaksWriters != "") {
 					got = append(got, line.Field+" "+string(line.BreaksWriters))
 					assert.Equal(t, m.want, line.BreaksWriters, "%s: %s: %+v", code, m.sql, line)
 				}
@@ -117,7 +118,7 @@ func TestWhatBreaksWritersOnSQLite(t *testing.T) {
 		{rebuilt("n integer NOT NULL, note text"), catalog.RestrictDefault},
 		{rebuilt("n integer NOT NULL, note text, a integer NOT NULL"), catalog.RestrictRequired},
 		{rebuilt("n integer NOT NULL, note text " + withSecret + ", a integer NOT NULL"), catalog.RestrictCheck},
-		{"CREATE UNIQUE INDEX one ON t (n) WHERE a > 0", catalog.RestrictUnique},
-		{"ALTER TABLE t RENAME n TO amount", ""},
+		{"CREATE UNIQUE INDEX one ON t (note) WHERE a > 0", catalog.RestrictUnique},
+		{"ALTER TABLE t RENAME COLUMN note TO remark", ""},
 	})
 }

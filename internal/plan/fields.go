@@ -104,6 +104,9 @@ func (f *fieldEditor) editLevel(parent model.ID, parentKey model.Key, sent []mod
 		leftBehind := !above.wentAt.IsZero() && !wentAlone(node, above.wentAt) // by a parent that has returned
 		if f.leftOut(node, parentKey.Child(node.SourceName()), f.trust) || leftBehind {
 			f.turnover.Went = append(f.turnover.Went, node.ID)
+			if f.altered != nil && parent == f.rec.ID {
+				f.altered.columnWent(node)
+			}
 		}
 	}
 }

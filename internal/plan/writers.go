@@ -27,6 +27,8 @@ type alteration struct {
 	leftNull []string
 	// numbered has those that the server gives a value of their own in each row.
 	numbered []string
+	// came has the name of each new column, by its position.
+	came map[string]string
 }
 
 // beginAlteration returns nil for what is new to the source, or had gone.
@@ -94,6 +96,10 @@ func numbers(a model.Attribute) bool {
 
 // columnCame judges the line of a column that the table did not have.
 func (a *alteration) columnCame(line *model.Line, column *model.Field) {
+	if a.came == nil {
+		a.came = map[string]string{}
+	}
+	a.came[column.Attributes.Get(model.AttrPosition)] = column.Name
 	if !a.written || !a.columnsKnown || !states(column.Attributes, model.AttrDefault) {
 		return
 	}
@@ -108,6 +114,14 @@ func (a *alteration) columnCame(line *model.Line, column *model.Field) {
 		restrict(line, model.RestrictRequired, "NOT NULL with no default: writers that leave it out fail")
 	case "true":
 		a.leftNull = append(a.leftNull, strings.ToLower(column.Name))
+	}
+}
+
+// columnWent lets a column's constraints pass to one that came in its place. Without ids that is how a rename looks,
+// and the line of the column that went is breaking in any case.
+func (a *alteration) columnWent(column *store.Node) {
+	if position := column.Attributes().Get(model.AttrPosition); position != "" && a.came[position] != "" {
+		a.renames.Column(column.SourceName(), a.came[position])
 	}
 }
 
