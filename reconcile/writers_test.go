@@ -118,6 +118,13 @@ func TestWhatBreaksWriters(t *testing.T) {
 		"first read": {
 			table(""), table("unique_keys=(id); checks=CHECK (id > 0); indexes=UNIQUE INDEX (lower(id))"), "",
 		},
+		"indexes first read, and a key with them": {
+			table("unique_keys="), table(none + "unique_keys=(id); indexes=u: UNIQUE INDEX (id)"), "",
+		},
+		"indexes first read, and an identity with them": {
+			table("", "a"), table(none, "a nullable=false; generated=always as identity"), "",
+		},
+		"made an identity": {table(none, "a"), table(none, "a nullable=false; generated=always as identity"), "not_null"},
 		"constraints follow a rename": {
 			table("unique_keys=(a); checks=c: CHECK (a > 0); indexes=u: UNIQUE INDEX (lower(a))", "a"),
 			table(`unique_keys=("B c"); checks=c: CHECK ("B c" > 0); indexes=u: UNIQUE INDEX (lower("B c"))`, "B\u00a0c"), "rename",

@@ -131,6 +131,8 @@ func (a *alteration) columnChanged(line *model.Line, was, is model.Attributes) {
 	case line.Field == model.AttrEnumValues:
 		a.valuesChanged(line)
 	case !a.written:
+	case line.Field == model.AttrNullable && !a.before.IndexesRead && slices.ContainsFunc(is, numbers) && !filledIn(was):
+		// A reading that passed over indexes may have passed over an identity too, which is never NULL.
 	case line.Field == model.AttrNullable && line.Old == "true" && line.New == "false":
 		restrict(line, model.RestrictNotNull, "now NOT NULL: writers that leave it NULL fail")
 	case line.Field != model.AttrType && fillsIn(model.Attribute{Name: line.Field, Value: line.Old}) && !filledIn(is):
@@ -198,7 +200,9 @@ func toldApart(name string, was, is model.Attributes) bool {
 func (e *editor) judgeConstraints(key model.Key) {
 	a, is := e.altered, e.rec.Claim(e.Source).Attributes
 	keys := a.keysBefore()
-	for i := a.firstLine; i < len(e.effect.Lines) && a.written && a.before.KeysRead; i++ {
+	// A unique index is a key too, so the keys are short until the indexes are read.
+	keysRead := a.before.KeysRead && a.before.IndexesRead == e.rec.Claim(e.Source).IndexesRead
+	for i := a.firstLine; i < len(e.effect.Lines) && a.written && keysRead; i++ {
 		line := &e.effect.Lines[i]
 		if line.Asset != e.rec.ID || line.Field != model.AttrPrimaryKey && line.Field != model.AttrUniqueKeys {
 			continue
