@@ -177,6 +177,7 @@ func TestBadArtifactsAreRefused(t *testing.T) {
 		{"manifest.json", string(whole) + "{}", "follows its end"},
 		{"manifest.json", `{"name": "a web app"}`, "not a dbt manifest"},
 		{"manifest.json", strings.Replace(string(whole), "v12.json", "v3.json", 1), "dbt 1.0 or later"},
+		{"manifest.json", strings.Replace(string(whole), "v12.json", "v13.json", 1), "the newest that is read is v12"},
 		{"catalog.json", `{"nodes": {`, "catalog.json is cut short"},
 	} {
 		dir := target(t)

@@ -3,7 +3,6 @@ package dbt
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/klauspost/compress/snappy"
 
@@ -12,60 +11,24 @@ import (
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
 
-// A selection is the columns that compiled SQL returns.
-type selection struct {
-	columns []string
-	// parsed is set if the SQL was read to its end, and whole if no * hides more columns.
-	parsed, whole bool
-}
-
-func (n *node) columnsKnown() bool { return n.whole || len(n.built) > 0 }
-
-// columnNames prefers the SQL to catalog.json, which may be from an earlier build.
-func (n *node) columnNames() []string {
-	switch {
-	case n.whole && (n.onlySelects() || len(n.built) == 0 && n.kind != kindSnapshot):
-		return n.columns
-	case n.whole && len(n.built) == 0:
-		return slices.Concat(n.columns, []string{"dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to"})
-	}
-	names := make([]string, len(n.built))
-	for i, column := range n.built {
-		names[i] = column.Name
-	}
-	return names
-}
-
 // derive adds the lineage of a node's compiled SQL, in which dbt has already written out
 // the ephemeral models, and reports whether that is all of it down to the columns.
 func (g *graph) derive(n *node, set *flows.Set) (selected selection, listed bool) {
-	script, err := g.analyze(n)
+	doubtful := false
+	query, err := g.analyze(n, func(read *node) []string {
+		doubtful = doubtful || read.columnsKnown() && !read.complete(read.selection)
+		return read.columnNames()
+	})
 	if err != nil {
-		g.into.Warn(fmt.Sprintf("the compiled SQL of %s was not read: %v", n.id, err))
-		return selected, false
-	}
-	var query *sqlparse.Statement
-	for i := range script.Statements {
-		statement := &script.Statements[i]
-		if problem, unread := flows.Unread(statement.Problems); unread {
-			g.into.Warn(fmt.Sprintf("the compiled SQL of %s was read only in part, so none of its links was retired: %s", n.id, problem))
-			return selected, false
-		}
-		if statement.Kind == sqlparse.KindQuery {
-			query = statement
-		}
+		g.into.Warn(fmt.Sprintf("the compiled SQL of %s %v", n.id, err))
 	}
 	if query == nil {
 		return selected, false
 	}
-
-	selected.parsed, selected.whole, listed = true, true, len(query.Problems) == 0
-	for _, output := range query.Columns {
-		if (sqlparse.Column{Name: output.Name}).IsStar() {
-			selected.whole, listed = false, false
-		} else {
-			selected.columns = append(selected.columns, g.dialect.Fold(output.Name))
-		}
+	selected = g.selection(query)
+	listed = selected.whole && len(query.Problems) == 0
+	if selected.whole && doubtful && !g.wholeWithoutDoubt(n) {
+		selected.sure, listed = false, false
 	}
 	names := map[sqlparse.Table]catalog.Name{}
 	for _, table := range query.In {
@@ -100,16 +63,43 @@ func (g *graph) derive(n *node, set *flows.Set) (selected selection, listed bool
 	return selected, listed
 }
 
-func (g *graph) analyze(n *node) (*sqlparse.Script, error) {
+// wholeWithoutDoubt reports whether a node's columns can be told without those of a table that may have
+// more than are known, as one has whose own SQL was not read.
+func (g *graph) wholeWithoutDoubt(n *node) bool {
+	query, _ := g.analyze(n, func(read *node) []string {
+		if !read.complete(read.selection) {
+			return nil
+		}
+		return read.columnNames()
+	})
+	return query != nil && g.selection(query).whole
+}
+
+// analyze returns the last query of a node's compiled SQL, or nil if it has none.
+func (g *graph) analyze(n *node, columnsOf func(*node) []string) (query *sqlparse.Statement, _ error) {
 	sql, err := snappy.Decode(nil, n.sql)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("was not read: %w", err)
 	}
-	return sqlparse.Analyze(string(sql), sqlparse.Options{Dialect: g.dialect, Lookup: func(table sqlparse.Table) (sqlparse.TableInfo, bool) {
+	lookup := func(table sqlparse.Table) (sqlparse.TableInfo, bool) {
 		known := g.find(table)
 		if known == nil {
 			return sqlparse.TableInfo{}, false
 		}
-		return sqlparse.TableInfo{Columns: known.columnNames(), AnyCase: true}, true
-	}})
+		return sqlparse.TableInfo{Columns: columnsOf(known), AnyCase: true}, true
+	}
+	script, err := sqlparse.Analyze(string(sql), sqlparse.Options{Dialect: g.dialect, Lookup: lookup})
+	if err != nil {
+		return nil, fmt.Errorf("was not read: %w", err)
+	}
+	for i := range script.Statements {
+		statement := &script.Statements[i]
+		if problem, unread := flows.Unread(statement.Problems); unread {
+			return nil, fmt.Errorf("was read only in part, so none of its links was retired: %s", problem)
+		}
+		if statement.Kind == sqlparse.KindQuery {
+			query = statement
+		}
+	}
+	return query, nil
 }

@@ -1,5 +1,5 @@
 // Package dbt catalogues a dbt project from its artifacts: manifest.json, of schema v4 to
-// v12, and catalog.json if there is one.
+// v12 (which dbt Fusion may call v20), and catalog.json if there is one.
 //
 //	dbt:jaffle_shop
 //	dbt:jaffle_shop/target?host=warehouse.example.com
@@ -15,5 +15,6 @@
 //
 // A manifest names every node, however few were built, so its listings are complete. The
 // columns and links of a model are judged only if it was compiled and its SQL tells them all.
+// Then a column that the SQL does not yield has gone, whatever the YAML and catalog.json say.
 // An artifact that is cut short is refused whole.
 package dbt

@@ -3,7 +3,6 @@ package dbt
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/flows"
@@ -86,56 +85,4 @@ func (n *node) reads(set *flows.Set, from catalog.Name, columns ...catalog.Colum
 		set.Add(from, catalog.Name{})
 		set.Add(from, n.table, columns...)
 	}
-}
-
-// fields joins what the warehouse has, what the SQL selects and what people documented.
-func (g *graph) fields(n *node, selected selection) ([]catalog.Field, scope.Trust) {
-	type column struct {
-		name, dataType, description, tags string
-		documented                        bool
-	}
-	var columns []column
-	index := map[string]int{}
-	named := func(name string) *column {
-		key := strings.ToLower(name)
-		if _, known := index[key]; !known {
-			index[key], columns = len(columns), append(columns, column{name: name})
-		}
-		return &columns[index[key]]
-	}
-	for _, built := range n.built {
-		c := named(built.Name)
-		c.dataType, c.description = built.Type, built.Comment
-	}
-	for _, name := range selected.columns {
-		named(name)
-	}
-	for _, doc := range n.documented {
-		c := named(g.dialect.Fold(doc.name))
-		c.dataType, c.description = cmp.Or(c.dataType, doc.dataType), cmp.Or(doc.description, c.description)
-		c.tags, c.documented = doc.tags, true
-	}
-
-	fields := make([]catalog.Field, len(columns))
-	for i, c := range columns {
-		attributes := catalog.Attributes{{Name: catalog.AttrTags, Value: c.tags}}
-		// Without catalog.json the warehouse's comment and type were not read.
-		if c.description != "" || c.documented || len(n.built) > 0 {
-			attributes = append(attributes, catalog.Attribute{Name: catalog.AttrDescription, Value: c.description})
-		}
-		if c.dataType != "" {
-			attributes = append(attributes, catalog.Attribute{Name: catalog.AttrType, Value: c.dataType})
-		}
-		fields[i] = catalog.Field{Name: c.name, Attributes: attributes}
-	}
-	if len(n.built) > 0 && (!n.isSQL || selected.whole) || selected.whole && n.onlySelects() {
-		return fields, scope.Complete
-	}
-	return fields, scope.Unlisted
-}
-
-// onlySelects reports whether the node has just the columns that its SQL selects. A snapshot
-// adds its own, and an incremental model keeps old ones.
-func (n *node) onlySelects() bool {
-	return slices.Contains([]string{"table", "view", "ephemeral", "materialized_view", "dynamic_table"}, n.materialized)
 }

@@ -23,6 +23,8 @@ import (
 const (
 	oldestSchema = 4
 	newestSchema = 12
+	// fusionSchema is what some releases of dbt Fusion call v12.
+	fusionSchema = 20
 )
 
 // A project is the little that is kept of the artifacts.
@@ -171,8 +173,9 @@ func (p *project) check() error {
 	switch {
 	case version < oldestSchema:
 		return fmt.Errorf("its schema is v%d, and the oldest that is read is v%d: make it again with dbt 1.0 or later", version, oldestSchema)
-	case version > newestSchema:
-		return fmt.Errorf("its schema is v%d, and the newest that is read is v%d", version, newestSchema)
+	case version > newestSchema && version != fusionSchema:
+		return fmt.Errorf("its schema is v%d, and the newest that is read is v%d, which dbt Fusion may call v%d",
+			version, newestSchema, fusionSchema)
 	case len(p.nodes) == 0:
 		return errors.New("it has no models, sources or other nodes")
 	}

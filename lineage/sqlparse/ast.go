@@ -115,6 +115,7 @@ type selection struct {
 	clauses      []clause
 	windows      map[string]expr
 	hierarchical bool
+	asValue      bool
 }
 
 type selectItem struct {

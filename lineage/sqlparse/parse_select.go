@@ -38,7 +38,9 @@ func (p *parser) selectModifiers(s *selection) {
 			if p.advance(2); p.accept("options") {
 				p.skip()
 			}
-		case p.accept("as", "struct"), p.accept("as", "value"):
+		case p.accept("as", "struct"):
+		case p.accept("as", "value"):
+			s.asValue = true
 		case !p.top(&s.clauses):
 			return
 		}

@@ -12,6 +12,7 @@ type column struct {
 	wild      *wildcard
 	expr      string
 	unnamed   bool
+	mayOpen   bool
 	anyCase   bool
 	invisible bool // to *; only a table's own column can be
 }

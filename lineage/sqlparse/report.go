@@ -273,7 +273,7 @@ func (a *analyzer) outputs() []Output {
 	for _, d := range a.work.deliveries {
 		for _, c := range d.columns {
 			if _, isNew := places.of(d.table, c.name); isNew {
-				outputs = append(outputs, Output{Name: c.name.Ident, Unnamed: c.unnamed, Expr: c.expr})
+				outputs = append(outputs, Output{Name: c.name.Ident, Unnamed: c.unnamed, MayOpen: c.mayOpen, Expr: c.expr})
 			}
 		}
 	}

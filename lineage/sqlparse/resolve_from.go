@@ -237,6 +237,7 @@ func (f *tableFunc) addTo(a *analyzer, sc *scope, item *fromItem) {
 		}
 	case item.columns == nil && f.returnsElements(a.dialect):
 		rel.fields = &wildcard{value: all, within: true, all: all}
+		rel.columns[0].mayOpen = opens
 	}
 	if !item.index.IsZero() && (item.columns == nil || len(item.columns) == len(rel.columns)+1) {
 		rel.columns = append(rel.columns, column{name: item.index})

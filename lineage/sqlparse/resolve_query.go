@@ -185,6 +185,9 @@ func (s *selection) rows(a *analyzer, outer *scope) *relation {
 	a.from(sc, s.from)
 	rel := a.project(s.items, sc)
 	rel.from = sc.sources
+	if s.asValue && len(rel.columns) == 1 {
+		rel.columns[0].mayOpen = true
+	}
 	for _, c := range s.where {
 		a.note(c.role, a.value(c.expr, sc))
 	}

@@ -143,6 +143,9 @@ type Output struct {
 	// Unnamed marks an expression without an alias. Name is then what PostgreSQL and Redshift would
 	// call it or, failing that, the text of the expression.
 	Unnamed bool
+	// MayOpen marks a value whose fields take its place if it is a record, as in BigQuery's SELECT AS VALUE
+	// and its * of an UNNEST.
+	MayOpen bool
 	// Expr is the text of the expression, if there is one.
 	Expr string
 }
