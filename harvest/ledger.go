@@ -28,6 +28,8 @@ type ledger struct {
 	handsOver bool
 	// watched says that a watch started the run.
 	watched bool
+	// previous is the source's last sync before this run.
+	previous storedRun
 
 	// run is what is committed, or about to be; only the run's own goroutine has it.
 	run     storedRun

@@ -166,6 +166,9 @@ func (h *Harvester) reorder(ctx context.Context, tx *engine.Tx, o order) error {
 	if err != nil || last.ID != o.Run {
 		return err // somebody has synced the source since
 	}
+	if h.shown(last).State == Stalled {
+		h.logOnCommit(ctx, tx, "run stalled", "run", o.Run, "source", o.Source)
+	}
 	if o.Deaths >= maxDeaths {
 		err = catalog.Errorf(catalog.ErrConflict, "its process died %d times", o.Deaths)
 	} else {

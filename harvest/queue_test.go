@@ -214,11 +214,22 @@ func TestAPostgresStoreHearsOfAnotherProcess(t *testing.T) {
 }
 
 func TestAPoolOfOneIsAskedInsteadOfHeld(t *testing.T) {
-	db := pgtest.Shared(t).NewDatabase(t).Open(t)
-	in, err := pgstore.New(t.Context(), db, pgstore.Options{})
-	require.NoError(t, err)
-	db.SetMaxOpenConns(1)
-	r := tenant(t, in)
-	defer serve(t, harvest.NewSharedWorker(harvest.WorkerOptions{Interval: 50 * time.Millisecond}), r)()
-	succeeds(t, r, orderElsewhere(t, in))
+	for _, driver := range pgcount.Drivers() {
+		t.Run(driver, func(t *testing.T) {
+			database := pgtest.Shared(t).NewDatabase(t)
+			there, err := pgstore.New(t.Context(), database.Open(t), pgstore.Options{})
+			require.NoError(t, err)
+			pool, err := pgcount.Open(t.Context(), driver, database.URL(), 1)
+			require.NoError(t, err)
+			defer pool.Close()
+			here, err := pgstore.New(t.Context(), pool.DB, pgstore.Options{})
+			require.NoError(t, err)
+			listener, _ := here.Listener()
+			assert.ErrorContains(t, listener.Listen(t.Context(), time.Second, nil, nil), "no connection to spare")
+
+			r := tenant(t, here)
+			defer serve(t, harvest.NewSharedWorker(harvest.WorkerOptions{}), r)()
+			succeeds(t, r, orderElsewhere(t, there))
+		})
+	}
 }

@@ -21,7 +21,7 @@ const repeatWithin = 10 * time.Minute
 func (l *ledger) replaceLast(ctx context.Context, tx *engine.Tx) (notable bool, err error) {
 	run := &l.run
 	finished := run.Judged || l.passes == 0
-	run.Idle = (l.watched || !run.Due.IsZero()) && run.State != Stopped && finished &&
+	run.Idle = l.recurring() && run.State != Stopped && finished &&
 		run.Lines == run.Reminders && !run.Turnover
 	if !run.Idle {
 		return true, nil
@@ -43,6 +43,14 @@ func (l *ledger) replaceLast(ctx context.Context, tx *engine.Tx) (notable bool, 
 		}
 	}
 	return false, nil
+}
+
+// recurring reports whether a watch or a schedule started the run.
+func (l *ledger) recurring() bool { return l.watched || !l.run.Due.IsZero() }
+
+// mayRepeat reports whether a run that is starting is likely to take the place of the one before.
+func (l *ledger) mayRepeat() bool {
+	return l.recurring() && l.previous.Idle && l.run.Started.Sub(l.previous.Ended) <= repeatWithin
 }
 
 // endsAs reports whether two runs looked at the same, and have the same to say.

@@ -53,10 +53,9 @@ func (r *runner) sync(ctx context.Context, code string) (Run, error) {
 // A runner takes one run through its passes.
 type runner struct {
 	*ledger
-	options  SyncOptions
-	source   storedSource
-	filter   scope.Filter
-	previous storedRun
+	options SyncOptions
+	source  storedSource
+	filter  scope.Filter
 	// readAt is when the source was read, which for a plan or a batch is before the run.
 	readAt time.Time
 	// limit, unless nil, names the only containers that were read.

@@ -36,7 +36,7 @@ func (l *ledger) observe(ctx context.Context) context.Context {
 		l.h.options.Logger.LogAttrs(ctx, level, message, slices.Concat(about, facts)...)
 	}
 	ctx, span := tracer.Start(ctx, "stocktake.run", trace.WithTimestamp(started), trace.WithAttributes(attributes(about)...))
-	log(ctx, slog.LevelInfo, "run started", slog.String("actor", string(run.Actor)))
+	log(ctx, infoUnless(l.mayRepeat()), "run started", slog.String("actor", string(run.Actor)))
 
 	l.witness.passed = func(pass Pass) {
 		facts := append([]slog.Attr{
@@ -45,10 +45,8 @@ func (l *ledger) observe(ctx context.Context) context.Context {
 		ctx, span := tracer.Start(ctx, "stocktake.pass",
 			trace.WithTimestamp(pass.Started), trace.WithAttributes(attributes(slices.Concat(about, facts))...))
 		defer span.End(trace.WithTimestamp(pass.Ended))
-		level := slog.LevelInfo
-		if pass.Lines == 0 {
-			level = slog.LevelDebug
-		}
+		// Absences that are only reported give the same lines at each run.
+		level := infoUnless(pass.Lines == 0 || l.mayRepeat() && l.run.Lines == l.run.Reminders)
 		log(ctx, level, "pass committed", append(facts, slog.Duration("took", pass.Ended.Sub(pass.Started)))...)
 	}
 	l.witness.ended = func(run Run) {
@@ -61,7 +59,7 @@ func (l *ledger) observe(ctx context.Context) context.Context {
 			slog.String("state", string(run.State)), slog.Int("held", run.Held), slog.Int("unread", len(run.Unread)),
 		}, run.facts()...)
 		span.SetAttributes(attributes(facts)...)
-		level, message := slog.LevelInfo, "run ended"
+		level, message := infoUnless(run.Repeats > 0), "run ended"
 		switch run.State {
 		case Failed, Stalled:
 			failure := cmp.Or(run.Error, ErrFenced.Error())
@@ -74,6 +72,14 @@ func (l *ledger) observe(ctx context.Context) context.Context {
 		log(ctx, level, message, append(facts, slog.Duration("took", ended.Sub(started)))...)
 	}
 	return ctx
+}
+
+// infoUnless keeps a schedule of a few seconds from filling the log with runs that found nothing.
+func infoUnless(nothingNew bool) slog.Level {
+	if nothingNew {
+		return slog.LevelDebug
+	}
+	return slog.LevelInfo
 }
 
 // unreadLogged is how many of a run's unread places are logged. The run has them all.

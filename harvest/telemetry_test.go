@@ -6,7 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -77,6 +81,52 @@ func TestAPlanIsLoggedOnlyWhenItIsApplied(t *testing.T) {
 	require.NoError(t, err)
 	assert.Regexp(t, `(?s)run started.*pass committed.*run ended`, o.log.String())
 	assert.NotEmpty(t, o.spans.GetSpans())
+}
+
+func TestAQuickScheduleLogsOnlyWhatIsNew(t *testing.T) {
+	for _, policy := range []catalog.Policy{catalog.Mark, catalog.Report} {
+		o := observe(t)
+		world := o.Add("s", policy, toy.New("a.p.t(id)", "a.p.u(id)"))
+		_, err := o.Harvester.SetSchedule(t.Context(), harvest.Schedule{Source: "s", When: "every 5 seconds"})
+		require.NoError(t, err)
+		logOfNextRun := func() string {
+			o.log.Reset()
+			o.Advance(5 * time.Second)
+			require.True(t, work(t.Context(), t, o.Rig, due(t, o.Rig)[0]))
+			return o.log.String()
+		}
+		for range 2 {
+			assert.Contains(t, logOfNextRun(), `level=INFO msg="run ended"`)
+			logOfNextRun()
+			quiet := logOfNextRun()
+			assert.Contains(t, quiet, `level=DEBUG msg="run ended"`, policy)
+			assert.NotContains(t, quiet, "level=INFO", policy)
+			world.Things = slices.DeleteFunc(world.Things, func(x *toy.Thing) bool { return x.Place.String() == "a.p.u" })
+		}
+	}
+}
+
+func TestRunsWhoseProcessFallsSilentAreLoggedUntilGivenUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		o := observe(t)
+		o.Add("s", catalog.Mark, toy.New("a.p.t(id)")).BeforeRead = func(ctx context.Context, _ string) error {
+			<-ctx.Done()
+			return ctx.Err()
+		}
+		first := orderElsewhere(t, o.Store)
+		var working sync.WaitGroup
+		for id := first; id < first+3; id++ {
+			working.Go(func() { work(t.Context(), t, o.Rig, id) })
+			synctest.Wait()
+			o.Advance(time.Hour)
+			due(t, o.Rig)
+			assert.Contains(t, o.log.String(), fmt.Sprintf(`level=ERROR msg="run stalled" run=%s source=s`, id))
+		}
+		assert.Contains(t, o.log.String(), `msg="run abandoned" run=3 source=s error="its process died 3 times"`)
+		_, err := o.Harvester.Stop(t.Context(), first+2)
+		require.NoError(t, err)
+		working.Wait()
+	})
 }
 
 // A guarded source is a toy with a password.

@@ -78,14 +78,20 @@ func (l listener) listen(ctx context.Context, raw any, interval time.Duration, r
 	// A pooler that lends a connection for one transaction takes LISTEN and delivers nothing, so
 	// a trial has to come through first. No schema's name has a space.
 	trial := "trial " + rand.Text()
-	trying, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if err := notify(trying, l.db, trial); err != nil {
+	if err := l.sendTrial(ctx, trial); err != nil {
 		return err
 	}
+	trying, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	for within := trying; ; {
 		payloads, err := receive(within)
-		if err != nil {
+		switch {
+		case err == nil:
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case within.Err() != nil:
+			return errors.New("a trial notification did not arrive: listening needs a pooler's session mode")
+		default:
 			return fmt.Errorf("waiting for a notification: %w", err)
 		}
 		for _, payload := range payloads {
@@ -97,6 +103,18 @@ func (l listener) listen(ctx context.Context, raw any, interval time.Duration, r
 			ready()
 		}
 	}
+}
+
+// sendTrial gives up soon, since the connection that listens may be the only one. The size of a
+// pool beneath database/sql cannot be asked.
+func (l listener) sendTrial(ctx context.Context, trial string) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	err := notify(ctx, l.db, trial)
+	if err != nil && ctx.Err() != nil {
+		return errors.New("the pool has no connection to spare for listening")
+	}
+	return err
 }
 
 func isPQ(db *sql.DB) bool {

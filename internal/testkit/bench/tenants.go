@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -24,7 +25,8 @@ import (
 )
 
 const (
-	tenantCount = 1000
+	tenantCount   = 1000
+	queuedWriters = 8
 	// idleSample is how long queries are counted for each of the bench's runs.
 	idleSample = 6 * time.Second
 )
@@ -54,7 +56,64 @@ func (b *bench) measureTenants(ctx context.Context) error {
 			return err
 		}
 	}
-	return b.sqliteTenants(ctx)
+	if err := b.sqliteTenants(ctx); err != nil {
+		return err
+	}
+	fmt.Printf("\nReads of one catalogue while %d writers wait for another, on a pool of four\n\n"+
+		"| driver | stores that the writers use | reads | longest |\n|---|---|---|---|\n", queuedWriters)
+	for _, driver := range pgcount.Drivers() {
+		for _, stores := range []int{1, queuedWriters} {
+			if err := b.crowdedPool(ctx, driver, stores); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// crowdedPool keeps the turn of one catalogue as another process would, and reads a second meanwhile.
+func (b *bench) crowdedPool(ctx context.Context, driver string, stores int) error {
+	url := b.server.URL("tenants")
+	pool, err := pgcount.Open(ctx, driver, url, 4)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	busy := make([]*pgstore.Store, stores)
+	for i := range busy {
+		if busy[i], err = pgstore.New(ctx, pool.DB, pgstore.Options{Schema: "busy"}); err != nil {
+			return err
+		}
+	}
+	quiet, err := pgstore.New(ctx, pool.DB, pgstore.Options{Schema: "quiet"})
+	if err != nil {
+		return err
+	}
+	holder, err := pgstore.Open(ctx, url, pgstore.Options{Schema: "busy"})
+	if err != nil {
+		return err
+	}
+	defer holder.Close()
+	var writers errgroup.Group
+	err = holder.Update(ctx, func(catalog.Writer) error {
+		for i := range queuedWriters {
+			writers.Go(func() error { return busy[i%stores].Update(ctx, func(catalog.Writer) error { return nil }) })
+		}
+		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		reads, longest, h := 0, time.Duration(0), toyHarvester(quiet)
+		for end := time.Now().Add(3 * time.Second); time.Now().Before(end); reads++ {
+			time.Sleep(10 * time.Millisecond)
+			started := time.Now()
+			if _, err := h.Sources(ctx); err != nil {
+				return err
+			}
+			longest = max(longest, time.Since(started))
+		}
+		fmt.Printf("| %s | %d | %d | %.3f s |\n", driver, stores, reads, longest.Seconds())
+		return nil
+	})
+	return errors.Join(err, writers.Wait())
 }
 
 func (b *bench) postgresTenants(ctx context.Context, driver string) error {
