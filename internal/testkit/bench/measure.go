@@ -70,7 +70,8 @@ func (b *bench) median(job func(round int) (sample, error)) (sample, error) {
 // A store is a catalogue of one estate, as the source "pg".
 type store struct {
 	*bench
-	env []string
+	location string
+	env      []string
 }
 
 func storeKinds() []string { return []string{"SQLite", "PostgreSQL"} }
@@ -86,7 +87,7 @@ func (b *bench) emptyStore(ctx context.Context, kind string, via func(url string
 		}
 		location = via(b.server.URL(name))
 	}
-	return store{bench: b, env: []string{"STOCKTAKE_STORE=" + location, "STOCKTAKE_KEY=" + harvest.NewSecretKey().Encode()}}, nil
+	return store{bench: b, location: location, env: []string{"STOCKTAKE_STORE=" + location, "STOCKTAKE_KEY=" + harvest.NewSecretKey().Encode()}}, nil
 }
 
 // newStore makes a store with the estate as its source. Each of the URLs passes through via.
