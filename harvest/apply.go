@@ -47,7 +47,7 @@ func (r *runner) match(ctx context.Context, v *engine.View, pass plan.Input) (m 
 	if m.lastWriter, _, err = lastWriters.Get(ctx, v, m.writersKey()); err != nil {
 		return nil, err
 	}
-	stored, err := loadStored(ctx, v, &pass)
+	stored, err := r.loadStored(ctx, v, m)
 	if err != nil {
 		return nil, err
 	}
@@ -161,13 +161,12 @@ func kept(read *scope.Coverage, gaps []scope.Gap, unlisted []plan.Unlisted) scop
 	return coverage
 }
 
-// loadStored reads the heads of the records that a pass can match or judge.
-func loadStored(ctx context.Context, v *engine.View, pass *plan.Input) (*plan.Stored, error) {
-	stored := plan.NewStored(pass)
+// loadContainers reads the heads of the records in the containers that a pass is about.
+func loadContainers(ctx context.Context, v *engine.View, pass *plan.Input, stored *plan.Stored) error {
 	systems, err := v.Records(ctx, catalog.RecordQuery{Parents: []catalog.ID{0}, Names: []string{catalog.Fold(pass.System)}})
 	systems = slices.DeleteFunc(systems, func(r *catalog.Record) bool { return r.Name != pass.System })
 	if err != nil || len(systems) == 0 {
-		return stored, err
+		return err
 	}
 	var q catalog.RecordQuery
 	for _, system := range systems {
@@ -178,7 +177,7 @@ func loadStored(ctx context.Context, v *engine.View, pass *plan.Input) (*plan.St
 	}
 	containers, err := v.Records(ctx, q)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var open []catalog.ID
 	for _, head := range slices.Concat(systems, containers) {
@@ -190,26 +189,34 @@ func loadStored(ctx context.Context, v *engine.View, pass *plan.Input) (*plan.St
 			open = append(open, head.ID)
 		}
 	}
-	add := func(head *catalog.Record) bool {
+	return loadBeneath(ctx, v, open, stored)
+}
+
+func loadBeneath(ctx context.Context, v *engine.View, parents []catalog.ID, stored *plan.Stored) error {
+	return v.Descend(ctx, parents, func(head *catalog.Record) bool {
 		fresh := !stored.Has(head.ID)
 		stored.Add(head)
 		return fresh
-	}
-	if err := v.Descend(ctx, open, add); err != nil {
-		return nil, err
-	}
+	})
+}
 
+// loadMoved reads the heads of the records that a pass may match although they lie elsewhere.
+func loadMoved(ctx context.Context, v *engine.View, pass *plan.Input, stored *plan.Stored) error {
+	if stored.Empty() {
+		return nil
+	}
+	var open []catalog.ID
 	ids, err := v.Labelled(ctx, pass.Labels()...)
 	if err == nil {
 		open, err = inSystem(ctx, v, pass.System, slices.DeleteFunc(ids, stored.Has))
 	}
 	if err != nil || len(open) == 0 {
-		return stored, err
+		return err
 	}
 	for ids = open; len(ids) > 0; {
 		heads, err := v.Records(ctx, catalog.RecordQuery{IDs: ids})
 		if err != nil {
-			return nil, err
+			return err
 		}
 		ids = nil
 		for _, head := range heads {
@@ -218,7 +225,7 @@ func loadStored(ctx context.Context, v *engine.View, pass *plan.Input) (*plan.St
 			}
 		}
 	}
-	return stored, v.Descend(ctx, open, add)
+	return loadBeneath(ctx, v, open, stored)
 }
 
 // inSystem leaves out the records of other systems. One that is read from the same server

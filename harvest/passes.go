@@ -65,6 +65,8 @@ type reading struct {
 	containers []string
 	snapshot   *catalog.Snapshot
 	started    time.Time
+	// saves keep it for a later run to recall from.
+	saves []catalog.Entry
 }
 
 // runPasses reads each pass while the one before is written.
@@ -94,7 +96,12 @@ func (r *runner) runPasses(ctx context.Context, from reader, listing *catalog.Sn
 		return nil
 	})
 	var refused []error
-	for next := range readings {
+	for names := range slices.Chunk(containers, size) {
+		r.loadEarly(ctx, listing, names[0])
+		next, ok := <-readings
+		if !ok {
+			break
+		}
 		if err := next.snapshot.Err(); err != nil {
 			err = tooLarge(err, r.source.Source)
 			r.run.couldNotRead(scope.Gap{Place: next.containers[:1], Reason: err.Error()})
@@ -138,12 +145,14 @@ func (r *runner) read(ctx context.Context, from reader, listing *catalog.Snapsho
 			return next, err
 		}
 	}
+	next.saves, r.unsaved = r.unsaved, nil
 	return next, nil
 }
 
 func (r *runner) write(ctx context.Context, next reading, listing *catalog.Snapshot) error {
 	found, done := len(r.findings), r.snapshot().Done
-	settle := func(*engine.Tx) error {
+	settle := func(tx *engine.Tx) error {
+		setAll(tx, next.saves)
 		// Absences are judged only on a run's own evidence, so a pass that found any is read again.
 		if len(r.findings) == found && len(realGaps(next.snapshot.Coverage())) == 0 {
 			r.run.Settled = slices.Concat(r.run.Settled, next.containers)

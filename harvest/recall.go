@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -26,7 +25,6 @@ const savedReadings = engine.Cache + "readings/"
 // fills are those that a full read would give, so the passes know nothing of it.
 type recaller struct {
 	r         *runner
-	run       catalog.Serial
 	connector connector.Connector
 	config    connector.Config
 	conn      *connector.Conn // nil until it is needed
@@ -40,7 +38,7 @@ type recaller struct {
 }
 
 func (r *runner) newRecaller(ctx context.Context) (c *recaller, err error) {
-	c = &recaller{r: r, run: r.run.ID}
+	c = &recaller{r: r}
 	if c.connector, c.config, err = r.h.access(r.source); err != nil {
 		return nil, err
 	}
@@ -147,7 +145,7 @@ func (c *recaller) Read(ctx context.Context, container string, into *catalog.Sna
 	return c.fill(ctx, scope.Place{container}, into, read)
 }
 
-// fill recalls or reads the list of containers, or one of them, and saves what is new.
+// fill recalls or reads the list of containers, or one of them, and leaves what is new to be saved.
 func (c *recaller) fill(ctx context.Context, place scope.Place, into *catalog.Snapshot, read func() error) error {
 	container := strings.Join(place, "")
 	earlier, stored, err := c.load(ctx, container)
@@ -171,16 +169,21 @@ func (c *recaller) fill(ctx context.Context, place scope.Place, into *catalog.Sn
 	if parts == nil && (into.Recalled() > 0 || len(stored) == 0) {
 		return nil
 	}
-	return c.update(ctx, func(tx *engine.Tx) {
-		for i := range max(len(parts), len(stored)) {
-			switch key := c.prefix(container) + catalog.Serial(i).Sortable(); {
-			case i >= len(parts):
-				tx.Set(key, nil)
-			case i >= len(stored) || !bytes.Equal(parts[i], stored[i]):
-				tx.Set(key, parts[i])
-			}
+	for i := range max(len(parts), len(stored)) {
+		switch key := c.prefix(container) + catalog.Serial(i).Sortable(); {
+		case i >= len(parts):
+			c.r.unsaved = append(c.r.unsaved, catalog.Entry{Key: key})
+		case i >= len(stored) || !bytes.Equal(parts[i], stored[i]):
+			c.r.unsaved = append(c.r.unsaved, catalog.Entry{Key: key, Value: parts[i]})
 		}
-	})
+	}
+	return nil
+}
+
+func setAll(tx *engine.Tx, entries []catalog.Entry) {
+	for _, entry := range entries {
+		tx.Set(entry.Key, entry.Value)
+	}
 }
 
 func (c *recaller) prefix(container string) string {
@@ -219,33 +222,13 @@ func (c *recaller) sweep(ctx context.Context, listing *catalog.Snapshot) error {
 	for container := range listing.Root().All() {
 		wanted[c.prefix(container.Name)] = true
 	}
-	var stale []catalog.Entry
-	err := c.r.h.core.View(ctx, func(v *engine.View) (err error) {
-		stale, err = v.Entries(ctx, catalog.EntryQuery{Prefix: savedReadings + c.r.source.Code + "/", KeysOnly: true})
+	return c.r.h.core.View(ctx, func(v *engine.View) error {
+		all, err := v.Entries(ctx, catalog.EntryQuery{Prefix: savedReadings + c.r.source.Code + "/", KeysOnly: true})
+		for _, entry := range all {
+			if !wanted[entry.Key[:strings.LastIndexByte(entry.Key, '/')+1]] {
+				c.r.unsaved = append(c.r.unsaved, catalog.Entry{Key: entry.Key})
+			}
+		}
 		return err
-	})
-	stale = slices.DeleteFunc(stale, func(e catalog.Entry) bool { return wanted[e.Key[:strings.LastIndexByte(e.Key, '/')+1]] })
-	if err != nil || len(stale) == 0 {
-		return err
-	}
-	return c.update(ctx, func(tx *engine.Tx) {
-		for _, entry := range stale {
-			tx.Set(entry.Key, nil)
-		}
-	})
-}
-
-// update is fenced as the ledger's commits are, which are for the run's own goroutine.
-func (c *recaller) update(ctx context.Context, write func(*engine.Tx)) error {
-	return c.r.h.core.Update(ctx, func(tx *engine.Tx) error {
-		run, err := loadRun(ctx, tx, c.run)
-		if err != nil {
-			return err
-		}
-		if run.State != Running {
-			return ErrFenced
-		}
-		write(tx)
-		return nil
 	})
 }

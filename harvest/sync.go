@@ -64,8 +64,11 @@ type runner struct {
 	// the snapshot kept. sawExcluded is set if a filter has met what the source has under excluded names.
 	readThrough scope.Filter
 	sawExcluded bool
-	// recalled counts what was taken from earlier readings. The goroutine that reads has it until the passes end.
+	// recalled counts what was taken from earlier readings, and unsaved has the entries that keep the new
+	// ones, until a pass takes them. The goroutine that reads has both until the passes end.
 	recalled int
+	unsaved  []catalog.Entry
+	early    *earlyLoad
 
 	findings []plan.Finding
 	// obscured is set once any part of the source was not seen whole.
@@ -167,6 +170,7 @@ func (r *runner) catalogue(ctx context.Context, from reader) error {
 		r.obscured = true
 	}
 	judge := func(tx *engine.Tx) error {
+		setAll(tx, r.unsaved)
 		r.obscured = r.obscured || plan.Obscured(closing, nil)
 		if err := r.checkPatterns(ctx, tx, closing); err != nil {
 			return err

@@ -65,6 +65,22 @@ func (s *Snapshot) Keep(place scope.Place, version string) {
 	}
 }
 
+// Memo returns what the last reading of this container gave to [Snapshot.KeepMemo], or nothing.
+func (s *Snapshot) Memo() []byte {
+	if s.earlier == nil {
+		return nil
+	}
+	return s.earlier.memo
+}
+
+// KeepMemo stores with the reading whatever will help the next to work out its versions, such as a
+// cursor. It may be lost, so it can only save work.
+func (s *Snapshot) KeepMemo(memo []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.memo = memo
+}
+
 // Recalled returns how many assets of a finished snapshot come from an earlier reading. Nested fields
 // are not counted, and an empty container counts as one.
 func (s *Snapshot) Recalled() int { return s.recalled }

@@ -27,6 +27,7 @@ type Saved struct {
 	listings []scope.Listing
 	gaps     []scope.Gap
 	warnings []string
+	memo     []byte
 }
 
 // Has reports whether place was kept under this version.
@@ -75,6 +76,7 @@ func (s *Snapshot) Save(key string) [][]byte {
 	s.spool.seal()
 	parts := [][]byte{snappy.Encode(nil, wire.Pack(func(w *wire.Writer) {
 		w.Bytes(text)
+		w.Bytes(s.memo)
 		packOutline(&s.root, w)
 	}))}
 	for chunks := range slices.Chunk(s.spool.chunks, chunksPerPart) {
@@ -113,7 +115,7 @@ func Load(key string, parts [][]byte) (*Saved, error) {
 	}
 	saved, text := &Saved{}, ""
 	err = wire.Unpack(index, func(r *wire.Reader) {
-		text = r.String()
+		text, saved.memo = r.String(), []byte(r.String())
 		unpackOutline(&saved.root, r)
 	})
 	var head savedHead

@@ -38,6 +38,7 @@ type Snapshot struct {
 	fitted   int // assets when the budget ran out
 
 	earlier             *Saved // nil unless versions are wanted
+	memo                []byte
 	recalled            int
 	kept, recalledWhole bool
 }

@@ -77,6 +77,7 @@ type reader struct {
 	relations []relation     // those wanted, by oid
 	// shared is the part of a version that all relations have, or empty if none is taken.
 	shared string
+	tally  tally
 
 	// throughCalls has the links of each view that calls a routine, or nil where they were not read.
 	throughCalls   map[oid]*catalog.Lineage

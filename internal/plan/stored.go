@@ -46,6 +46,9 @@ func NewStored(pass *Input) *Stored {
 	return &Stored{pass: pass, stubs: map[model.ID]*stub{}}
 }
 
+// Empty reports whether no record was added, not even that of the system.
+func (s *Stored) Empty() bool { return len(s.order) == 0 }
+
 // Has reports whether the record was added.
 func (s *Stored) Has(id model.ID) bool { return s.stubs[id] != nil }
 
