@@ -3,56 +3,110 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 )
 
-// firstSync measures syncs into new stores, and returns the last of them.
-func (b *bench) firstSync(ctx context.Context, kind string, s shape, via func(string) string) (st store, cost sample, err error) {
-	cost, err = b.median(func(int) (sample, error) {
-		if st, err = b.newStore(ctx, kind, s, via); err != nil {
-			return sample{}, err
-		}
-		return st.run(ctx, "sync")
-	})
-	return st, cost, err
-}
-
 func (b *bench) measureSyncs(ctx context.Context, s shape) error {
 	return b.syncTable(ctx, s, s.String(), direct)
 }
 
+// A syncJob is run on the store that the one before it left.
+type syncJob struct {
+	title string
+	// most is the target, as a ratio to pg_dump, for each of storeKinds.
+	most [2]float64
+}
+
+func syncJobs() []syncJob {
+	return []syncJob{
+		{"first sync", [2]float64{0.5, 0.65}},
+		{"second sync, which takes the first versions", [2]float64{}},
+		{"nothing changed", [2]float64{0.07, 0.07}},
+		{"1% changed", [2]float64{0.12, 0.12}},
+	}
+}
+
+// syncTable times the baseline and the syncs by turns, so that a busy moment slows them alike.
 func (b *bench) syncTable(ctx context.Context, s shape, title string, via func(string) string) error {
 	if err := b.build(ctx, s); err != nil {
 		return err
 	}
-	baseline, err := b.dump(ctx, s, via)
-	if err != nil {
+	var dumps []sample
+	costs := map[[2]int][]sample{}
+	for round := range b.runs {
+		dump, err := b.dump(ctx, s, via)
+		if err != nil {
+			return err
+		}
+		dumps = append(dumps, dump)
+		for k, kind := range storeKinds() {
+			st, err := b.newStore(ctx, kind, s, via)
+			if err != nil {
+				return err
+			}
+			for j := range syncJobs() {
+				if j == len(syncJobs())-1 {
+					if err := b.changeOnePercent(ctx, s, 2*round+k); err != nil {
+						return err
+					}
+				}
+				cost, err := st.run(ctx, "sync")
+				if err != nil {
+					return err
+				}
+				costs[[2]int{k, j}] = append(costs[[2]int{k, j}], cost)
+			}
+		}
+	}
+	baseline := medianOf(dumps)
+	fmt.Printf("\n%s\n\n| job | store | time | peak memory | of pg_dump | target |\n|---|---|---|---|---|---|\n"+
+		"| pg_dump --schema-only | | %s | | |\n", title, baseline)
+	for k, kind := range storeKinds() {
+		for j, job := range syncJobs() {
+			cost := medianOf(costs[[2]int{k, j}])
+			targets := []string{atMost(float64(cost.peak/1e6), 100, " MB")}
+			if job.most[k] > 0 {
+				targets = append(targets, atMost(cost.times(baseline), job.most[k], "x"))
+			}
+			fmt.Printf("| %s | %s | %s | %.3fx | %s |\n", job.title, kind, cost, cost.times(baseline), strings.Join(targets, "; "))
+		}
+	}
+	return nil
+}
+
+// measureTenfold shows how a first sync grows with the estate.
+func (b *bench) measureTenfold(ctx context.Context) error {
+	shapes := []shape{standard(), tenfold()}
+	if err := cmp.Or(b.build(ctx, shapes[0]), b.build(ctx, shapes[1])); err != nil {
 		return err
 	}
-	fmt.Printf("\n%s\n\n| job | store | time | peak memory | of pg_dump |\n|---|---|---|---|---|\n| pg_dump --schema-only | | %s | |\n",
-		title, baseline)
-	for k, kind := range storeKinds() {
-		st, first, err := b.firstSync(ctx, kind, s, via)
-		if err != nil {
-			return err
-		}
-		same, err := st.repeat(ctx, "sync")
-		if err != nil {
-			return err
-		}
-		changed, err := b.median(func(round int) (sample, error) {
-			if err := b.changeOnePercent(ctx, s, k*b.runs+round); err != nil {
-				return sample{}, err
+	fmt.Printf("\n%s, against %s\n\n| job | store | time | peak memory | tenfold time | peak memory | growth | target |\n"+
+		"|---|---|---|---|---|---|---|---|\n", shapes[1], shapes[0])
+	jobs := syncJobs()[:3]
+	for _, kind := range storeKinds() {
+		costs := make([][2][]sample, len(jobs))
+		for range b.runs {
+			for i, s := range shapes {
+				st, err := b.newStore(ctx, kind, s, direct)
+				if err != nil {
+					return err
+				}
+				for j := range jobs {
+					cost, err := st.run(ctx, "sync")
+					if err != nil {
+						return err
+					}
+					costs[j][i] = append(costs[j][i], cost)
+				}
 			}
-			return st.run(ctx, "sync")
-		})
-		if err != nil {
-			return err
 		}
-		for i, cost := range []sample{first, same, changed} {
-			fmt.Printf("| %s | %s | %s | %s |\n", []string{"first sync", "nothing changed", "1% changed"}[i], kind, cost, cost.ratio(baseline))
+		for j, job := range jobs {
+			small, large := medianOf(costs[j][0]), medianOf(costs[j][1])
+			fmt.Printf("| %s | %s | %s | %s | %s | %s; %s |\n", job.title, kind, small, large, large.ratio(small),
+				atMost(float64(large.peak/1e6), 150, " MB"), atMost(large.times(small), 11, "x"))
 		}
 	}
 	return nil
@@ -71,8 +125,8 @@ func everyday(s shape) [][2]string {
 	}
 }
 
-// measureTenfold shows how each job grows with the estate.
-func (b *bench) measureTenfold(ctx context.Context) error {
+// measureEveryday shows how each job grows with the estate.
+func (b *bench) measureEveryday(ctx context.Context) error {
 	fmt.Printf("\n%s, against %s\n\n| job | store | time | peak memory | tenfold time | peak memory | growth |\n|---|---|---|---|---|---|---|\n", tenfold(), standard())
 	for _, kind := range storeKinds() {
 		var titles []string
@@ -81,11 +135,14 @@ func (b *bench) measureTenfold(ctx context.Context) error {
 			if err := b.build(ctx, s); err != nil {
 				return err
 			}
-			st, first, err := b.firstSync(ctx, kind, s, direct)
+			st, err := b.newStore(ctx, kind, s, direct)
+			if err == nil {
+				_, err = st.run(ctx, "sync")
+			}
 			if err != nil {
 				return err
 			}
-			titles, costs[i] = []string{"first sync"}, []sample{first}
+			titles = nil
 			for _, job := range everyday(s) {
 				cost, err := st.repeat(ctx, job[1])
 				if err != nil {
@@ -126,7 +183,7 @@ func (st store) loseAFifth(ctx context.Context, s shape) (marking, clearing samp
 		return costs[1], nil
 	})
 	if err == nil {
-		clearing, err = st.median(func(round int) (sample, error) { return clearings[round], nil })
+		clearing = medianOf(clearings)
 	}
 	return marking, clearing, err
 }

@@ -3,10 +3,11 @@
 // Bench measures Stocktake beside its baselines, and prints the tables of docs/performance.md.
 // It builds the binary, starts a throwaway PostgreSQL and makes its own estates there:
 //
-//	go run ./internal/testkit/bench [-runs 5] [estate] [wide] [many] [tenfold] [year] [delay] [lineage] [peers] [packages]
-//		[records] [replicas] [tenants]
+//	go run ./internal/testkit/bench [-runs 5] [estate] [tenfold] [turns] [replicas] [tenants]
+//		[wide] [many] [everyday] [year] [delay] [lineage] [records] [peers] [packages]
 //
-// With no names it measures the standard estate; "all" measures everything.
+// With no names it measures the first five, which are the syncs, turns and idle catalogues that have
+// targets; "all" measures everything.
 //
 // The peers are sqlglot 28 and Splink 4, which conda-forge has. STOCKTAKE_PEERS_PYTHON names a
 // Python with both, and STOCKTAKE_TESTDATA the public test data.
@@ -56,18 +57,18 @@ func (b *bench) parts() []part {
 		return part{s.name, func(ctx context.Context) error { return b.measureSyncs(ctx, s) }}
 	}
 	return []part{
-		syncs(standard()), syncs(wide()), syncs(many()), {"tenfold", b.measureTenfold},
+		syncs(standard()), syncs(wide()), syncs(many()), {"tenfold", b.measureTenfold}, {"everyday", b.measureEveryday},
 		{"year", b.measureYear}, {"delay", b.measureDelay}, {"lineage", b.measureLineage},
 		{"records", b.measureRecords}, {"peers", b.measurePeers}, {"packages", measurePackages},
 		// Last, since a child's peak memory starts from that of this process, which tenants raises.
-		{"replicas", b.measureReplicas}, {"tenants", b.measureTenants},
+		{"turns", b.measureTurns}, {"replicas", b.measureReplicas}, {"tenants", b.measureTenants},
 	}
 }
 
 func run(ctx context.Context, runs int, names []string) (err error) {
 	b := &bench{runs: runs, built: map[string]bool{}}
 	if len(names) == 0 {
-		names = []string{standard().name}
+		names = []string{standard().name, "tenfold", "turns", "replicas", "tenants"}
 	}
 	for _, name := range names {
 		if name != "all" && !slices.ContainsFunc(b.parts(), func(p part) bool { return p.name == name }) {

@@ -27,8 +27,17 @@ type sample struct {
 
 func (s sample) String() string { return fmt.Sprintf("%.3f s | %d MB", s.wall.Seconds(), s.peak/1e6) }
 
-func (s sample) ratio(to sample) string {
-	return fmt.Sprintf("%.2fx", s.wall.Seconds()/to.wall.Seconds())
+func (s sample) times(other sample) float64 { return s.wall.Seconds() / other.wall.Seconds() }
+
+func (s sample) ratio(to sample) string { return fmt.Sprintf("%.2fx", s.times(to)) }
+
+// atMost gives a target, and says so if the figure misses it.
+func atMost(figure, limit float64, unit string) string {
+	target := fmt.Sprintf("at most %.3g%s", limit, unit)
+	if figure > limit {
+		target += ": MISSED"
+	}
+	return target
 }
 
 // timed runs a program, and throws its output away.
@@ -52,19 +61,25 @@ func peakOf(state *os.ProcessState) int64 {
 	return unit * state.SysUsage().(*syscall.Rusage).Maxrss
 }
 
-// median returns the median time of the runs of a job, and their highest peak.
 func (b *bench) median(job func(round int) (sample, error)) (sample, error) {
 	samples := make([]sample, b.runs)
-	var peak int64
 	for round := range samples {
 		var err error
 		if samples[round], err = job(round); err != nil {
 			return sample{}, err
 		}
-		peak = max(peak, samples[round].peak)
 	}
+	return medianOf(samples), nil
+}
+
+// medianOf returns the median time of the runs of a job, and their highest peak.
+func medianOf(samples []sample) sample {
 	slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.wall, b.wall) })
-	return sample{wall: samples[len(samples)/2].wall, peak: peak}, nil
+	median := samples[len(samples)/2]
+	for _, s := range samples {
+		median.peak = max(median.peak, s.peak)
+	}
+	return median
 }
 
 // A store is a catalogue of one estate, as the source "pg".
@@ -117,15 +132,13 @@ func (st store) repeat(ctx context.Context, command string) (sample, error) {
 }
 
 // dump is the baseline: pg_dump of the schema of each database.
-func (b *bench) dump(ctx context.Context, s shape, via func(string) string) (sample, error) {
-	return b.median(func(int) (all sample, _ error) {
-		for n := range s.databases {
-			one, err := timed(ctx, nil, filepath.Join(b.server.BinDir, "pg_dump"), "--schema-only", via(b.server.URL(s.database(n))))
-			if err != nil {
-				return all, err
-			}
-			all = sample{wall: all.wall + one.wall, peak: max(all.peak, one.peak)}
+func (b *bench) dump(ctx context.Context, s shape, via func(string) string) (all sample, _ error) {
+	for n := range s.databases {
+		one, err := timed(ctx, nil, filepath.Join(b.server.BinDir, "pg_dump"), "--schema-only", via(b.server.URL(s.database(n))))
+		if err != nil {
+			return all, err
 		}
-		return all, nil
-	})
+		all = sample{wall: all.wall + one.wall, peak: max(all.peak, one.peak)}
+	}
+	return all, nil
 }

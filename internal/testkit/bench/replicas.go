@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -82,11 +81,7 @@ func (b *bench) buildServer(ctx context.Context) error {
 
 // syncFleet starts servers on a new store, and syncs every source three times.
 func (b *bench) syncFleet(ctx context.Context, servers, runs, change int) (rounds []round, err error) {
-	var url string
-	st, err := b.emptyStore(ctx, "PostgreSQL", func(u string) string {
-		url = u
-		return u
-	})
+	st, err := b.emptyStore(ctx, "PostgreSQL", direct)
 	s := fleet()
 	for n := 0; n < s.databases && err == nil; n++ {
 		_, err = st.run(ctx, "source", "add", s.database(n), b.server.URL(s.database(n)), "--on-missing", "mark")
@@ -94,12 +89,6 @@ func (b *bench) syncFleet(ctx context.Context, servers, runs, change int) (round
 	if err != nil {
 		return nil, err
 	}
-	db, err := sql.Open("postgres", url)
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
-
 	r := &replicas{ended: make(chan endedRun, s.databases)}
 	defer func() { err = errors.Join(err, r.running.Wait()) }()
 	ctx, stop := context.WithCancel(ctx)
@@ -116,7 +105,7 @@ func (b *bench) syncFleet(ctx context.Context, servers, runs, change int) (round
 			}
 		}
 		var done round
-		done.underTurn, err = timeUnderTurn(ctx, db, func() error { return r.syncAll(ctx, &done) })
+		done.underTurn, err = st.underTurn(ctx, func() error { return r.syncAll(ctx, &done) })
 		if err != nil {
 			return nil, err
 		}
@@ -218,36 +207,4 @@ func (r *replicas) post(ctx context.Context, url string) error {
 		return fmt.Errorf("%s: %s", response.Status, body)
 	}
 	return err
-}
-
-// timeUnderTurn returns for how long any process held a store's lock during a job, by asking the
-// server every few milliseconds.
-func timeUnderTurn(ctx context.Context, db *sql.DB, job func() error) (held time.Duration, err error) {
-	const query = `SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND granted
-		AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))`
-	statement, err := db.PrepareContext(ctx, query)
-	if err != nil {
-		return 0, err
-	}
-	defer statement.Close()
-	finished := make(chan error, 1)
-	go func() { finished <- job() }()
-	ticker := time.NewTicker(4 * time.Millisecond)
-	defer ticker.Stop()
-	for last := time.Now(); ; {
-		select {
-		case err := <-finished:
-			return held, err
-		case <-ticker.C:
-		}
-		var locked bool
-		if err := statement.QueryRowContext(ctx).Scan(&locked); err != nil {
-			return 0, errors.Join(err, <-finished)
-		}
-		now := time.Now()
-		if locked {
-			held += now.Sub(last)
-		}
-		last = now
-	}
 }

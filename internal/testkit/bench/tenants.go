@@ -46,8 +46,8 @@ type queueMaker func(name string, h *harvest.Harvester) harvest.Queue
 // measureTenants shows what idle catalogues cost, and that they still wake.
 func (b *bench) measureTenants(ctx context.Context) error {
 	fmt.Printf("\n%d idle catalogues with schedules, in one process\n\n"+
-		"| store | served by | queries a second | of a core | memory | a sync asked for elsewhere is done in |\n"+
-		"|---|---|---|---|---|---|\n", tenantCount)
+		"| store | served by | queries a second | of a core | memory | a sync asked for elsewhere is done in | target |\n"+
+		"|---|---|---|---|---|---|---|\n", tenantCount)
 	if err := b.server.Exec(ctx, "postgres", "CREATE DATABASE tenants"); err != nil {
 		return err
 	}
@@ -219,8 +219,8 @@ func (t *tenants) row(ctx context.Context, title string, queue queueMaker) error
 		load := (ownCPU() - before).Seconds() / window.Seconds()
 		waking, err := t.median(func(int) (sample, error) { return t.syncFromOutside(ctx) })
 		if err == nil {
-			fmt.Printf("| %s | %s | %.1f | %.1f%% | %d MB | %.2f s |\n",
-				t.store, title, rate, 100*load, (memory.HeapAlloc+memory.StackInuse)/1e6, waking.wall.Seconds())
+			fmt.Printf("| %s | %s | %.1f | %.1f%% | %d MB | %.2f s | %s |\n", t.store, title, rate, 100*load,
+				(memory.HeapAlloc+memory.StackInuse)/1e6, waking.wall.Seconds(), atMost(rate, 20, " a second"))
 		}
 		return err
 	})

@@ -23,7 +23,7 @@ import (
 	contract "github.com/stocktake/stocktake/catalog/store"
 )
 
-// A part of a run is the time that it kept others waiting, or could have.
+// A partOfRun is the time that it kept others waiting, or could have.
 type partOfRun struct{ part, run time.Duration }
 
 func (p partOfRun) share() float64 { return p.part.Seconds() / p.run.Seconds() }
@@ -46,8 +46,8 @@ func (b *bench) measureTurns(ctx context.Context) error {
 }
 
 func (b *bench) measureShares(ctx context.Context) error {
-	fmt.Print("\nShare of a first sync that holds the turn to write (at most a third)\n\n" +
-		"| estate | store | time | under the turn | share |\n|---|---|---|---|---|\n")
+	fmt.Print("\nShare of a first sync that holds the turn to write\n\n" +
+		"| estate | store | time | under the turn | share | target |\n|---|---|---|---|---|---|\n")
 	for _, s := range []shape{standard(), tenfold()} {
 		for _, kind := range storeKinds() {
 			rounds := make([]partOfRun, b.runs)
@@ -65,7 +65,8 @@ func (b *bench) measureShares(ctx context.Context) error {
 					return err
 				}
 			}
-			fmt.Printf("| %s | %s | %s |\n", s, kind, medianShare(rounds))
+			median := medianShare(rounds)
+			fmt.Printf("| %s | %s | %s | %s |\n", s.name, kind, median, atMost(100*median.share(), 100.0/3, "%"))
 		}
 	}
 	return nil
@@ -138,8 +139,8 @@ func longJobs() []longJob {
 }
 
 func (b *bench) measureWaits(ctx context.Context) error {
-	fmt.Printf("\nLongest wait of an annotation, a sign-in or an event (at most 5%%, and none refused): %s\n\n"+
-		"| during | store | time | longest wait | share | writes | refused |\n|---|---|---|---|---|---|---|\n", tenfold())
+	fmt.Printf("\nLongest wait of an annotation, a sign-in or an event: %s\n\n"+
+		"| during | store | time | longest wait | share | writes | refused | target |\n|---|---|---|---|---|---|---|---|\n", tenfold())
 	jobs := longJobs()
 	for _, kind := range storeKinds() {
 		rounds, writes := make([][]partOfRun, len(jobs)), make([]smallWrites, len(jobs))
@@ -153,7 +154,9 @@ func (b *bench) measureWaits(ctx context.Context) error {
 			}
 		}
 		for i, job := range jobs {
-			fmt.Printf("| %s | %s | %s | %d | %d |\n", job.title, kind, medianShare(rounds[i]), writes[i].sent, writes[i].refused)
+			median, w := medianShare(rounds[i]), writes[i]
+			fmt.Printf("| %s | %s | %s | %d | %d | %s; %s |\n", job.title, kind, median, w.sent, w.refused,
+				atMost(100*median.share(), 5, "%"), atMost(float64(w.refused), 0, " refused"))
 		}
 	}
 	return nil
