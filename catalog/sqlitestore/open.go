@@ -122,12 +122,13 @@ func connect(ctx context.Context, path, mode string) (*Store, int64, error) {
 		"cache_size(-4000)",            // KB
 		"journal_size_limit(67108864)", // a large pass does not leave a large log for good
 		"synchronous(FULL)",
+		"temp_store(MEMORY)", // or an insert of many rows copies each page that it changes to a temporary file
 	}}
 	connector, err := sqlite.NewConnector(sqliteuri.Of(path, settings.Encode()))
 	if err != nil {
 		return nil, 0, err
 	}
-	db := sql.OpenDB(connector)
+	db := sql.OpenDB(keepingConnector{connector})
 	db.SetMaxIdleConns(idleConnections)
 	s := newStore(db, true)
 	found, err := s.inspect(ctx)
