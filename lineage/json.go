@@ -2,6 +2,7 @@ package lineage
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"strconv"
 	"time"
@@ -47,10 +48,7 @@ func (t *Trace) WriteJSON(w io.Writer) error {
 }
 
 // A jsonWriter writes values, each after the text that leads to it. The first error is kept for Flush.
-type jsonWriter struct {
-	*bufio.Writer
-	scratch []byte
-}
+type jsonWriter struct{ *bufio.Writer }
 
 func (w *jsonWriter) link(link *catalog.Link) {
 	w.key(`{"from":`, link.From)
@@ -81,19 +79,28 @@ func (w *jsonWriter) comma(index int) {
 	}
 }
 
-func (w *jsonWriter) text(lead, text string) { quote(w, lead, text) }
-
-func (w *jsonWriter) key(lead string, key catalog.Key) {
-	w.scratch, _ = key.AppendText(w.scratch[:0])
-	quote(w, lead, w.scratch)
-}
-
-func (w *jsonWriter) id(lead string, id catalog.ID) {
-	w.scratch, _ = id.AppendText(w.scratch[:0])
-	quote(w, lead, w.scratch)
-}
-
-func quote[T string | []byte](w *jsonWriter, lead string, text T) {
+func (w *jsonWriter) text(lead, text string) {
 	quoted, _ := jsontext.AppendQuote(append(w.AvailableBuffer(), lead...), text) // it mends what is not UTF-8
 	_, _ = w.Write(quoted)
 }
+
+// key has nothing to escape unless one of the names is in quotes.
+func (w *jsonWriter) key(lead string, key catalog.Key) {
+	text, _ := key.AppendText(w.open(lead))
+	if names := text[len(lead)+1:]; bytes.IndexByte(names, '"') >= 0 {
+		w.text(lead, string(names))
+	} else {
+		w.close(text)
+	}
+}
+
+func (w *jsonWriter) id(lead string, id catalog.ID) {
+	text, _ := id.AppendText(w.open(lead))
+	w.close(text)
+}
+
+func (w *jsonWriter) open(lead string) []byte {
+	return append(append(w.AvailableBuffer(), lead...), '"')
+}
+
+func (w *jsonWriter) close(text []byte) { _, _ = w.Write(append(text, '"')) }

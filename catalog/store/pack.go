@@ -204,7 +204,10 @@ func (m *Mention) Pack() []byte {
 
 // UnpackMention reads what [Mention.Pack] wrote.
 func UnpackMention(data []byte) (*Mention, error) {
-	m := new(Mention)
+	return new(Mention).unpack(data) // inlined, so a mention that is not kept stays on its caller's stack
+}
+
+func (m *Mention) unpack(data []byte) (*Mention, error) {
 	err := wire.Unpack(data, func(r *wire.Reader) {
 		m.Unknown = model.Unknown(r.EndExtras())
 		m.ID, m.Owner, m.Claimant = model.Serial(r.Uint()), model.ID(r.Uint()), r.String()

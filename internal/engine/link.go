@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"maps"
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog/model"
@@ -15,21 +14,28 @@ import (
 func (v *View) Links(ctx context.Context, mentions []*store.Mention, wanted func(Edge) bool) ([]model.Link, error) {
 	var set LinkSet
 	for _, m := range mentions {
+		route := routeOf(m)
 		for edge := range Edges(m) {
 			if wanted(edge) {
-				set.Add(m, edge)
+				set.Add(&route, edge)
 			}
 		}
 	}
-	links, _, err := set.Links(ctx, v)
-	links = slices.DeleteFunc(links, func(l model.Link) bool { return l.From == nil || l.To == nil })
-	slices.SortStableFunc(links, func(a, b model.Link) int {
-		if order := slices.Compare(a.From, b.From); order != 0 {
-			return order
+	if _, err := set.Load(ctx, v); err != nil {
+		return nil, err
+	}
+	order := make([]int, 0, set.Len())
+	for i := range set.Len() {
+		if from, to := set.Between(i); set.Ends[from].Key != nil && set.Ends[to].Key != nil {
+			order = append(order, i)
 		}
-		return slices.Compare(a.To, b.To)
-	})
-	return links, err
+	}
+	slices.SortFunc(order, set.Compare)
+	links := slices.Grow([]model.Link(nil), len(order))
+	for _, i := range order {
+		links = append(links, set.Link(i))
+	}
+	return links, nil
 }
 
 // LinkParts sorts mentions and yields them in parts of about so many edges. Those between the same
@@ -54,57 +60,6 @@ func LinkParts(mentions []*store.Mention, edges int) iter.Seq[[]*store.Mention] 
 			}
 		}
 	}
-}
-
-// A LinkSet makes one link of an edge, however many mentions state it. It is for the engine.
-type LinkSet struct {
-	links []model.Link
-	index map[Edge]int
-}
-
-// Add takes in an edge of m, and returns the index of its link.
-func (s *LinkSet) Add(m *store.Mention, edge Edge) int {
-	i, known := s.index[edge]
-	if !known {
-		if s.index == nil {
-			s.index = map[Edge]int{}
-		}
-		if len(s.links) == cap(s.links) {
-			s.links = slices.Grow(s.links, len(s.links)) // append would copy these large values five times over
-		}
-		i, s.index[edge] = len(s.links), len(s.links)
-		s.links = append(s.links, model.Link{FromID: edge.From, ToID: edge.To, Relation: edge.Relation, Indirect: edge.Indirect})
-	}
-	link := &s.links[i]
-	if how := howOf(m); !known || doubt(how) < doubt(link.How) {
-		link.How, link.Alias = how, aliasOf(m)
-	}
-	if at, claims := slices.BinarySearch(link.Claimants, m.Claimant); !claims {
-		link.Claimants = slices.Insert(link.Claimants, at, m.Claimant)
-	}
-	return i
-}
-
-// Links returns the links and the records at their ends. The key of a deleted end is nil.
-func (s *LinkSet) Links(ctx context.Context, v *View) ([]model.Link, Loaded, error) {
-	keys := make(map[model.ID]model.Key, len(s.links)/2)
-	for i := range s.links {
-		keys[s.links[i].FromID], keys[s.links[i].ToID] = nil, nil
-	}
-	ends := slices.AppendSeq(make([]model.ID, 0, len(keys)), maps.Keys(keys))
-	loaded, err := v.Peek(ctx, ends...)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, id := range ends {
-		if node := loaded.Node(id); node != nil && node.Status != model.Deleted {
-			keys[id] = slices.Clip(v.Key(loaded, id))
-		}
-	}
-	for i := range s.links {
-		s.links[i].From, s.links[i].To = keys[s.links[i].FromID], keys[s.links[i].ToID]
-	}
-	return s.links, loaded, nil
 }
 
 // howOf returns the less sure of the means by which the two ends were resolved.

@@ -23,14 +23,19 @@ type Edge struct {
 // Edges yields the current edges of the mention: its own, then those of its columns.
 func Edges(m *store.Mention) iter.Seq[Edge] {
 	return func(yield func(Edge) bool) {
-		if m.Retired || m.Relation == "" || m.From.Asset == 0 || m.To.Asset == 0 {
+		if current(m) {
+			edges(Edge{From: m.From.Asset, To: m.To.Asset, Relation: m.Relation}, m.Pairs)(yield)
+		}
+	}
+}
+
+func edges(own Edge, pairs []store.Pair) iter.Seq[Edge] {
+	return func(yield func(Edge) bool) {
+		if !yield(own) {
 			return
 		}
-		if !yield(Edge{From: m.From.Asset, To: m.To.Asset, Relation: m.Relation}) {
-			return
-		}
-		for _, pair := range m.Pairs {
-			if !yield(Edge{From: pair.From, To: cmp.Or(pair.To, m.To.Asset), Relation: m.Relation, Indirect: pair.To == 0}) {
+		for _, pair := range pairs {
+			if !yield(Edge{From: pair.From, To: cmp.Or(pair.To, own.To), Relation: own.Relation, Indirect: pair.To == 0}) {
 				return
 			}
 		}

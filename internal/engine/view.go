@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -134,10 +135,21 @@ func (v *View) Peek(ctx context.Context, ids ...model.ID) (Loaded, error) {
 	if err != nil {
 		return nil, err
 	}
+	loaded, v.locations = withRoom(loaded, len(heads)), withRoom(v.locations, len(heads))
 	for _, head := range heads {
 		loaded[head.ID] = head
 	}
 	return loaded, v.place(ctx, heads...)
+}
+
+// withRoom spares a map that is about to gain many entries from growing step by step.
+func withRoom[M ~map[model.ID]V, V any](m M, more int) M {
+	if more <= len(m) {
+		return m
+	}
+	larger := make(M, len(m)+more+more/8)
+	maps.Copy(larger, m)
+	return larger
 }
 
 // place makes the keys of records known, by reading what lies above them.

@@ -10,6 +10,13 @@ import (
 	"github.com/stocktake/stocktake/catalog/store"
 )
 
+// A Reader is a [store.Reader] that hands over mentions as they are stored.
+type Reader interface {
+	// PackedMentions visits, in any order, those that a query with this From and To selects. data is
+	// good until visit returns.
+	PackedMentions(ctx context.Context, from, to []model.ID, visit func(data []byte) error) error
+}
+
 // A Writer is a [store.Writer] that takes batches that are packed already.
 type Writer interface {
 	WritePacked(ctx context.Context, b *Batch) error

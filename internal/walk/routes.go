@@ -24,10 +24,7 @@ func newRoutes(ctx context.Context, v *engine.View) (*routes, error) {
 
 // leaving returns the mentions that lead one way from the records of some assets.
 func (r *routes) leaving(ctx context.Context, assets []model.ID, way direction) ([]*store.Mention, error) {
-	records := make([]model.ID, len(assets))
-	for i, id := range assets {
-		records[i] = id.Record()
-	}
+	records := recordsOf(assets)
 	switch {
 	case way == up:
 		return r.read(ctx, store.MentionQuery{To: records})
@@ -54,7 +51,20 @@ func (r *routes) leaving(ctx context.Context, assets []model.ID, way direction) 
 func (r *routes) read(ctx context.Context, q store.MentionQuery) ([]*store.Mention, error) {
 	mentions, err := r.Mentions(ctx, q)
 	return slices.DeleteFunc(mentions, func(m *store.Mention) bool {
-		relation, _ := r.model.Relation(m.Relation)
-		return !relation.Lineage || m.Retired || m.From.Asset == 0 || m.To.Asset == 0
+		return !r.moves(m.Relation) || m.Retired || m.From.Asset == 0 || m.To.Asset == 0
 	}), err
+}
+
+// moves reports whether data moves by links of a relation.
+func (r *routes) moves(name model.Relation) bool {
+	relation, _ := r.model.Relation(name)
+	return relation.Lineage
+}
+
+func recordsOf(assets []model.ID) []model.ID {
+	records := make([]model.ID, len(assets))
+	for i, id := range assets {
+		records[i] = id.Record()
+	}
+	return records
 }

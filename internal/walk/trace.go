@@ -1,88 +1,57 @@
 package walk
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
-// An end is an asset at the end of a link, with its place in the order of keys.
-type end struct {
-	Stop
-	rank    int
-	stopped bool
-}
-
 // A step is a link at the depth at which the trace shows it.
-type step struct {
-	link     *model.Link
-	depth    int
-	from, to *end
-}
+type step struct{ link, depth int }
 
 // steps orders the links: upstream and then downstream, nearest first, and then by key.
-func (w *walker) steps(links []model.Link, loaded engine.Loaded) []step {
-	ends := make(map[model.ID]*end, len(loaded))
-	endAt := func(id model.ID, key model.Key) *end {
-		e := ends[id]
-		if e == nil {
-			e = &end{Stop: stopAt(loaded.Node(id), key)}
-			ends[id] = e
-		}
-		return e
-	}
-	steps := make([]step, 0, len(links))
-	for i := range links {
-		link, met := &links[i], w.hops[i]
+func (w *walker) steps(loaded engine.Loaded) []step {
+	steps := make([]step, 0, len(w.hops))
+	for link, met := range w.hops {
 		depth := met.first
-		if met.firm != depth && loaded[link.ToID].FieldCount > 0 {
+		if _, to := w.links.Between(link); met.firm != depth && loaded[w.links.Ends[to].ID].FieldCount > 0 {
 			depth = met.firm // a reader that has columns would have named this one
 		}
 		if depth != 0 {
-			steps = append(steps, step{link, depth, endAt(link.FromID, link.From), endAt(link.ToID, link.To)})
+			steps = append(steps, step{link, depth})
 		}
-	}
-	// Each end has several links, so this compares far fewer keys than sorting those would.
-	for rank, e := range slices.SortedFunc(maps.Values(ends), func(a, b *end) int {
-		if order := slices.Compare(a.Key, b.Key); order != 0 {
-			return order
-		}
-		return cmp.Compare(a.ID, b.ID)
-	}) {
-		e.rank = rank
 	}
 	slices.SortFunc(steps, func(a, b step) int {
 		switch {
-		case a.depth != b.depth && a.depth < 0 && b.depth < 0:
+		case a.depth == b.depth:
+			return w.links.Compare(a.link, b.link)
+		case a.depth < 0 && b.depth < 0:
 			return b.depth - a.depth
-		case a.depth != b.depth:
-			return a.depth - b.depth
-		case a.from != b.from:
-			return a.from.rank - b.from.rank
-		case a.to != b.to:
-			return a.to.rank - b.to.rank
 		}
-		return cmp.Compare(a.link.Relation, b.link.Relation)
+		return a.depth - b.depth
 	})
 	return steps
 }
 
-func (w *walker) trace(start engine.Found, links []model.Link, loaded engine.Loaded) *Trace {
-	steps := w.steps(links, loaded)
-	trace := &Trace{Stops: make([]Stop, 0, 1+len(loaded)), Links: make([]model.Link, 0, len(steps)), Truncated: w.cut, Hidden: len(w.hidden)}
-	trace.Stops = append(trace.Stops, stopAt(start.Node, start.Key))
-	isNew := func(e *end) bool { return !e.stopped && e.ID != start.ID }
-	stop := func(e *end, depth int) {
-		if isNew(e) {
-			e.stopped, e.Depth = true, depth
-			trace.Stops = append(trace.Stops, e.Stop)
+func (w *walker) trace(start engine.Found, loaded engine.Loaded) *Trace {
+	steps, ends := w.steps(loaded), w.links.Ends
+	trace := &Trace{
+		Stops: make([]Stop, 0, 1+len(ends)), Links: make([]model.Link, 0, len(steps)),
+		Truncated: w.cut, Hidden: len(w.hidden),
+	}
+	trace.Stops = append(trace.Stops, stopAt(start.Node, start.Key, 0))
+	stopped := make([]bool, len(ends))
+	isNew := func(end int) bool { return !stopped[end] && ends[end].ID != start.ID }
+	stop := func(end, depth int) {
+		if isNew(end) {
+			stopped[end] = true
+			trace.Stops = append(trace.Stops, stopAt(ends[end].Node, ends[end].Key, depth))
 		}
 	}
 	for _, s := range steps {
-		near, far, nearDepth := s.from, s.to, s.depth-1
+		near, far := w.links.Between(s.link)
+		nearDepth := s.depth - 1
 		if s.depth < 0 {
 			near, far, nearDepth = far, near, s.depth+1
 		}
@@ -92,7 +61,7 @@ func (w *walker) trace(start engine.Found, links []model.Link, loaded engine.Loa
 		}
 		stop(near, nearDepth)
 		stop(far, s.depth)
-		trace.Links = append(trace.Links, *s.link)
+		trace.Links = append(trace.Links, w.links.Link(s.link))
 	}
 	return trace
 }

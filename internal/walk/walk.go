@@ -37,8 +37,8 @@ type Stop struct {
 	Depth        int
 }
 
-func stopAt(n *store.Node, key model.Key) Stop {
-	return Stop{ID: n.ID, Key: key, Kind: n.Kind, Status: n.Status, MissingSince: n.MissingSince()}
+func stopAt(n *store.Node, key model.Key, depth int) Stop {
+	return Stop{ID: n.ID, Key: key, Kind: n.Kind, Status: n.Status, MissingSince: n.MissingSince(), Depth: depth}
 }
 
 // From follows the links by which data moves: between columns if start is a column, and otherwise

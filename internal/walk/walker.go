@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/stocktake/stocktake/catalog/model"
-	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
@@ -17,6 +17,8 @@ type walker struct {
 	options Options
 	gone    map[model.ID]bool
 
+	// level has the routes that leave where the walk is.
+	level []engine.Route
 	links engine.LinkSet
 	hops  []hop // one for each link
 	// hidden has the indirect edges that were passed by.
@@ -46,21 +48,18 @@ func (r *routes) walk(ctx context.Context, start engine.Found, options Options) 
 				}
 			}
 		}
-		links, loaded, err := w.links.Links(ctx, r.View)
+		loaded, err := w.links.Load(ctx, r.View)
 		if err != nil {
 			return nil, err
 		}
 		known := len(gone)
-		for i := range links {
-			if links[i].From == nil {
-				gone[links[i].FromID] = true
-			}
-			if links[i].To == nil {
-				gone[links[i].ToID] = true
+		for _, end := range w.links.Ends {
+			if end.Key == nil {
+				gone[end.ID] = true
 			}
 		}
 		if len(gone) == known {
-			return w.trace(start, links, loaded), nil
+			return w.trace(start, loaded), nil
 		}
 	}
 }
@@ -77,18 +76,17 @@ func (w *walker) spread(ctx context.Context, frontier []model.ID, way direction)
 			w.cut = true
 			break
 		}
-		mentions, err := w.leaving(ctx, frontier, way)
-		if err != nil {
+		if err := w.readLevel(ctx, frontier, way); err != nil {
 			return err
 		}
 		frontier = nil
 		at := func(id model.ID) bool { return leftAt[id] == depth }
-		w.follow(mentions, at, way, func(m *store.Mention, edge engine.Edge, onward model.ID, coarse bool) {
+		w.follow(at, way, func(r *engine.Route, edge engine.Edge, onward model.ID, coarse bool) {
 			// A table whose columns feed each other, as measures do, is not its own neighbour.
 			if edge.From == edge.To || w.gone[edge.From] || w.gone[edge.To] {
 				return
 			}
-			i := w.links.Add(m, edge)
+			i := w.links.Add(r, edge)
 			if i == len(w.hops) {
 				w.hops = append(w.hops, hop{first: sign * depth})
 			}
@@ -103,36 +101,46 @@ func (w *walker) spread(ctx context.Context, frontier []model.ID, way direction)
 	return nil
 }
 
+// readLevel reads the routes by which data moves one way from the records of some assets.
+func (w *walker) readLevel(ctx context.Context, assets []model.ID, way direction) (err error) {
+	from, to := recordsOf(assets), []model.ID(nil)
+	if way == up {
+		from, to = to, from
+	}
+	w.level, err = w.Routes(ctx, from, to, w.level)
+	w.level = slices.DeleteFunc(w.level, func(r engine.Route) bool { return !w.moves(r.Relation) })
+	return err
+}
+
 // follow calls take with each edge that leaves the assets that the walk is at, and where the walk
 // goes on from, if anywhere.
-func (w *walker) follow(
-	mentions []*store.Mention, at func(model.ID) bool, way direction,
-	take func(m *store.Mention, edge engine.Edge, onward model.ID, coarse bool),
-) {
+func (w *walker) follow(at func(model.ID) bool, way direction, take func(r *engine.Route, edge engine.Edge, onward model.ID, coarse bool)) {
 	// Between tables, a link drawn between columns counts too, with all who claim it.
 	drawn := map[engine.Edge]bool{}
-	for _, m := range mentions {
-		if m.From.Asset != m.From.Asset.Record() {
-			drawn[engine.Edge{From: m.From.Asset, To: m.To.Asset, Relation: m.Relation}] = true
+	for i := range w.level {
+		r := &w.level[i]
+		if r.From != r.From.Record() {
+			drawn[engine.Edge{From: r.From, To: r.To, Relation: r.Relation}] = true
 		}
 	}
-	var silent []*store.Mention
-	for _, m := range mentions {
+	var silent []*engine.Route
+	for i := range w.level {
+		r := &w.level[i]
 		own := true
-		for edge := range engine.Edges(m) {
+		for edge := range r.Edges() {
 			near, far := edge.From, edge.To
 			if way == up {
 				near, far = far, near
 			}
 			switch {
 			case (own || drawn[edge]) && at(near.Record()):
-				take(m, edge, far.Record(), false)
+				take(r, edge, far.Record(), false)
 			case near != near.Record() && at(near) && (!edge.Indirect || w.options.Indirect):
-				take(m, edge, far, false)
+				take(r, edge, far, false)
 			case edge.Indirect && way == down && at(near):
 				w.hidden[edge] = true
-			case own && way == down && len(m.Reference.Columns) == 0 && near == near.Record() && far == far.Record():
-				silent = append(silent, m)
+			case own && way == down && !r.NamesColumns && near == near.Record() && far == far.Record():
+				silent = append(silent, r)
 			}
 			own = false
 		}
@@ -143,15 +151,16 @@ func (w *walker) follow(
 	// These read a column's table and say nothing about columns, as a dashboard or a job does, so the
 	// walk ends at them.
 	precise := map[[2]model.ID]bool{}
-	for _, m := range mentions {
-		if len(m.Reference.Columns) > 0 {
-			precise[[2]model.ID{m.From.Asset, m.Owner}], precise[[2]model.ID{m.From.Asset, m.To.Asset}] = true, true
+	for i := range w.level {
+		r := &w.level[i]
+		if r.NamesColumns {
+			precise[[2]model.ID{r.From, r.Owner}], precise[[2]model.ID{r.From, r.To}] = true, true
 		}
 	}
-	for _, m := range silent {
-		edge := engine.Edge{From: m.From.Asset, To: m.To.Asset, Relation: m.Relation}
-		if !precise[[2]model.ID{edge.From, edge.To}] || edge.To == m.Owner {
-			take(m, edge, 0, true)
+	for _, r := range silent {
+		edge := engine.Edge{From: r.From, To: r.To, Relation: r.Relation}
+		if !precise[[2]model.ID{edge.From, edge.To}] || edge.To == r.Owner {
+			take(r, edge, 0, true)
 		}
 	}
 }

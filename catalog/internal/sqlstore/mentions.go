@@ -55,6 +55,16 @@ func (r reader) Mentions(ctx context.Context, q catalog.MentionQuery) ([]*catalo
 	return r.selectMentions(ctx, r.matchMentions(f, q, false), order, q.Limit)
 }
 
+// PackedMentions implements [packed.Reader].
+func (r reader) PackedMentions(ctx context.Context, from, to []catalog.ID, visit func([]byte) error) error {
+	if none(from) || none(to) {
+		return nil
+	}
+	var data sql.RawBytes
+	f := r.matchMentions(r.filter(), catalog.MentionQuery{From: from, To: to}, false)
+	return r.each(ctx, "SELECT data FROM @mentions"+f.String(), f.args, []any{&data}, func() error { return visit(data) })
+}
+
 // matchMentions adds the lists of q to f. The first one picks the index, unless
 // that is picked already.
 func (r reader) matchMentions(f *filter, q catalog.MentionQuery, picked bool) *filter {
@@ -118,14 +128,8 @@ func labelRows(mentions []*catalog.Mention) (rows []any) {
 
 // removeMentions passes over ids beyond all that is stored, as those of new mentions are.
 func (w *writer) removeMentions(ctx context.Context, ids []int64) error {
-	if w.lastMention == nil {
-		w.lastMention = new(int64)
-		if err := w.each(ctx, "SELECT coalesce(max(id), 0) FROM @mentions", nil, []any{w.lastMention}, func() error { return nil }); err != nil {
-			return err
-		}
-	}
-	last := *w.lastMention
-	*w.lastMention = max(last, slices.Max(ids))
+	last := w.lastMention
+	w.lastMention = max(last, slices.Max(ids))
 	if ids = slices.DeleteFunc(ids, func(id int64) bool { return id > last }); len(ids) == 0 {
 		return nil
 	}

@@ -50,7 +50,7 @@ func (w *writer) Postings(ctx context.Context, q catalog.TermQuery, found func(c
 // A postingBuffer holds the changes to the index that an update has yet to write.
 type postingBuffer struct {
 	// edits holds, by block and term, postings in the order in which they were
-	// set. A weight of zero removes one. The map is nil until a record is written.
+	// set. A weight of zero removes one. The map is nil until the index is open.
 	edits map[int64]map[string]*[]byte
 	bytes int
 	// lastRecord is at least the greatest id in the store, and lastIndexed the
@@ -64,12 +64,14 @@ const (
 	editOverhead = 96
 )
 
+// openIndex reads, in one round trip, all that an update must know before it writes records or mentions.
 func (w *writer) openIndex(ctx context.Context) error {
 	if w.index.edits != nil {
 		return nil
 	}
 	var last int64
-	err := w.each(ctx, "SELECT coalesce(max(id), 0) FROM @records", nil, []any{&last}, func() error { return nil })
+	const query = "SELECT (SELECT coalesce(max(id), 0) FROM @records), (SELECT coalesce(max(id), 0) FROM @mentions), (" + versionQuery + ")"
+	err := w.each(ctx, query, []any{indexable(versionTerm)}, []any{&last, &w.lastMention, &w.indexVersion}, func() error { return nil })
 	w.index = postingBuffer{edits: map[int64]map[string]*[]byte{}, lastRecord: catalog.ID(last), lastIndexed: catalog.ID(last)}
 	return err
 }

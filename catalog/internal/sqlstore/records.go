@@ -77,9 +77,6 @@ func (w *writer) writeRecords(ctx context.Context, b *packed.Batch) error {
 	if len(b.Records)+len(b.Rest.RemoveRecords) == 0 {
 		return nil
 	}
-	if err := w.openIndex(ctx); err != nil {
-		return err
-	}
 	if ids := b.Rest.RemoveRecords; len(ids) > 0 {
 		if err := w.remove(ctx, "records", w.filter().in("id", numbers(ids))); err != nil {
 			return err

@@ -14,7 +14,10 @@ import (
 
 // versionTerm has one row among the postings, with no records, whose block is the version of the
 // index. That of version 1 has none. A table of its own would lack the grants that the others were given.
-const versionTerm = "#version"
+const (
+	versionTerm  = "#version"
+	versionQuery = "SELECT coalesce(max(block), 1) FROM @postings WHERE term = ?"
+)
 
 // UpdateIndex rebuilds the postings and the labels unless they are of [catalog.IndexVersion], in
 // which case it writes nothing. The rebuild is one transaction: others see the old index, whole,
@@ -45,8 +48,7 @@ func (s *Store) UpdateIndex(ctx context.Context) error {
 // release may have rebuilt it after this one opened the store.
 func (t *tx) indexIsCurrent(ctx context.Context) (bool, error) {
 	if t.indexVersion == 0 {
-		const query = "SELECT coalesce(max(block), 1) FROM @postings WHERE term = ?"
-		err := t.each(ctx, query, []any{indexable(versionTerm)}, []any{&t.indexVersion}, func() error { return nil })
+		err := t.each(ctx, versionQuery, []any{indexable(versionTerm)}, []any{&t.indexVersion}, func() error { return nil })
 		if err != nil {
 			return false, err
 		}
@@ -57,9 +59,8 @@ func (t *tx) indexIsCurrent(ctx context.Context) (bool, error) {
 // claimIndex makes the index one that this release may change. Of two releases that run side by
 // side the later wins, or else they would rebuild it in turns.
 func (w *writer) claimIndex(ctx context.Context) error {
-	current, err := w.indexIsCurrent(ctx)
-	switch {
-	case err != nil || current:
+	switch err := w.openIndex(ctx); {
+	case err != nil || w.indexVersion == store.IndexVersion:
 		return err
 	case w.indexVersion > store.IndexVersion:
 		return fmt.Errorf("%w, which rebuilt its search index while this one was running: upgrade this one",

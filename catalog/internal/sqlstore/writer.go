@@ -13,8 +13,8 @@ type reader struct{ *tx }
 type writer struct {
 	reader
 	index postingBuffer
-	// lastMention, once it has been read, is at least the greatest id among the mentions.
-	lastMention *int64
+	// lastMention, once the index is open, is at least the greatest id among the mentions.
+	lastMention int64
 }
 
 // recordsPerStep bounds the memory that a batch of any size takes to write.
