@@ -75,9 +75,7 @@ type reader struct {
 
 	schemas   map[oid]string // those wanted
 	relations []relation     // those wanted, by oid
-	// shared is the part of a version that all relations have, or empty if none is taken.
-	shared string
-	tally  tally
+	survey    *survey        // nil if no version is taken
 
 	// throughCalls has the links of each view that calls a routine, or nil where they were not read.
 	throughCalls   map[oid]*catalog.Lineage
@@ -271,7 +269,7 @@ func batches(relations []relation) <-chan []relation {
 // readBatches adds every relation, as failed if it must. Other connections help if
 // they can be had, and nothing waits for one that cannot.
 func (r *reader) readBatches(ctx context.Context, t *transaction) {
-	queue := batches(r.changedRelations(ctx, t))
+	queue := batches(r.changedRelations())
 	var helpers sync.WaitGroup
 	joining, stopJoining := context.WithCancel(ctx)
 	if extra := min(maxConnections, len(queue)/batchesPerConnection) - 1; extra > 0 {

@@ -19,7 +19,7 @@ const rowStamp = `coalesce(hashint8(nullif(age(xmin), 2147483647)::int8 - (SELEC
 
 // A relationCatalog has rows that each describe one relation.
 type relationCatalog struct {
-	name, relation, stamp string
+	name, relation string
 	// wanted is true of some row of each relation whose stamp is kept.
 	wanted string
 }
@@ -28,13 +28,13 @@ func relationCatalogs() []relationCatalog {
 	// A partition is known by the name of its root, so what names one is always read.
 	const ordinary = `NOT relispartition AND relnamespace <> 'pg_toast'::regnamespace`
 	return []relationCatalog{
-		{"pg_class", "oid", rowStamp, ordinary},
-		{"pg_attribute", "attrelid", rowStamp, "false"},
-		{"pg_attrdef", "adrelid", rowStamp, "false"},
-		{"pg_description", "objoid", rowStamp, "false"},
-		{"pg_index", "indrelid", rowStamp + " # indisvalid::int", "false"}, // which can change in place
-		{"pg_constraint", "conrelid", rowStamp, "false"},
-		{"pg_rewrite", "ev_class", rowStamp, "false"},
+		{"pg_class", "oid", ordinary},
+		{"pg_attribute", "attrelid", "false"},
+		{"pg_attrdef", "adrelid", "false"},
+		{"pg_description", "objoid", "false"},
+		{"pg_index", "indrelid", "false"},
+		{"pg_constraint", "conrelid", "false"},
+		{"pg_rewrite", "ev_class", "false"},
 	}
 }
 
@@ -47,80 +47,96 @@ func overCatalogs(query func(relationCatalog) string) string {
 	return strings.Join(queries, " UNION ALL ")
 }
 
-// A tally is what one scan of the relations' catalogs tells.
-type tally struct {
-	// total is the sum of the stamps of all rows.
-	total int64
-	// horizon is the oldest transaction that the snapshot may not see.
-	horizon uint32
-	// touched has the relations with a row from beyond the horizon of the last reading.
-	touched []oid
-}
+// A tally is the count of some rows of the relations' catalogs, and the sum of their stamps.
+type tally struct{ rows, sum int64 }
 
-// takeTally is given the memo of the last reading, if there was one.
-func takeTally(ctx context.Context, t *transaction, memo []byte) (sum tally, err error) {
-	recent := "false"
-	if len(memo) > 0 { // as unsigned numbers, since the age of a frozen row may have wrapped
-		recent = fmt.Sprintf(`age(xmin)::oid <= (SELECT age('%d'::xid)::oid)`, binary.BigEndian.Uint32(memo))
-	}
-	query := `SELECT *, txid_snapshot_xmin(txid_current_snapshot()) FROM (` + overCatalogs(func(c relationCatalog) string {
-		return fmt.Sprintf(`SELECT sum(%s), array_agg(DISTINCT %s) FILTER (WHERE %s) FROM %s`,
-			c.stamp, c.relation, recent, c.name)
-	}) + `) sums`
-	err = t.query(ctx, query, func(row row) {
-		sum.total, sum.horizon = sum.total+row.int(0), uint32(row.int(2))
-		for _, text := range row.texts(1) {
-			id, _ := strconv.ParseUint(text, 10, 32) // the server wrote it
-			sum.touched = append(sum.touched, oid(id))
-		}
-	})
-	slices.Sort(sum.touched)
-	sum.touched = slices.Compact(sum.touched)
-	return sum, err
-}
+func (t tally) plus(u tally) tally  { return tally{t.rows + u.rows, t.sum + u.sum} }
+func (t tally) minus(u tally) tally { return tally{t.rows - u.rows, t.sum - u.sum} }
 
 // A stamp is the version of the rows of one relation.
 type stamp struct {
-	sum int64
+	tally
 	// named has its indexes, and the relations whose names can show in its text.
 	named []oid
 }
 
 type stamps map[oid]stamp
 
-// currentStamps returns those of all relations. Summing by relation costs the server several times
-// what a tally does, so it first asks only about those that were touched. If their changes add up to
-// the change in the total, the rest are as the memo has them. A drop leaves no row, and does not add up.
-func currentStamps(ctx context.Context, t *transaction, memo []byte, now tally) (stamps, error) {
-	const roomToTouch = 100
-	if known, total := unpackStamps(memo); len(known) > 0 && len(now.touched) < roomToTouch+len(known)/8 {
-		for _, id := range now.touched {
-			total -= known[id].sum
-			delete(known, id)
-		}
-		added, err := known.read(ctx, t, " = ANY("+oidArray(now.touched)+")")
-		if err != nil || total+added == now.total {
-			return known, err
-		}
-	}
-	all := stamps{}
-	_, err := all.read(ctx, t, " IS NOT NULL")
-	return all, err
+// A survey is the state of the relations' catalogs in one snapshot. It is the memo of a reading.
+type survey struct {
+	// shared is the part of a version that all relations have. Transaction ids compare only while it lasts.
+	shared uint64
+	// horizon is the oldest transaction that the snapshot may not see.
+	horizon int64
+	total   tally
+	// stamps is nil until it is needed, and packed has it meanwhile.
+	stamps stamps
+	packed []byte
 }
 
-// read adds the stamps of the relations whose oids meet a condition, and returns the sum over their rows.
-func (s stamps) read(ctx context.Context, t *transaction, condition string) (total int64, err error) {
-	query := `SELECT id, sum(stamp)::int8, bool_or(wanted) FROM (` + overCatalogs(func(c relationCatalog) string {
-		return fmt.Sprintf(`SELECT %s, %s, %s FROM %s WHERE %[1]s%[5]s`, c.relation, c.stamp, c.wanted, c.name, condition)
+// complete fills in the survey, from the last if it can.
+func (s *survey) complete(ctx context.Context, t *transaction, last *survey) (err error) {
+	const wellBeforeWrapping = 1 << 30
+	if last != nil && last.shared == s.shared && s.horizon-last.horizon < wellBeforeWrapping {
+		if done, err := s.follow(ctx, t, last); done || err != nil {
+			return err
+		}
+	}
+	s.stamps = stamps{}
+	s.total, err = s.stamps.read(ctx, t, " IS NOT NULL")
+	return err
+}
+
+// follow asks only about the relations with a row from beyond the last horizon, since summing by
+// relation costs the server several times what a count does. The others can only have lost rows, as
+// by a drop, and if the counts add up they have not.
+func (s *survey) follow(ctx context.Context, t *transaction, last *survey) (done bool, err error) {
+	// As unsigned numbers, since the age of a frozen row may have wrapped.
+	recent := fmt.Sprintf(`age(xmin)::oid <= (SELECT age('%d'::xid)::oid)`, uint32(last.horizon))
+	var rows int64
+	var touched []oid
+	err = t.query(ctx, overCatalogs(func(c relationCatalog) string {
+		return fmt.Sprintf(`SELECT count(*), array_agg(DISTINCT %s) FILTER (WHERE %s) FROM %s`, c.relation, recent, c.name)
+	}), func(row row) {
+		rows += row.int(0)
+		for _, text := range row.texts(1) {
+			id, _ := strconv.ParseUint(text, 10, 32) // the server wrote it
+			touched = append(touched, oid(id))
+		}
+	})
+	s.total, s.packed = last.total, last.packed
+	if err != nil || len(touched) == 0 {
+		return rows == s.total.rows, err
+	}
+	slices.Sort(touched)
+	touched = slices.Compact(touched)
+	const roomToTouch = 100
+	known := s.byRelation()
+	if len(touched) > roomToTouch+len(known)/8 {
+		return false, nil
+	}
+	for _, id := range touched {
+		s.total = s.total.minus(known[id].tally)
+		delete(known, id)
+	}
+	now, err := known.read(ctx, t, " = ANY("+oidArray(touched)+")")
+	s.total = s.total.plus(now)
+	return rows == s.total.rows, err
+}
+
+// read adds the stamps of the relations whose oids meet a condition, and returns the tally of their rows.
+func (s stamps) read(ctx context.Context, t *transaction, condition string) (total tally, err error) {
+	query := `SELECT id, count(*), sum(stamp)::int8, bool_or(wanted) FROM (` + overCatalogs(func(c relationCatalog) string {
+		return fmt.Sprintf(`SELECT %s, %s, %s FROM %s WHERE %[1]s%[5]s`, c.relation, rowStamp, c.wanted, c.name, condition)
 	}) + `) rows (id, stamp, wanted) GROUP BY id`
 	err = t.query(ctx, query, func(row row) {
-		total += row.int(1)
-		if row.bool(2) {
-			s[row.oid(0)] = stamp{sum: row.int(1)}
+		own := tally{row.int(1), row.int(2)}
+		if total = total.plus(own); row.bool(3) {
+			s[row.oid(0)] = stamp{tally: own}
 		}
 	})
 	if err != nil {
-		return 0, err
+		return total, err
 	}
 	// A key that has a parent is the server's copy of it for a partition.
 	return total, t.query(ctx, fmt.Sprintf(`
@@ -135,36 +151,52 @@ func (s stamps) read(ctx context.Context, t *transaction, condition string) (tot
 		ORDER BY 1, 2`, condition),
 		func(row row) {
 			if owner, ok := s[row.oid(0)]; ok {
-				s[row.oid(0)] = stamp{sum: owner.sum, named: append(owner.named, row.oid(1))}
+				s[row.oid(0)] = stamp{owner.tally, append(owner.named, row.oid(1))}
 			}
 		})
 }
 
-// pack returns the memo for the next reading. The horizon comes first, since most need no more.
-func (s stamps) pack(now tally) []byte {
-	return append(binary.BigEndian.AppendUint32(nil, now.horizon), wire.Pack(func(w *wire.Writer) {
-		w.Uint(uint64(now.total))
-		w.Int(len(s))
-		for id, stamp := range s {
+// surveyHead is the size of the numbers that a packed survey starts with.
+const surveyHead = 4 * 8
+
+func (s *survey) pack() (memo []byte) {
+	for _, n := range []uint64{s.shared, uint64(s.horizon), uint64(s.total.rows), uint64(s.total.sum)} {
+		memo = binary.BigEndian.AppendUint64(memo, n)
+	}
+	if s.stamps == nil {
+		return append(memo, s.packed...)
+	}
+	return append(memo, wire.Pack(func(w *wire.Writer) {
+		w.Int(len(s.stamps))
+		for id, stamp := range s.stamps {
 			w.Uint(uint64(id))
+			w.Uint(uint64(stamp.rows))
 			w.Uint(uint64(stamp.sum))
 			wire.WriteList(w, stamp.named, func(id *oid, w *wire.Writer) { w.Uint(uint64(*id)) })
 		}
 	})...)
 }
 
-func unpackStamps(memo []byte) (known stamps, total int64) {
-	if len(memo) == 0 {
-		return nil, 0
+// unpackSurvey returns nil if there is no memo.
+func unpackSurvey(memo []byte) *survey {
+	if len(memo) < surveyHead {
+		return nil
 	}
-	_ = wire.Unpack(memo[4:], func(r *wire.Reader) { // pack wrote it, in this same build
-		total = int64(r.Uint())
+	number := func(i int) int64 { return int64(binary.BigEndian.Uint64(memo[8*i:])) }
+	return &survey{shared: uint64(number(0)), horizon: number(1), total: tally{number(2), number(3)}, packed: memo[surveyHead:]}
+}
+
+func (s *survey) byRelation() stamps {
+	if s.stamps != nil {
+		return s.stamps
+	}
+	_ = wire.Unpack(s.packed, func(r *wire.Reader) { // pack wrote it, in this same build
 		count := r.Len()
-		known = make(stamps, count)
+		s.stamps = make(stamps, count)
 		for range count {
-			id, sum := oid(r.Uint()), int64(r.Uint())
-			known[id] = stamp{sum, wire.ReadList(r, func(id *oid, r *wire.Reader) { *id = oid(r.Uint()) })}
+			id, own := oid(r.Uint()), tally{int64(r.Uint()), int64(r.Uint())}
+			s.stamps[id] = stamp{own, wire.ReadList(r, func(id *oid, r *wire.Reader) { *id = oid(r.Uint()) })}
 		}
 	})
-	return known, total
+	return s.stamps
 }

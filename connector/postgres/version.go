@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -18,10 +17,10 @@ func stampOf(rows string) string { return `(SELECT sum(` + rowStamp + `) FROM ` 
 func joinStamps(stamps ...string) string { return `ROW(` + strings.Join(stamps, ", ") + `)::text` }
 
 // usedRowTypes selects the relations whose row type something uses, and whose columns can so show in any view.
-const usedRowTypes = `ARRAY(
+const usedRowTypes = `
 	SELECT DISTINCT e.typrelid FROM pg_type t JOIN pg_type e ON e.oid IN (t.oid, t.typelem)
 	WHERE e.typrelid <> 0 AND t.oid = ANY(ARRAY(
-		SELECT DISTINCT refobjid FROM pg_depend WHERE refclassid = 'pg_type'::regclass AND deptype = 'n')))`
+		SELECT DISTINCT refobjid FROM pg_depend WHERE refclassid = 'pg_type'::regclass AND deptype = 'n'))`
 
 // sharedVersion stands for all that can show in the text of any relation, other relations apart.
 func sharedVersion() string {
@@ -31,7 +30,10 @@ func sharedVersion() string {
 		`(SELECT oid FROM pg_database WHERE datname = current_database())`,
 		stampOf(`pg_namespace WHERE nspname !~ '^pg_(toast_)?temp_'`),
 		stampOf(`pg_type WHERE typtype <> 'c' AND typinput <> 'array_in'::regproc`),
-		stampOf(`pg_class WHERE oid = ANY(`+usedRowTypes+`)`), stampOf(`pg_attribute WHERE attrelid = ANY(`+usedRowTypes+`)`),
+		`(SELECT `+joinStamps(stampOf(`pg_class WHERE oid = ANY(used)`), stampOf(`pg_attribute WHERE attrelid = ANY(used)`))+`
+		  FROM (SELECT ARRAY(`+usedRowTypes+`) OFFSET 0) types (used))`,
+		// Older servers make an index valid in place, with no new xmin.
+		`(SELECT sum(hashoid(indexrelid)) FROM pg_index WHERE NOT indisvalid)`,
 		stampOf(`pg_proc`), stampOf(`pg_depend WHERE classid = 'pg_proc'::regclass`),
 		stampOf(`pg_enum`), stampOf(`pg_operator`), stampOf(`pg_cast`), stampOf(`pg_collation`),
 		stampOf(`pg_ts_config`), stampOf(`pg_ts_dict`), stampOf(`pg_opclass`), stampOf(`pg_am`),
@@ -39,7 +41,7 @@ func sharedVersion() string {
 	)
 }
 
-// restVersion stands for everything else that is read, but for the catalogs of the tally.
+// restVersion stands for everything else that is read, but for the catalogs of the survey.
 func restVersion() string {
 	stamps := []string{
 		// It changes in place, with no new xmin.
@@ -76,30 +78,26 @@ func (r *reader) readChanged(ctx context.Context, t *transaction) error {
 
 // takeVersion returns that of the database, or "" if the server would not give proof.
 func (r *reader) takeVersion(ctx context.Context, t *transaction) string {
-	var shared, rest string
-	err := t.query(ctx, `SELECT `+sharedVersion()+`, `+restVersion(), func(row row) {
-		shared, rest = row.raw(0), row.raw(1)
+	var rest string
+	now := new(survey)
+	query := `SELECT ` + sharedVersion() + `, ` + restVersion() + `, txid_snapshot_xmin(txid_current_snapshot())`
+	err := t.query(ctx, query, func(row row) {
+		now.shared, rest, now.horizon = xxh3.HashString(row.raw(0)), row.raw(1), row.int(2)
 	})
-	if err == nil {
-		r.tally, err = takeTally(ctx, t, r.into.Memo())
-	}
-	if err != nil {
+	if err != nil || now.complete(ctx, t, unpackSurvey(r.into.Memo())) != nil {
 		return ""
 	}
-	r.shared = strconv.FormatUint(xxh3.HashString(shared), 36)
-	return fmt.Sprint(shared, rest, r.tally.total)
+	r.survey = now
+	return fmt.Sprint(now.shared, rest, now.total)
 }
 
 // changedRelations recalls the relations that are as they were, and returns the rest with their versions.
-func (r *reader) changedRelations(ctx context.Context, t *transaction) []relation {
-	if r.shared == "" {
+func (r *reader) changedRelations() []relation {
+	if r.survey == nil {
 		return r.relations
 	}
-	known, err := currentStamps(ctx, t, r.into.Memo(), r.tally)
-	if err != nil {
-		return r.relations
-	}
-	r.into.KeepMemo(known.pack(r.tally))
+	r.into.KeepMemo(r.survey.pack())
+	known := r.survey.byRelation()
 	var changed []relation
 	for _, rel := range r.relations {
 		if r.standsAlone(&rel) {
@@ -123,7 +121,7 @@ func (r *reader) standsAlone(rel *relation) bool {
 
 // versionOf is empty for a relation that names one with no stamp.
 func (r *reader) versionOf(rel *relation, known stamps) string {
-	version := append(append(make([]byte, 0, 128), r.shared...), rel.owner...)
+	version := append(binary.BigEndian.AppendUint64(make([]byte, 0, 128), r.survey.shared), rel.owner...)
 	version = binary.AppendVarint(append(version, 0), rel.rows)
 	for _, id := range append([]oid{rel.id}, known[rel.id].named...) {
 		stamp, ok := known[id]

@@ -13,6 +13,8 @@ import (
 // bufferedWrites bounds the assets, changes and the like that wait to be written.
 const bufferedWrites = 12_000
 
+const changeWeight = 2
+
 // A buffer gathers writes into large batches, and hands them to the store before any
 // read that they could affect. A nil value in one of its maps is a removal.
 type buffer struct {
@@ -53,6 +55,14 @@ func (b *buffer) grew(by int) {
 	batch, result := b.take(), make(chan error, 1)
 	b.behind = result
 	go func() { result <- b.write(batch) }()
+}
+
+// roomForChange gives a long list of changes its full size at once. They are large, and growing by
+// steps would allocate five times as much.
+func (b *buffer) roomForChange() {
+	if n := len(b.changes); n == cap(b.changes) && n >= PageSize {
+		b.changes = slices.Grow(b.changes, max(bufferedWrites-b.weight, 0)/changeWeight+1)
+	}
 }
 
 // wait returns the first error so far, once the store is free.

@@ -175,13 +175,14 @@ func (tx *Tx) RemoveEntries(ctx context.Context, prefix string) error {
 func (tx *Tx) Log(lines ...model.Line) {
 	for i := range lines {
 		tx.counters[counterChanges]++ // not by Next, since a draft's changes can be renumbered
+		tx.buffer.roomForChange()
 		tx.buffer.changes = append(tx.buffer.changes, model.Change{
 			Cursor: tx.counters[counterChanges], At: tx.Now, Actor: tx.Actor, Source: tx.Source, Run: tx.Run, Line: lines[i],
 		})
 		if tx.Observe != nil {
 			tx.Observe(lines[i])
 		}
-		tx.buffer.grew(2)
+		tx.buffer.grew(changeWeight)
 	}
 }
 

@@ -15,6 +15,8 @@ var recordsTable = table{"records", 1, []string{"id", "parent", "name", "folded"
 // maxSeeks bounds the pairs of a name and a parent that are looked up one by one.
 const maxSeeks = 4096
 
+const manyRows = 1000
+
 func (r reader) Records(ctx context.Context, q catalog.RecordQuery) ([]*catalog.Record, error) {
 	if none(q.IDs) || none(q.Parents) || none(q.Names) {
 		return nil, nil
@@ -51,6 +53,11 @@ func (r reader) Records(ctx context.Context, q catalog.RecordQuery) ([]*catalog.
 	order := hiddenIf(ids == nil && (parents != nil || q.Names != nil), "id")
 	if q.After != nil {
 		f.and(order+" > ?", int64(q.After.ID))
+	}
+	if ids == nil && q.Names == nil && parents != nil && q.Limit > manyRows {
+		// Sorting the ids alone spares the database a copy of every head.
+		return r.selectRecords(ctx, q, r.filter().and(
+			"id IN (SELECT id FROM @records"+f.String()+" ORDER BY "+order+limit(q.Limit)+")", f.args...), "id")
 	}
 	return r.selectRecords(ctx, q, f, order)
 }

@@ -11,23 +11,36 @@ import (
 // so that collecting takes a bounded share of the time.
 const spareBytes = 192 << 20
 
-// BoundGarbage has a large heap collected, and what it frees given back, sooner. Go lets a heap
-// double between collections, which would make well over a gigabyte of the 0.6 that a million linked
-// records take. $GOGC or $GOMEMLIMIT overrides it.
+// smallHeap is how far a heap may grow before it is worth collecting. A sync of a hundred thousand
+// assets needs this much at its height anyway, and would collect twice as often on the way there.
+const smallHeap = 28 << 20
+
+// BoundGarbage has a small heap collected later, and a large one sooner, with what it frees given
+// back. Go lets a heap double between collections, which would make well over a gigabyte of the 0.6
+// that a million linked records take. $GOGC or $GOMEMLIMIT overrides it.
 func BoundGarbage() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(growth(0))
 		limitAfterCollection()
 	}
 }
 
 func limitAfterCollection() {
 	runtime.AddCleanup(new(*byte), func(struct{}) {
-		debug.SetMemoryLimit(nextLimit())
+		live, limit := nextLimit()
+		debug.SetGCPercent(growth(live))
+		debug.SetMemoryLimit(limit)
 		limitAfterCollection()
 	}, struct{}{})
 }
 
-func nextLimit() int64 {
+// growth returns by how many percent a heap may grow.
+func growth(live int64) int {
+	const least = 4 << 20 // Go takes no heap to be smaller
+	return int(max(100*smallHeap/max(live, least)-100, 100))
+}
+
+func nextLimit() (live, limit int64) {
 	samples := []metrics.Sample{
 		{Name: "/gc/heap/live:bytes"},
 		{Name: "/memory/classes/total:bytes"},
@@ -39,5 +52,5 @@ func nextLimit() int64 {
 	bytes := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
 	// Stacks, metadata and the gaps between objects count towards the limit too.
 	live, overhead := bytes(0), bytes(1)-bytes(2)-bytes(3)-bytes(4)
-	return live + overhead + max(spareBytes, live/4)
+	return live, live + overhead + max(spareBytes, live/4)
 }

@@ -10,9 +10,17 @@ import (
 func TestTheMemoryLimitStaysAheadOfWhatIsLive(t *testing.T) {
 	const size = 256 << 20
 	runtime.GC()
-	before, held := nextLimit(), make([]byte, size)
+	_, before := nextLimit()
+	held := make([]byte, size)
 	runtime.GC()
 	assert.Greater(t, before, int64(spareBytes))
-	assert.InDelta(t, size, nextLimit()-before, size/8)
+	_, after := nextLimit()
+	assert.InDelta(t, size, after-before, size/8)
 	runtime.KeepAlive(held)
+}
+
+func TestOnlyASmallHeapMayMoreThanDouble(t *testing.T) {
+	for live, want := range map[int64]int{0: 700, 8 << 20: 300, 16 << 20: 100, 1 << 30: 100} {
+		assert.Equal(t, want, growth(live), live)
+	}
 }
