@@ -60,7 +60,7 @@ func (r *runner) rule(ctx context.Context, tx *engine.Tx) error {
 		findings[finding.Record()] = finding
 	}
 	ids := slices.Sorted(maps.Keys(findings))
-	judge, err := r.newJudge(ctx, tx.View, ids)
+	judge, err := r.newJudge(ctx, tx, ids)
 	if err != nil {
 		return err
 	}
@@ -136,11 +136,11 @@ func (r *runner) noteHolds(held map[catalog.Holds]int) {
 	}
 }
 
-func (r *runner) newJudge(ctx context.Context, v *engine.View, found []catalog.ID) (*plan.Judge, error) {
+func (r *runner) newJudge(ctx context.Context, tx *engine.Tx, found []catalog.ID) (*plan.Judge, error) {
 	judge := &plan.Judge{
 		Source: r.source.Code, AcceptLoss: r.options.AcceptLoss, Obscured: r.obscured, Policies: map[string]catalog.Policy{},
 	}
-	all, err := sources.All(ctx, v)
+	all, err := sources.All(ctx, tx)
 	if err != nil {
 		return nil, err
 	}
@@ -149,13 +149,13 @@ func (r *runner) newJudge(ctx context.Context, v *engine.View, found []catalog.I
 	}
 	going, total := map[string]int{}, 0
 	for page := range slices.Chunk(found, engine.PageSize) {
-		heads, err := v.Peek(ctx, page...)
+		heads, err := tx.Peek(ctx, page...)
 		if err != nil {
 			return nil, err
 		}
 		for id, head := range heads {
 			if judge.Going(&head.Node) {
-				going[v.RecordKey(id)[1]]++
+				going[tx.RecordKey(id)[1]]++
 				total++
 			}
 		}
@@ -163,13 +163,13 @@ func (r *runner) newJudge(ctx context.Context, v *engine.View, found []catalog.I
 	if total < plan.MassLossFloor {
 		return judge, nil
 	}
-	root, err := v.Lookup(ctx, catalog.Key{r.source.System})
+	root, err := tx.Lookup(ctx, catalog.Key{r.source.System})
 	if err != nil {
 		return nil, err
 	}
 	standing := map[string]int{}
 	containerOf := map[catalog.ID]string{}
-	err = v.Descend(ctx, []catalog.ID{root.ID}, func(head *catalog.Record) bool {
+	count := func(head *catalog.Record) bool {
 		container := containerOf[head.Parent]
 		if head.Parent == root.ID {
 			container = head.Name
@@ -181,7 +181,8 @@ func (r *runner) newJudge(ctx context.Context, v *engine.View, found []catalog.I
 			containerOf[head.ID] = container
 		}
 		return !head.Kind.Tabular() && head.Status != catalog.Deleted
-	})
+	}
+	err = tx.Roughly(func() error { return tx.Descend(ctx, []catalog.ID{root.ID}, count) })
 	judge.MassLoss = plan.MassLoss(going, standing)
 	return judge, err
 }

@@ -30,10 +30,10 @@ func (c *Core) Draft(ctx context.Context, fn func(*Tx) error) (*Draft, error) {
 		if d.start, _, err = counters.Get(ctx, r, "all"); err != nil {
 			return err
 		}
-		d.reads = &readLog{from: r}
+		d.reads = &readLog{from: r, whole: map[model.ID]bool{}}
 		w := &drafter{Overlay: overlay.New(d.reads), lastRecord: model.RecordID(int64(d.start[counterRecords])), waiting: map[model.ID]bool{}}
 		d.tx = c.newTx(ctx, w, d.start)
-		d.tx.consulted = map[string]bool{}
+		d.tx.consulted, d.tx.reads = map[string]bool{}, d.reads
 		defer d.tx.buffer.wait() //nolint:errcheck // on the way to success, flush has reported it
 		if err := fn(d.tx); err != nil {
 			return err
@@ -43,6 +43,20 @@ func (c *Core) Draft(ctx context.Context, fn func(*Tx) error) (*Draft, error) {
 		return err
 	})
 	return d, err
+}
+
+// Roughly calls read, which only counts records and may be a moment out of date. A draft does not
+// depend on those, so nobody waits while they are read again.
+func (tx *Tx) Roughly(read func() error) error {
+	if tx.reads == nil {
+		return read()
+	}
+	if err := tx.buffer.flush(); err != nil { // which makes reads of its own
+		return err
+	}
+	tx.reads.rough = true
+	defer func() { tx.reads.rough = false }()
+	return read()
 }
 
 // Adopt writes a draft, or fails with [ErrOutdated]. It comes before any write of the transaction's own.

@@ -15,6 +15,10 @@ type readLog struct {
 	from store.Reader
 	// revised are the reads of what cannot change without a new revision, and others the rest.
 	revised, others []loggedRead
+	// whole has the records that were read by id, with their fields.
+	whole map[model.ID]bool
+	// rough is set while reads of records need no check.
+	rough bool
 }
 
 type loggedRead struct {
@@ -61,6 +65,15 @@ func logged[T any](
 }
 
 func (l *readLog) Records(ctx context.Context, q store.RecordQuery) ([]*store.Record, error) {
+	byID := q.IDs != nil && q.Parents == nil && q.Names == nil && q.After == nil && q.Limit == 0
+	if l.rough || byID && !slices.ContainsFunc(q.IDs, func(id model.ID) bool { return !l.whole[id] }) {
+		return l.from.Records(ctx, q)
+	}
+	if byID && q.Fields {
+		for _, id := range q.IDs {
+			l.whole[id] = true
+		}
+	}
 	q.IDs, q.Parents, q.Names = slices.Clone(q.IDs), slices.Clone(q.Parents), slices.Clone(q.Names)
 	if q.After != nil {
 		q.After = &store.Node{ID: q.After.ID, Name: q.After.Name}

@@ -31,6 +31,7 @@ type Tx struct {
 	revises bool
 	// consulted has, in a draft, the series on whose numbers it depends.
 	consulted map[string]bool
+	reads     *readLog
 	// logged is set, at the end, if the transaction has added to the feed.
 	logged bool
 }
