@@ -341,3 +341,47 @@ func (m *meddler) check() {
 	}
 	require.Equal(m.t, m.tags, tags)
 }
+
+// A walkCounter counts the walks down the tree that are made within the turn.
+type walkCounter struct {
+	catalog.Store
+	walks int
+}
+
+func (s *walkCounter) Update(ctx context.Context, fn func(catalog.Writer) error) error {
+	return s.Store.Update(ctx, func(w catalog.Writer) error { return fn(walkingWriter{w, s}) })
+}
+
+type walkingWriter struct {
+	catalog.Writer
+	counter *walkCounter
+}
+
+func (w walkingWriter) Records(ctx context.Context, q catalog.RecordQuery) ([]*catalog.Record, error) {
+	if q.Parents != nil && q.Limit > 0 {
+		w.counter.walks++
+	}
+	return w.Writer.Records(ctx, q)
+}
+
+func TestAMassLossIsWeighedOutsideTheTurnWhileOthersWrite(t *testing.T) {
+	store := &walkCounter{Store: memstore.New()}
+	x := newRace(t, store)
+	w := x.Add("s", catalog.Delete, toy.New("d.p.kept(id)"))
+	for i := range 12 {
+		w.Create(fmt.Sprintf("d.p.t%d(id)", i))
+	}
+	x.Sync("s")
+	for i := range 12 {
+		w.Drop(fmt.Sprint("d.p.t", i))
+	}
+	store.walks = 0
+	run, err := x.sync(t.Context(), func(turn int) error {
+		x.others.Tag("s.d.p.kept", fmt.Sprint("tag", turn))
+		return nil
+	})
+	require.NoError(t, err)
+	assert.Equal(t, catalog.Missing, x.Status("s.d.p.t9"))
+	assert.Positive(t, run.Held)
+	assert.Zero(t, store.walks)
+}
