@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,6 +33,7 @@ const tangled = `
 	CREATE TABLE b.orders (id int PRIMARY KEY DEFAULT nextval('b.counter'), buyer int REFERENCES a.people,
 		total int DEFAULT a.twice(1), boxes a.shape[], double int GENERATED ALWAYS AS (total * 2) STORED);
 	ALTER TABLE b.orders ADD CHECK (total > 0) NOT VALID; CREATE INDEX ON b.orders (buyer);
+	CREATE UNIQUE INDEX ON a.shape (w); ALTER TABLE a.people ADD CHECK (mood <> 'high' OR a.twice(id) > 0);
 	CREATE TABLE b.log (day int PRIMARY KEY, buyer int REFERENCES a.people) PARTITION BY RANGE (day);
 	CREATE TABLE b.log1 PARTITION OF b.log FOR VALUES FROM (0) TO (10);
 	CREATE TABLE b.spare (day int PRIMARY KEY, buyer int);
@@ -113,6 +115,11 @@ func changes() []string {
 		own(`ALTER DOMAIN %s ADD CHECK (VALUE <> '@')`, `oid::regtype`, `pg_type WHERE typtype = 'd'`),
 		own(`ALTER DOMAIN %s DROP CONSTRAINT %I`, `contypid::regtype, conname`, `pg_constraint WHERE contypid <> 0`),
 		own(`ALTER TYPE %s ADD VALUE '@'`, `oid::regtype`, `pg_type WHERE typtype = 'e'`),
+		own(`ALTER TYPE %s ADD VALUE '@' BEFORE %L`, `enumtypid::regtype, enumlabel`, `pg_enum WHERE true`),
+		columns("r", `ALTER TABLE %s ADD EXCLUDE (%I WITH =)`), columns("r", `CREATE INDEX ON %s USING hash (%I)`),
+		own(`ALTER TABLE %s ADD UNIQUE USING INDEX %I`, `(SELECT indrelid::regclass FROM pg_index WHERE indexrelid = oid), relname`,
+			`pg_class WHERE relkind = 'i'`),
+		relations("p", `CREATE INDEX ON ONLY %s (day)`), // which is not valid while there are partitions
 		fixed(`COMMENT ON SCHEMA public IS NULL`), // initdb wrote it
 		fixed(`CREATE TEMPORARY TABLE @ (id int)`), fixed(`VACUUM FREEZE pg_attribute`), fixed(`VACUUM FULL pg_class`),
 		fixed(`REVOKE EXECUTE ON FUNCTION pg_get_viewdef(oid) FROM PUBLIC`), fixed(`REVOKE SELECT ON pg_description FROM PUBLIC`),
@@ -172,8 +179,11 @@ func TestNoChangeHidesBehindAVersion(t *testing.T) {
 		_, saved := s.follow(t, nil)
 		var history []string
 		spared := 0
-		for _, i := range random.Perm(len(all)) {
-			history = append(history, s.mutate(t, random, all[i]))
+		// Changes come alone, in twos and in threes, so that one can make up for the rows that another drops.
+		for together := range slices.Chunk(random.Perm(len(all)), 1+int(seed)) {
+			for _, i := range together {
+				history = append(history, s.mutate(t, random, all[i]))
+			}
 			var got *catalog.Snapshot
 			got, saved = s.follow(t, saved)
 			want, why := s.read(t), strings.Join(history, "\n")
@@ -186,7 +196,7 @@ func TestNoChangeHidesBehindAVersion(t *testing.T) {
 			}
 			s.regrant(t)
 		}
-		require.Greater(t, spared, len(all)/3, "most changes leave something to recall")
+		require.Greater(t, spared, len(all)/(3<<(2*seed)), "many changes leave something to recall")
 	}
 }
 
@@ -200,6 +210,32 @@ func TestOnlyWhatDiffersIsRead(t *testing.T) {
 	s.Exec(t, `ALTER TABLE a RENAME x TO z`)
 	changed, _ := s.follow(t, saved)
 	require.Equal(t, 3, changed.Recalled(), "c and its columns, since b refers to a")
+}
+
+func TestChangesThatKeepTheCountOfRowsAreSeen(t *testing.T) {
+	s := newSource(t)
+	s.Exec(t, `CREATE TABLE a (x int); CREATE TABLE b (x int); CREATE TABLE c (x int); COMMENT ON TABLE a IS 'old'`)
+	_, saved := s.follow(t, nil)
+	requireSeen := func() {
+		t.Helper()
+		var got *catalog.Snapshot
+		got, saved = s.follow(t, saved)
+		require.Equal(t, items(s.read(t)), items(got))
+		require.Positive(t, got.Recalled())
+	}
+	s.Exec(t, `COMMENT ON TABLE a IS NULL; COMMENT ON TABLE b IS 'moved'`)
+	requireSeen()
+
+	// A transaction that began before a reading, and commits after it.
+	slow, err := s.Open(t).BeginTx(t.Context(), nil)
+	require.NoError(t, err)
+	_, err = slow.ExecContext(t.Context(), `SAVEPOINT inner_one; COMMENT ON TABLE b IS 'late'`)
+	require.NoError(t, err)
+	s.Exec(t, `COMMENT ON TABLE c IS 'meanwhile'`)
+	requireSeen()
+	require.NoError(t, slow.Commit())
+	s.Exec(t, `VACUUM FREEZE pg_description`)
+	requireSeen()
 }
 
 // restore replaces the database by a copy from a dump.
