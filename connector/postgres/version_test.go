@@ -120,7 +120,7 @@ func changes() []string {
 		own(`ALTER TABLE %s ADD UNIQUE USING INDEX %I`, `(SELECT indrelid::regclass FROM pg_index WHERE indexrelid = oid), relname`,
 			`pg_class WHERE relkind = 'i'`),
 		relations("p", `CREATE INDEX ON ONLY %s (day)`), // which is not valid while there are partitions
-		fixed(`COMMENT ON SCHEMA public IS NULL`), // initdb wrote it
+		fixed(`COMMENT ON SCHEMA public IS NULL`),       // initdb wrote it
 		fixed(`CREATE TEMPORARY TABLE @ (id int)`), fixed(`VACUUM FREEZE pg_attribute`), fixed(`VACUUM FULL pg_class`),
 		fixed(`REVOKE EXECUTE ON FUNCTION pg_get_viewdef(oid) FROM PUBLIC`), fixed(`REVOKE SELECT ON pg_description FROM PUBLIC`),
 	}

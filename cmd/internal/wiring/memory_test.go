@@ -20,7 +20,7 @@ func TestTheMemoryLimitStaysAheadOfWhatIsLive(t *testing.T) {
 }
 
 func TestOnlyASmallHeapMayMoreThanDouble(t *testing.T) {
-	for live, want := range map[int64]int{0: 700, 8 << 20: 300, 16 << 20: 100, 1 << 30: 100} {
+	for live, want := range map[int64]int{0: 600, 7 << 20: 300, 16 << 20: 100, 1 << 30: 100} {
 		assert.Equal(t, want, growth(live), live)
 	}
 }
