@@ -26,4 +26,6 @@
 // [Graph.Walk] follows data up or down from a table or a column, and [Graph.Impact] lists
 // what a change could break, with whom to tell. A [Trace] draws itself as text, DOT or Mermaid,
 // and package draw makes a picture of it.
+//
+// [Graph.Joins] finds the shortest ways to join two tables, and writes them as SQL.
 package lineage

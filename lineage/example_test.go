@@ -66,6 +66,29 @@ func ExampleGraph_Impact() {
 	// 2 bi.finance.reports.monthly
 }
 
+func ExampleGraph_Joins() {
+	held := tables()
+	orders := held["orders"]
+	orders.Fields = append(orders.Fields, catalog.Field{Name: "client"})
+	orders.References = []catalog.Reference{{
+		To:       catalog.Name{Path: []string{"shop", "sales", "clients"}},
+		Relation: catalog.References, Columns: []catalog.ColumnPair{{From: "client", To: "id"}},
+	}}
+	held["orders"] = orders
+	c := shop()
+	syncInto(c, "pg", snapshotOf(held))
+
+	sales := catalog.Key{"pg", "shop", "sales"}
+	joins, err := lineage.New(c).Joins(context.Background(), sales.Child("orders"), sales.Child("clients"), lineage.JoinOptions{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(joins[0].SQL)
+	// Output:
+	// FROM sales.orders
+	// JOIN sales.clients ON orders.client = clients.id
+}
+
 func ExampleGraph_SetAlias() {
 	ctx := context.Background()
 	graph := lineage.New(shop())

@@ -26,6 +26,7 @@ func (s *Server) addLineage(api *rest.API) {
 	}, s.downloadLinks)
 	rest.JSON(api, rest.Op{ID: "add-link", Route: "POST /links", Summary: "Draw a link by hand", Status: http.StatusCreated}, s.addLink)
 	rest.Do(api, rest.Op{ID: "remove-link", Route: "DELETE /links", Summary: "Remove a link that was drawn by hand"}, s.removeLink)
+	rest.JSON(api, rest.Op{ID: "list-joins", Route: "GET /joins", Summary: "List the shortest ways to join two tables, as SQL", Costly: true}, s.joins)
 	rest.JSON(api, rest.Op{ID: "walk-lineage", Route: "GET /lineage", Summary: "Follow data up and down from an asset", Costly: true}, s.walk)
 	rest.Stream(api, rest.Op{ID: "draw-lineage", Route: "GET /lineage/drawing", Summary: "Draw such a walk", Costly: true, Gives: []string{rest.Text, svgType}}, s.draw)
 	rest.JSON(api, rest.Op{ID: "impact", Route: "GET /impact", Summary: "List what a change to an asset could break, nearest first", Costly: true}, s.impact)

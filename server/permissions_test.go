@@ -85,6 +85,7 @@ var rules = map[string]rule{
 	"download-links": {viewers, "GET /links/download?under=s", ""},
 	"add-link":       {curators, "POST /links", `{"from":"s.d.p.report","to":"s.d.p.base"}`},
 	"remove-link":    {curators, "DELETE /links?from=s.d.p.base&to=s.d.p.report", ""},
+	"list-joins":     {viewers, "GET /joins?from=s.d.p.base", ""},
 	"walk-lineage":   {viewers, "GET /lineage?key=s.d.p.base", ""},
 	"draw-lineage":   {viewers, "GET /lineage/drawing?key=s.d.p.base&format=dot", ""},
 	"impact":         {viewers, "GET /impact?key=s.d.p.base", ""},

@@ -95,7 +95,7 @@ type Reference struct {
 	// The model then finds the relation that fits.
 	Relation Relation `json:"relation,omitempty"`
 	Word     string   `json:"word,omitempty"`
-	// Columns refines the link to the column grain.
+	// Columns refines the link to the column grain. Each foreign key is a reference of its own, with all its columns.
 	Columns []ColumnPair `json:"columns,omitempty"`
 	// Seen is the day on which a log last showed the link, if that is how it is known. Such a link retires
 	// only by [Lineage.SeenSince], and one with other columns is another link.

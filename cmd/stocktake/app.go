@@ -180,14 +180,18 @@ func withArg[T any](a *app, parse func(string) (T, error), fn func(context.Conte
 
 func (a *app) withKey(fn func(context.Context, *session, catalog.Key) error) runFunc {
 	return withArg(a, parseKey, func(ctx context.Context, s *session, key catalog.Key) error {
-		err := fn(ctx, s, key)
-		if errors.Is(err, catalog.ErrNotFound) && len(key) > 0 {
-			if meant := endingIn(ctx, s, key); len(meant) > 0 {
-				return fmt.Errorf("%w (did you mean %s?)", err, either(meant))
-			}
-		}
-		return err
+		return suggestKey(ctx, s, key, fn(ctx, s, key))
 	})
+}
+
+// suggestKey adds to an error that an asset was not found the keys that may have been meant.
+func suggestKey(ctx context.Context, s *session, key catalog.Key, err error) error {
+	if errors.Is(err, catalog.ErrNotFound) && len(key) > 0 {
+		if meant := endingIn(ctx, s, key); len(meant) > 0 {
+			return fmt.Errorf("%w (did you mean %s?)", err, either(meant))
+		}
+	}
+	return err
 }
 
 // endingIn returns a few keys that end in the given one, for a person who typed only a table's name.

@@ -142,7 +142,8 @@ func tidyColumns(pairs []model.ColumnPair) []model.ColumnPair {
 	}))
 }
 
-// referenceKey is equal for references that differ at most in their columns, unless a log showed them.
+// referenceKey is equal for references that differ at most in their columns, unless those are
+// what tells them apart: two foreign keys, or two links that a log showed.
 func referenceKey(ref model.Reference) string {
 	key := string(ref.Relation) + " " + ref.Word
 	for _, name := range []model.Name{ref.From, ref.To} {
@@ -154,7 +155,7 @@ func referenceKey(ref model.Reference) string {
 			key += fmt.Sprintf("\x00%#v", name.Connection)
 		}
 	}
-	if !ref.Seen.IsZero() {
+	if !ref.Seen.IsZero() || ref.Relation == model.References {
 		key += fmt.Sprintf("\x00%q", tidyColumns(ref.Columns))
 	}
 	return key

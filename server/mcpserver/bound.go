@@ -12,8 +12,10 @@ const (
 	maxItems      = 200
 	maxLabels     = 20
 	maxAttributes = 50
+	maxKeys       = 50
 	briefBytes    = 200
 	detailBytes   = 4000
+	sqlBytes      = 16_000
 )
 
 func bounded(asked, usual int) int { return min(cmp.Or(max(asked, 0), usual), maxItems) }
@@ -71,14 +73,19 @@ type detail struct {
 	Tags         []string          `json:"tags,omitempty"`
 	Owners       []string          `json:"owners,omitempty"`
 	Terms        []string          `json:"terms,omitempty"`
-	Attributes   map[string]string `json:"attributes,omitempty" jsonschema:"what its sources say"`
+	Attributes   map[string]string `json:"attributes,omitempty" jsonschema:"what its sources say, such as primary_key, unique_keys and definition, the SQL of a view"`
+	ForeignKeys  *foreignKeys      `json:"foreign_keys,omitempty"`
 	Sources      []string          `json:"sources,omitempty"`
 }
 
 func detailOf(a catalog.Asset) *detail {
 	attributes := map[string]string{}
 	for _, attribute := range a.Attributes[:min(len(a.Attributes), maxAttributes)] {
-		attributes[attribute.Name] = clip(attribute.Value, detailBytes)
+		size := detailBytes
+		if attribute.Name == catalog.AttrDefinition {
+			size = sqlBytes
+		}
+		attributes[attribute.Name] = clip(attribute.Value, size)
 	}
 	return &detail{
 		Key: a.Key.String(), Name: a.Name, Kind: string(a.Kind), Status: string(a.Status), Description: clip(a.Description, detailBytes),

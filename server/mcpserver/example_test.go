@@ -32,6 +32,7 @@ func Example() {
 	// Output:
 	// asset true
 	// impact true
+	// joins true
 	// lineage true
 	// search true
 	// why true

@@ -48,7 +48,9 @@ func (t *Tools) For(who catalog.Principal) *mcp.Server {
 		&mcp.ServerOptions{Instructions: instructions, SchemaCache: t.schemas, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}},
 	)}
 	add(s, "search", "Find tables, columns, reports and other assets by words in their names, comments, tags and descriptions, best first.", t.search)
-	add(s, "asset", "Describe one asset: what its source says, what people wrote, and what it holds, such as the columns of a table. With no key, list the systems.", t.asset)
+	add(s, "asset", "Describe one asset: what its source says, what people wrote, and what it holds, such as the columns of a table. "+
+		"A table comes with its primary, unique and foreign keys, and a view with its SQL. With no key, list the systems.", t.asset)
+	add(s, "joins", "Find how to join two tables: the shortest ways, as SQL, from foreign keys and the joins seen in views and query logs.", t.joins)
 	add(s, "lineage", "Follow data up to where it comes from and down to where it goes: between columns if the key is a column, and otherwise between tables.", t.lineage)
 	add(s, "impact", "List what a change to an asset could break, nearest first, and whom to tell.", t.impact)
 	add(s, "why", "Explain why an asset is present, missing or deleted, and when it was last seen.", t.why)

@@ -59,7 +59,11 @@ func (t *Tools) asset(ctx context.Context, in assetInput) (out contents, err err
 		if err != nil {
 			return out, err
 		}
-		out.Asset = detailOf(asset)
+		if out.Asset = detailOf(asset); asset.Kind.Tabular() {
+			if out.Asset.ForeignKeys, err = t.foreignKeysOf(ctx, asset.Key); err != nil {
+				return out, err
+			}
+		}
 	}
 	limit := bounded(in.Limit, 100)
 	children, err := stream.Collect(t.catalog.List(ctx, key, catalog.ListOptions{After: after, Limit: limit + 1}))

@@ -79,6 +79,31 @@ func TestTheTools(t *testing.T) {
 	assert.Contains(t, call("lineage", arguments{"key": "s", "direction": "sideways"}), "error: a walk goes up or down")
 }
 
+func TestJoinsAndKeys(t *testing.T) {
+	r := rig.New(t, nil, harvest.Options{})
+	w := r.Add("s", catalog.Mark, toy.New("d.p.customer(id)"))
+	for i := range 60 {
+		w.Create(fmt.Sprintf("d.p.pay%d(payer)", i)).References = []catalog.Reference{{
+			To: catalog.Name{Path: toy.Place("d.p.customer")}, Relation: catalog.References, Columns: []catalog.ColumnPair{{From: "payer", To: "id"}},
+		}}
+	}
+	sql := "SELECT 1" + strings.Repeat(" + 1", 2000)
+	w.Create("d.p.long()").Attributes = catalog.Attributes{{Name: catalog.AttrDefinition, Value: sql}}
+	r.Sync("s")
+	call := connect(t, r, "anybody")
+	assert.JSONEq(t, `{"joins":[{
+		"sql":"FROM p.pay0\nJOIN p.customer ON pay0.payer = customer.id",
+		"steps":[{"to":"s.d.p.customer","on":"pay0.payer = customer.id","many":false,"foreign_key":true}]}],"truncated":false}`,
+		call("joins", arguments{"from": "s.d.p.pay0", "to": "s.d.p.customer"}))
+	assert.Contains(t, call("joins", arguments{"from": "s.d.p.customer"}), `"truncated":true`)
+	assert.Contains(t, call("asset", arguments{"key": "s.d.p.pay0"}),
+		`"foreign_keys":{"references":[{"on":"pay0.payer = customer.id","table":"s.d.p.customer"}]}`)
+	hub := call("asset", arguments{"key": "s.d.p.customer"})
+	assert.Contains(t, hub, `"referenced_by":[{"on":"customer.id = pay0.payer","table":"s.d.p.pay0"}`)
+	assert.Contains(t, hub, `"truncated":true`)
+	assert.Contains(t, call("asset", arguments{"key": "s.d.p.long"}), sql)
+}
+
 func TestAnswersAreBounded(t *testing.T) {
 	r := shop(t, 300)
 	_, err := r.Catalog.Annotate(t.Context(), rig.Key("s.d.q"), catalog.Annotation{Description: new(strings.Repeat("表", 100_000))})
@@ -101,6 +126,7 @@ func TestEveryToolNeedsThePermissionToView(t *testing.T) {
 	require.NoError(t, err)
 	call := connect(t, r, "roleless")
 	assert.Contains(t, call("search", arguments{"query": "orders"}), "error: roleless lacks")
+	assert.Contains(t, call("joins", arguments{"from": "s.d.p.orders"}), "error: roleless lacks")
 	for _, tool := range []string{"asset", "lineage", "impact", "why"} {
 		assert.Contains(t, call(tool, arguments{"key": "s.d.p.orders"}), "error: roleless lacks", tool)
 	}
