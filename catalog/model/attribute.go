@@ -19,6 +19,7 @@ const (
 	AttrPosition    = "position"   // of a column, from 1
 	AttrTableType   = "table_type" // such as "partitioned", "foreign" or "materialized"
 	AttrDefinition  = "definition" // the SQL of a view
+	AttrUses        = "uses"       // the tables and columns that a routine names, such as `log(at, who), orders(*)`
 	AttrPrimaryKey  = "primary_key"
 	AttrUniqueKeys  = "unique_keys"
 	AttrRowCount    = "row_count"

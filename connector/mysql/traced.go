@@ -91,6 +91,7 @@ func (r *reader) trace(ctx context.Context, routines []routine, seesTables bool)
 		fault := "the login may not see its SQL"
 		if bodies[i] != nil {
 			f.Lineage, fault = db.Lineage(bodies[i])
+			f.Attributes = append(f.Attributes, bodies[i].Uses)
 		}
 		f.ReferencesListed = f.ReferencesListed && seesTables
 		faults.Add(f.Place, fault)

@@ -109,7 +109,10 @@ func (r *reader) trace(ctx context.Context, t *transaction, routines []routine, 
 		if f.lineage.ReferencesListed = f.bodiless; f.body != nil {
 			var fault string
 			f.lineage, fault = db.Lineage(f.body)
+			f.attributes = append(f.attributes, f.body.Uses)
 			faults.Add(f.place, fault)
+		} else if f.bodiless {
+			f.attributes = append(f.attributes, catalog.Attribute{Name: catalog.AttrUses})
 		}
 	}
 	faults.Warn(r.into)

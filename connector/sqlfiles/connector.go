@@ -135,14 +135,9 @@ func readOptions(settings map[string]string) (o options, err error) {
 	}
 	o.server.Technology = o.dialect.String()
 	o.database, o.schema = o.stored(settings[settingDatabase]), o.stored(settings[settingSchema])
-	usual := ""
 	switch o.dialect {
 	case sqlparse.TSQL:
-		o.server.Technology, usual = "sqlserver", "dbo"
-	case sqlparse.PostgreSQL, sqlparse.Redshift, sqlparse.Snowflake:
-		usual = o.stored("public")
-	case sqlparse.SQLite:
-		usual = "main"
+		o.server.Technology = "sqlserver"
 	case sqlparse.Generic, sqlparse.Spark:
 		if name != "sql" && name != "standard" && name != "sparksql" {
 			o.server.Technology = name // one dialect serves several products
@@ -155,7 +150,7 @@ func readOptions(settings map[string]string) (o options, err error) {
 	if replay.Flat(o.dialect) {
 		o.database, o.schema = "", cmp.Or(o.schema, o.database)
 	}
-	o.schema = cmp.Or(o.schema, usual)
+	o.schema = cmp.Or(o.schema, replay.UsualSchema(o.dialect))
 
 	if o.placeholders, err = readPlaceholders(settings[settingPlaceholders]); err != nil {
 		return o, err

@@ -119,7 +119,7 @@ func (w *writer) addObject(o *replay.Object) {
 	case catalog.KindView:
 		item.References = w.viewFlows(o)
 	default:
-		item.References = flows.Without(flows.Job(o.Made.Lineage, w.estate()), item.Place)
+		item.References = flows.Routine(o.Made.Lineage, &o.Object, item.Place, w.estate())
 	}
 	item.Attributes, item.ReferencesListed = append(item.Attributes, replay.Stated(more, sure)...), sure
 	if o.Kind.HasRows() {

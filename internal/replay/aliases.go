@@ -179,7 +179,7 @@ func (s *Schema) followCalls(routines []*Object) {
 			o.Columns, o.places = statement.Object.Columns, nil
 		}
 		through := s.current(statement.Lineage, s.asNamed, func(sqlparse.Table) (binding, bool) { return binding{o, 0}, true })
-		if s.isBound(o) && slices.ContainsFunc(o.query.sources, func(from source) bool { return from.name != from.written || from.renames != nil }) {
+		if s.Bound(o) && slices.ContainsFunc(o.query.sources, func(from source) bool { return from.name != from.written || from.renames != nil }) {
 			o.query.calls = through.Calls // its text no longer says what it reads
 		} else {
 			o.through = &through

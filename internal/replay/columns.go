@@ -81,7 +81,7 @@ func (s *Schema) columnRenamed(o *Object, from, to sqlparse.Ident) {
 				k.ReferencedColumns[slices.IndexFunc(k.ReferencedColumns, s.equals(from))] = to
 			}
 		}
-		if s.isBound(d) {
+		if s.Bound(d) {
 			s.renameRead(d, o.Name, from, to)
 		}
 	}

@@ -121,7 +121,7 @@ func (s *Schema) renameContainer(from, to sqlparse.Table) {
 			continue
 		}
 		s.rename(o, name)
-		if !s.isBound(o) {
+		if !s.Bound(o) {
 			s.moveSources(o, from, to)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/constraint"
+	"github.com/stocktake/stocktake/internal/named"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -42,6 +43,7 @@ func (s *Schema) Item(o *Object, sure bool) catalog.Item {
 		set(catalog.AttrTableType, strings.TrimSpace(strings.TrimSuffix(string(o.Kind), "view")))
 	default:
 		set(AttrRoutineType, string(o.Kind))
+		set(catalog.AttrUses, s.usesOf(o))
 	}
 	if o.Kind.HasRows() {
 		if item.Fields = s.fields(o, sure); sure && !o.Open() {
@@ -50,6 +52,13 @@ func (s *Schema) Item(o *Object, sure bool) catalog.Item {
 	}
 	item.Attributes = Stated(item.Attributes, sure)
 	return item
+}
+
+func (s *Schema) usesOf(routine *Object) string {
+	if routine.File == nil {
+		return routine.uses
+	}
+	return named.Read(routine.text, s.dialect).String()
 }
 
 // StoredColumn spells a column of o, which may be nil, as a catalogue stores it.

@@ -141,7 +141,7 @@ func (s *Schema) readDefinition(o *Object) *sqlparse.Statement {
 }
 
 func (s *Schema) loadRoutine(name sqlparse.Table, item catalog.Item) {
-	o := &Object{Catalogued: slices.Clone(item.Place), Made: &sqlparse.Statement{}}
+	o := &Object{Catalogued: slices.Clone(item.Place), Made: &sqlparse.Statement{}, uses: item.Attributes.Get(catalog.AttrUses)}
 	o.Kind = sqlparse.ObjectKind(cmp.Or(item.Attributes.Get(AttrRoutineType), string(sqlparse.ObjectFunction)))
 	o.Name, o.Comment = name, item.Attributes.Get(catalog.AttrDescription)
 	if bare, list, found := strings.Cut(name.Name.Text, "("); found {

@@ -107,8 +107,8 @@ func isBareColumn(output sqlparse.Output, column sqlparse.Ident) bool {
 	return strings.EqualFold(output.Name.Text, column.Text) && !strings.ContainsAny(output.Expr, "( ")
 }
 
-// isBound reports whether o is a view that stays with its tables and columns when they are renamed.
-func (s *Schema) isBound(o *Object) bool {
+// Bound reports whether o is a view that stays with its tables and columns when they are renamed.
+func (s *Schema) Bound(o *Object) bool {
 	return o.query != nil && !o.query.late && (s.likePostgres() || s.is(sqlparse.SQLite) || !o.IsDerived())
 }
 

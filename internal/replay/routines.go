@@ -20,6 +20,8 @@ func (s *Schema) createRoutine(o *Object) {
 		}
 		s.replace(s.routines[key][i], o)
 		s.routines[key] = slices.Delete(s.routines[key], i, i+1)
+	} else if i := slices.IndexFunc(s.unloaded[key], func(old *Object) bool { return s.sameRoutine(old, o) }); i >= 0 {
+		o.Catalogued = s.unloaded[key][i].Catalogued
 	}
 	s.routines[key], s.objects = append(s.routines[key], o), append(s.objects, o)
 	if parent := s.Find(o.Parent); parent != nil {
@@ -88,6 +90,9 @@ func (s *Schema) renameRoutine(o *Object, to sqlparse.Table) {
 // dropRoutine takes, with CASCADE, what calls a function. While it has overloads it is not known what does.
 func (s *Schema) dropRoutine(dropped *Object, cascade bool) {
 	s.forgetRoutine(dropped)
+	if key := s.dialect.Key(dropped.Name); dropped.Catalogued != nil {
+		s.unloaded[key] = append(s.unloaded[key], dropped)
+	}
 	isOverload := func(o *Object) bool { return o.Kind == sqlparse.ObjectFunction }
 	if !cascade || !s.likePostgres() || !isOverload(dropped) || slices.ContainsFunc(s.Routines(dropped.Name), isOverload) {
 		return

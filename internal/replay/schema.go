@@ -35,6 +35,7 @@ type Object struct {
 	Made *sqlparse.Statement
 
 	text    string // of its statement
+	uses    string // what a routine that was loaded names, since its text is not kept
 	query   *query
 	problem sqlparse.Problem  // the first that a routine had when it was played
 	through *sqlparse.Lineage // of a view, with its calls followed
@@ -80,6 +81,7 @@ type Schema struct {
 	former     map[string]*Object // the last to have had a name
 	bare       map[string][]*Object
 	routines   map[string][]*Object
+	unloaded   map[string][]*Object // the routines that were loaded, and then dropped
 	dependents map[string][]*Object // some may have gone, or depend on it no longer
 	owners     map[string][]*Object // of the constraints and indexes of that name; the same holds
 	containers map[string]*container
@@ -106,6 +108,7 @@ func New(options Options) *Schema {
 	s := &Schema{
 		options: options, dialect: options.SQL.Dialect,
 		tables: map[string]*Object{}, former: map[string]*Object{}, bare: map[string][]*Object{},
+		unloaded: map[string][]*Object{},
 		routines: map[string][]*Object{}, dependents: map[string][]*Object{}, owners: map[string][]*Object{},
 		spellings: map[string]sqlparse.Ident{}, early: map[string][]earlyChange{},
 		aliases: map[string]alias{}, stages: map[string]*Stage{},
@@ -248,7 +251,10 @@ func (s *Schema) Spell(name sqlparse.Table) sqlparse.Table {
 // Place returns where an object belongs in a catalogue.
 func (s *Schema) Place(o *Object) scope.Place {
 	place := s.placeOf(o.Name)
-	if o.isRoutine() {
+	if last := len(place) - 1; o.isRoutine() && len(o.Catalogued) == len(place) && o.formerNames == nil &&
+		!strings.Contains(o.Catalogued[last], " on ") {
+		place[last] = o.Catalogued[last] // its source spells the parameters in its own way
+	} else if o.isRoutine() {
 		suffix := s.suffix(o)
 		if table := s.tables[s.dialect.Key(o.Name)]; suffix == "" && table != nil {
 			suffix = "()"
@@ -279,6 +285,20 @@ func (s *Schema) placeOf(name sqlparse.Table) scope.Place {
 // Flat reports whether a dialect has no level above the schema.
 func Flat(d sqlparse.Dialect) bool {
 	return d == sqlparse.MySQL || d == sqlparse.SQLite || d == sqlparse.Oracle
+}
+
+// UsualSchema returns the one that a session starts in, as a catalogue stores it, or "" if there is no such one.
+func UsualSchema(d sqlparse.Dialect) string {
+	switch d {
+	case sqlparse.TSQL:
+		return "dbo"
+	case sqlparse.PostgreSQL, sqlparse.Redshift, sqlparse.Snowflake:
+		return d.Fold(sqlparse.Ident{Text: "public"})
+	case sqlparse.SQLite:
+		return "main"
+	default:
+		return ""
+	}
 }
 
 func (s *Schema) is(dialects ...sqlparse.Dialect) bool { return slices.Contains(dialects, s.dialect) }

@@ -283,7 +283,7 @@ func (s *Schema) rebind(d *Object, from, to sqlparse.Table) {
 			d.Constraints[i].References = to
 		}
 	}
-	if s.isBound(d) {
+	if s.Bound(d) {
 		d.query.rebind(s, from, to)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/named"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
 
@@ -29,23 +30,33 @@ func NewAssessor(ctx context.Context, v *engine.View) (*Assessor, error) {
 	return &Assessor{routes: r, heads: engine.Loaded{}, dialects: map[string]sqlparse.Dialect{}}, err
 }
 
-// Writers says which of the jobs and routines that write to a table a change to it breaks.
+// Writers says which of the jobs that write to a table a change to it breaks. A routine that names it always does.
 type Writers int
 
 // The choices.
 const (
 	NoWriters     Writers = iota
 	NamingWriters         // those that name the table or the column, besides its readers
-	OnlyWriters           // all of them, and none of its readers
+	OnlyWriters           // all of them, the routines too, and none of its readers
 )
 
 // ImpactOptions adjusts one assessment. Depth and Most are no limit if zero.
 type ImpactOptions struct {
 	Depth, Most int
 	Writers     Writers
-	// Spares, if set, reports whether the change itself mends or drops the user.
-	Spares func(Use) (bool, error)
+	// Fate, if set, says what the change itself does about each use.
+	Fate func(Use) Fate
 }
+
+// A Fate is what becomes of a use of something that changes.
+type Fate int
+
+// The fates.
+const (
+	Hit     Fate = iota
+	Spared       // the change mends or drops the user
+	Refused      // the server will not make the change while the foreign key stands
+)
 
 // A Use is an asset that reads, writes, calls or refers to another, of which Column may name a part.
 type Use struct {
@@ -54,8 +65,13 @@ type Use struct {
 	Column           string
 	// Direct is set if what is used is the very thing that changes.
 	Direct bool
-	// Refers is set for a foreign key.
-	Refers bool
+	// Refers is set for a foreign key, and Triggers for a trigger on the table or that trigger's function.
+	Refers, Triggers bool
+}
+
+// NamedIn reports whether SQL names what is used.
+func (u Use) NamedIn(names named.Set) bool {
+	return names.Has(u.Used.Name, u.Column) || u.Triggers && u.Column != "" && names.Has(named.Row, u.Column)
 }
 
 // An Affected is an asset that a change reaches. It converts to the public one.
@@ -71,20 +87,22 @@ type Affected struct {
 type Impact struct {
 	Affected []Affected
 	// Breaks is set if something fails: one of Affected, or whatever fills a table straight from the thing.
-	Breaks    bool
+	Breaks bool
+	// Refusers are the tables whose foreign keys keep the server from making the change.
+	Refusers  []model.Key
 	Truncated bool
 }
 
 // Impact works out what becomes of other assets if start is dropped or changed.
 func (a *Assessor) Impact(ctx context.Context, start engine.Found, options ImpactOptions) (Impact, error) {
-	s := &spread{Assessor: a, options: options, hits: map[model.ID]*hit{}}
+	s := &spread{Assessor: a, options: options, hits: map[model.ID]*hit{}, triggers: map[[2]model.ID]bool{}}
 	if err := s.run(ctx, start); err != nil {
 		return Impact{}, err
 	}
 	if err := a.loadWithAncestors(ctx, s.hits); err != nil {
 		return Impact{}, err
 	}
-	impact := Impact{Breaks: s.unseenFiller, Truncated: s.cut}
+	impact := Impact{Breaks: s.unseenFiller || s.refusers != nil, Refusers: s.refusers, Truncated: s.cut}
 	for id, h := range s.hits {
 		node := a.heads.Node(id)
 		if h.depth == 0 || id == start.Record.ID || node == nil || node.Status == model.Deleted {

@@ -8,6 +8,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/named"
 	"github.com/stocktake/stocktake/internal/stitch"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
@@ -156,8 +157,8 @@ func (s *spread) followSilent(ctx context.Context, from *hit, m *store.Mention, 
 	case target.Kind != "test" && (record.Kind == "source" || builds(record.Kind) && slices.ContainsFunc(all, isOutput)):
 		// The table that it stands for has its own link to this reader.
 	case target.Kind == "source": // it lists no columns
-	case target.Kind == model.KindView:
-		if reading := s.readingBy(ctx, target, from); !reading.Whole || reading.Names || reading.Star {
+	case target.Kind == model.KindView || target.Attributes().Get(model.AttrUses) != "":
+		if names := s.namedBy(ctx, target); !names.Whole || names.Has(record.Name, from.column) || names.Star(record.Name) {
 			s.hitReader(from, m)
 		}
 	default:
@@ -187,13 +188,12 @@ func (s *spread) expandsStar(ctx context.Context, view *store.Record, column *hi
 	if view.Kind != model.KindView || s.dialectOf(ctx, view.ID) != sqlparse.SQLite {
 		return false
 	}
-	reading := s.readingBy(ctx, view, column)
-	return reading.Whole && reading.Star && !reading.Names
+	names, table := s.namedBy(ctx, view), s.heads[column.id.Record()].Name
+	return names.Whole && names.Star(table) && !names.Has(table, column.column)
 }
 
-func (s *spread) readingBy(ctx context.Context, view *store.Record, column *hit) Reading {
-	sql := view.Attributes().Get(model.AttrDefinition)
-	return Read(sql, s.dialectOf(ctx, view.ID), s.heads[column.id.Record()].Name, column.column)
+func (s *spread) namedBy(ctx context.Context, rec *store.Record) named.Set {
+	return named.Of(rec.Attributes(), s.dialectOf(ctx, rec.ID))
 }
 
 func (s *spread) dialectOf(ctx context.Context, record model.ID) sqlparse.Dialect {

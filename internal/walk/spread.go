@@ -34,8 +34,11 @@ type spread struct {
 	listed int
 	// unseenFiller is set if a table is filled straight from the thing, by something that is no asset.
 	unseenFiller bool
-	cut          bool
-	err          error
+	// triggers has the pairs of a table and a routine that gets its rows.
+	triggers map[[2]model.ID]bool
+	refusers []model.Key
+	cut      bool
+	err      error
 }
 
 // A level is the hits at one depth, by the records that they are or lie in.
@@ -74,6 +77,9 @@ func (s *spread) run(ctx context.Context, start engine.Found) error {
 		at := levelOf(s.next)
 		s.next = nil
 		if depth > 1 || s.options.Writers != OnlyWriters {
+			if err := s.followNamers(ctx, at, depth == 1); err != nil {
+				return err
+			}
 			if err := s.followReaders(ctx, at); err != nil {
 				return err
 			}
@@ -150,16 +156,27 @@ func (h *hit) passes() model.Effect {
 
 // spared reports whether the change mends or drops a user of what was hit.
 func (s *spread) spared(from *hit, user model.ID, refers bool) bool {
-	used := from.id.Record()
-	if s.options.Spares == nil || s.err != nil || s.heads[user] == nil || user == used {
+	if s.options.Fate == nil || s.heads[user] == nil {
 		return false
 	}
-	spared, err := s.options.Spares(Use{
+	if user == from.id.Record() {
+		return from.depth == 0 && holdsData(s.heads[user]) // a table's own columns and keys are the change's to see to
+	}
+	use := s.use(from, user)
+	use.Refers = refers
+	fate := s.options.Fate(use)
+	if fate == Refused && !slices.ContainsFunc(s.refusers, func(key model.Key) bool { return slices.Equal(key, use.UserKey) }) {
+		s.refusers = append(s.refusers, use.UserKey)
+	}
+	return fate == Spared
+}
+
+func (s *spread) use(from *hit, user model.ID) Use {
+	used := from.id.Record()
+	return Use{
 		User: s.heads[user], UserKey: s.RecordKey(user), Used: s.heads[used], UsedKey: s.RecordKey(used),
-		Column: from.column, Direct: from.depth == 0, Refers: refers,
-	})
-	s.err = err
-	return spared
+		Column: from.column, Direct: from.depth == 0, Triggers: s.triggers[[2]model.ID{used, user}],
+	}
 }
 
 // followInbound hits the users whose links point at what was hit: callers, and at the start also
@@ -177,7 +194,7 @@ func (s *spread) followInbound(ctx context.Context, at level, first bool) error 
 		return err
 	}
 	mentions = slices.DeleteFunc(mentions, func(m *store.Mention) bool {
-		pointsBack := m.Relation == model.References || m.Relation == model.Calls
+		pointsBack := m.Relation == model.References || m.Relation == model.Calls && !isTrigger(m)
 		writes := first && s.options.Writers != NoWriters && m.Relation == model.Flows
 		return m.Retired || m.From.Asset == 0 || !writes && (!pointsBack || first && s.options.Writers == OnlyWriters)
 	})

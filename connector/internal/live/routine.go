@@ -7,6 +7,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/flows"
+	"github.com/stocktake/stocktake/internal/named"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -18,12 +19,15 @@ type Routine struct {
 	object      *sqlparse.Object
 	// Callees are the schemas, other than its own, of the procedures that it calls.
 	Callees []string
+	// Uses lists the tables and columns that it names.
+	Uses catalog.Attribute
 }
 
 // Define makes a routine known from the statement that creates it.
 func (d *Database) Define(place scope.Place, schema, sql string) *Routine {
 	r := &Routine{place: place, schema: schema, sql: sql}
 	script := d.Notice(sql, d.Options(schema))
+	r.Uses = catalog.Attribute{Name: catalog.AttrUses, Value: named.In(script.Statements).String()}
 	if len(script.Statements) == 0 || script.Statements[0].Object == nil {
 		return r
 	}
@@ -97,7 +101,7 @@ func (d *Database) read(sql, schema string) (s sqlparse.Statement, fault string)
 // Lineage returns the links of a routine, and why they may not be all if that is so.
 func (d *Database) Lineage(r *Routine) (lineage catalog.Lineage, fault string) {
 	s, fault := d.read(r.sql, r.schema)
-	references := flows.Without(flows.Job(s.Lineage, d), r.place)
+	references := flows.Routine(s.Lineage, s.Object, r.place, d)
 	return catalog.Lineage{References: references, ReferencesListed: fault == ""}, fault
 }
 

@@ -1,0 +1,164 @@
+package named
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/lineage/sqlparse"
+	"github.com/stocktake/stocktake/scope"
+)
+
+const star = "*"
+
+// Row stands, in a trigger or its function, for the table whose row it gets as NEW and OLD.
+const Row = "new"
+
+// A Set holds tables by their last names, each with its columns. Letter case does not count.
+type Set struct {
+	// Whole is set if all of the text was read, so that what is not in the set is not named.
+	Whole  bool
+	tables map[string]map[string]bool
+}
+
+// Of returns what an asset names: a routine by the attribute that lists that, and a view by its definition.
+func Of(attributes model.Attributes, dialect sqlparse.Dialect) Set {
+	if listed := attributes.Get(model.AttrUses); listed != "" {
+		return parse(listed)
+	}
+	return Read(attributes.Get(model.AttrDefinition), dialect)
+}
+
+// Read returns what SQL names.
+func Read(sql string, dialect sqlparse.Dialect) Set {
+	script, err := sqlparse.Analyze(sql, sqlparse.Options{Dialect: dialect})
+	if err != nil {
+		return Set{}
+	}
+	return In(script.Statements)
+}
+
+// In returns what statements name, and the bodies of the routines that they define. They must have
+// been read with no knowledge of tables or routines, which would hide what is gone and add what is called.
+func In(statements []sqlparse.Statement) Set {
+	set := Set{Whole: len(statements) > 0}
+	for i := range statements {
+		set.addStatement(&statements[i])
+	}
+	return set
+}
+
+func (s *Set) addStatement(statement *sqlparse.Statement) {
+	s.Whole = s.Whole && !statement.Partial()
+	if o := statement.Object; o != nil && !o.Kind.HasRows() {
+		for i := range o.Body {
+			s.addStatement(&o.Body[i])
+		}
+		s.add(o.Parent, "")
+		for _, field := range rowField.FindAllStringSubmatch(statement.Text, -1) {
+			s.add(sqlparse.Table{Name: sqlparse.Ident{Text: Row}}, field[1]+field[2]+field[3])
+		}
+		return
+	}
+	tables := slices.Concat(statement.In, statement.Unused, statement.Out)
+	for _, table := range tables {
+		s.add(table, "")
+	}
+	note := func(c sqlparse.Column) {
+		if !c.Table.IsZero() {
+			s.add(c.Table, c.Name.Text)
+			return
+		}
+		for _, table := range tables { // one that was not placed may be of any
+			s.add(table, c.Name.Text)
+		}
+	}
+	for _, edge := range statement.Edges {
+		note(edge.From)
+	}
+	for _, use := range statement.Uses {
+		if use.Role != sqlparse.RoleCount {
+			note(use.Column)
+		}
+	}
+	for _, table := range statement.Out {
+		for _, written := range statement.Columns {
+			if !written.Unnamed && statement.Object == nil {
+				s.add(table, written.Name.Text)
+			}
+		}
+	}
+}
+
+var rowField = regexp.MustCompile("(?i)\\b(?:new|old)\\.(?:\"([^\"]+)\"|`([^`]+)`|([\\pL_][\\pL\\d_$]*))")
+
+func (s *Set) add(table sqlparse.Table, column string) {
+	if table.Temporary || table.Name.IsZero() {
+		return
+	}
+	name := strings.ToLower(table.Name.Text)
+	if s.tables == nil {
+		s.tables = map[string]map[string]bool{}
+	}
+	if s.tables[name] == nil {
+		s.tables[name] = map[string]bool{}
+	}
+	if column != "" {
+		s.tables[name][strings.ToLower(column)] = true
+	}
+}
+
+// Has reports whether a table is named or, unless column is empty, that column of it.
+func (s Set) Has(table, column string) bool {
+	columns := s.tables[strings.ToLower(table)]
+	return columns != nil && (column == "" || columns[strings.ToLower(column)])
+}
+
+// Star reports whether all the columns of a table are taken by a *.
+func (s Set) Star(table string) bool { return s.Has(table, star) }
+
+// partly ends the text of a set that is not whole.
+const partly = "..."
+
+// String returns the value of [model.AttrUses], such as `log(at, who), orders(*)`.
+func (s Set) String() string {
+	var parts []string
+	for _, table := range slices.Sorted(maps.Keys(s.tables)) {
+		columns := slices.Sorted(maps.Keys(s.tables[table]))
+		for i, column := range columns {
+			if column != star {
+				columns[i] = scope.Place{column}.String()
+			}
+		}
+		parts = append(parts, scope.Place{table}.String()+"("+strings.Join(columns, ", ")+")")
+	}
+	if !s.Whole && parts != nil {
+		parts = append(parts, partly)
+	}
+	return strings.Join(parts, ", ")
+}
+
+var token = regexp.MustCompile(`"(?:[^"]|"")*"|[^\s,()"]+|\)`)
+
+func parse(text string) Set {
+	set := Set{Whole: !strings.HasSuffix(text, partly)}
+	var table sqlparse.Table
+	for _, part := range token.FindAllString(strings.TrimSuffix(text, partly), -1) {
+		name := part
+		if part[0] == '"' {
+			name = strings.ReplaceAll(part[1:len(part)-1], `""`, `"`)
+		}
+		switch {
+		case part == ")":
+			table = sqlparse.Table{}
+		case table.IsZero():
+			table.Name.Text = name
+			set.add(table, "")
+		default:
+			set.add(table, name)
+		}
+	}
+	return set
+}
