@@ -186,6 +186,7 @@ const (
 	AttrPosition    = model.AttrPosition
 	AttrTableType   = model.AttrTableType
 	AttrDefinition  = model.AttrDefinition
+	AttrChecksum    = model.AttrChecksum
 	AttrUses        = model.AttrUses
 	AttrPrimaryKey  = model.AttrPrimaryKey
 	AttrUniqueKeys  = model.AttrUniqueKeys

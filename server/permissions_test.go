@@ -113,6 +113,8 @@ var rules = map[string]rule{
 	"sync-plan":        {managers, "POST /sources/s/plan", "{plan}"},
 	"analyze":          {managers, "POST /sources/s/analyze", ""},
 	"stage-snapshot":   {admins, "PUT /sources/s/staged", "{snapshot}"},
+	"check-migration":  {viewers, "POST /sources/s/check", `{"scripts":[{"sql":"DROP TABLE p.base"}]}`},
+	"check-snapshot":   {viewers, "POST /sources/s/check/snapshot", "{snapshot}"},
 	"sync-snapshot":    {admins, "PUT /sources/s/snapshot", "{snapshot}"},
 	"list-staged":      {managers, "GET /staged", ""},
 	"sync-staged":      {managers, "POST /staged/sync", ""},

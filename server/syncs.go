@@ -26,6 +26,7 @@ func (s *Server) addSyncs(api *rest.API) {
 	}, s.syncSnapshot)
 	rest.JSON(api, rest.Op{ID: "list-staged", Route: "GET /staged", Summary: "List the readings that wait to be synced"}, s.listStaged)
 	rest.JSON(api, rest.Op{ID: "sync-staged", Route: "POST /staged/sync", Summary: "Apply all that is staged, as one job", Long: true}, s.syncStaged)
+	s.addChecks(api)
 }
 
 type syncInput struct {

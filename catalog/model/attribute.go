@@ -19,7 +19,8 @@ const (
 	AttrPosition    = "position"   // of a column, from 1
 	AttrTableType   = "table_type" // such as "partitioned", "foreign" or "materialized"
 	AttrDefinition  = "definition" // the SQL of a view
-	AttrUses        = "uses"       // the tables and columns that a routine names, such as `log(at, who), orders(*)`
+	AttrUses        = "uses"       // the tables and columns that a routine names, such as `log(+, at), orders(*)`
+	AttrChecksum    = "checksum"   // of the file that defines it, where the definition is not kept
 	AttrPrimaryKey  = "primary_key"
 	AttrUniqueKeys  = "unique_keys"
 	AttrRowCount    = "row_count"

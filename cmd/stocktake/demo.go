@@ -41,6 +41,9 @@ type step struct {
 	// quiet leaves out what the command printed.
 	quiet bool
 	sql   string
+	// input is piped into the command, which is to end with status.
+	input  string
+	status status
 }
 
 func demoScenes() []scene {
@@ -52,6 +55,12 @@ func demoScenes() []scene {
 			shown("sync"),
 			shown("lineage", "shop.main.revenue.amount"),
 			quiet("annotate", "shop.main.clients", "--tag", "pii", "--description", "Everyone who ever ordered"),
+		}},
+		{"A dashboard shows the revenue. What would a migration break?", []step{
+			quiet("put", "bi.sales.takings", "--kind", "dashboard"),
+			quiet("link", "add", "shop.main.revenue", "bi.sales.takings"),
+			quiet("annotate", "bi.sales.takings", "--owner", "finance"),
+			{command: []string{"check", "shop", "--migration", "-"}, input: "ALTER TABLE orders DROP total", status: statusTripped},
 		}},
 		{"A table is dropped, and another is renamed.", []step{
 			{sql: "DROP TABLE coupons; ALTER TABLE clients RENAME TO customers;"},
@@ -158,9 +167,9 @@ func (a *app) perform(ctx context.Context, dir string, step step) error {
 		}
 		args = append(args, arg)
 	}
-	a.out.Line("   $ %s", typed)
+	a.out.Line("   $ %s%s", when(step.input != "", "echo "+shellWord(step.input)+" | "), typed)
 	var output bytes.Buffer
-	if run(ctx, args, streams{strings.NewReader(""), &output, &output}) != statusDone {
+	if run(ctx, args, streams{strings.NewReader(step.input), &output, &output}) != step.status {
 		return errors.Join(fmt.Errorf("the demo failed at '%s': %s", typed, &output), ctx.Err())
 	}
 	if !step.quiet {

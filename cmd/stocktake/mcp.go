@@ -15,7 +15,7 @@ import (
 func (a *app) mcpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "mcp", Short: "Answer an assistant over the Model Context Protocol, read-only",
-		Long: "Serve the tools search, asset, joins, lineage, impact and why on standard input and output, until the input ends.\n" +
+		Long: "Serve the tools search, asset, joins, lineage, impact, check and why on standard input and output, until the input ends.\n" +
 			"With --as they answer with that user's rights.",
 		Example: "  stocktake --store /data/stocktake.db mcp",
 		RunE: a.withStore(func(ctx context.Context, s *session, _ []string) error {

@@ -118,6 +118,14 @@ func (f *filterFlags) add(cmd *cobra.Command) {
 // A reading captures a source that has been checked but not yet opened.
 type reading func(context.Context) (*catalog.Snapshot, error)
 
+// asURL takes what is no URL for the path of a snapshot or a CSV file.
+func (a *app) asURL(text string) string {
+	if a.connectors.Reads(text) || strings.Contains(text, "://") || secrets.Suspect(text) {
+		return text
+	}
+	return "file:" + text
+}
+
 func (a *app) readingOf(url string, flags filterFlags) (reading, error) {
 	filter, err := scope.NewFilter(given(flags.include), given(flags.exclude))
 	if err != nil {
@@ -199,10 +207,7 @@ func (a *app) diffCommand() *cobra.Command {
 			ctx, sides := cmd.Context(), [2]string{"OLD", "NEW"}
 			var readings [2]reading
 			for i, url := range args {
-				if !a.connectors.Reads(url) && !strings.Contains(url, "://") && !secrets.Suspect(url) {
-					url = "file:" + url
-				}
-				if readings[i], err = a.readingOf(url, filter); err != nil {
+				if readings[i], err = a.readingOf(a.asURL(url), filter); err != nil {
 					return fmt.Errorf("%s: %w", sides[i], err)
 				}
 			}

@@ -27,7 +27,10 @@ func (a *app) commands() []section {
 			a.annotateCommand(), a.putCommand(), a.withdrawCommand(), a.moveCommand(),
 			a.deleteCommand(), a.clearGoneCommand(), a.restoreCommand(), a.tagMapCommand(), a.pushCommand(),
 		}},
-		{"Lineage", []*cobra.Command{a.linksCommand(), a.linkCommand(), a.lineageCommand(), a.impactCommand(), a.joinsCommand(), a.aliasCommand(), a.eventsCommand()}},
+		{"Lineage", []*cobra.Command{
+			a.linksCommand(), a.linkCommand(), a.lineageCommand(), a.impactCommand(), a.checkCommand(), a.joinsCommand(),
+			a.aliasCommand(), a.eventsCommand(),
+		}},
 		{"With no store", []*cobra.Command{a.snapshotCommand(), a.diffCommand(), a.sqlCommand()}},
 		{"Records", []*cobra.Command{a.recordsCommand(), a.domainCommand(), a.zoneCommand(), a.adaptorCommand()}},
 		{"Access", []*cobra.Command{a.userCommand(), a.roleCommand(), a.tokenCommand(), a.requestCommand(), a.activityCommand()}},

@@ -86,5 +86,11 @@ func (a *app) report(ctx context.Context, err error) status {
 
 // withFlags adds what to type to a message of the library, which names no flag.
 func withFlags(message string) string {
-	return strings.ReplaceAll(message, "accept the loss", "accept the loss (--accept-loss)")
+	for words, flag := range map[string]string{
+		"accept the loss": "--accept-loss", "say which it runs in": "--database", "say which it stands for": "--database",
+		"say which schema the migration runs in": "--schema",
+	} {
+		message = strings.ReplaceAll(message, words, words+" ("+flag+")")
+	}
+	return message
 }

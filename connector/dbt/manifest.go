@@ -42,15 +42,16 @@ func newProject() *project { return &project{nodes: map[string]*node{}, owners: 
 
 // An entry is a member of nodes, sources, exposures or the like, in any version of the schema.
 type entry struct {
-	ResourceType string `json:"resource_type"`
-	Package      string `json:"package_name"`
-	Name         string `json:"name"`
-	File         string `json:"original_file_path"`
-	Description  string `json:"description"`
-	Tags         words  `json:"tags"`
-	Owner        words  `json:"owner"`
-	Meta         meta   `json:"meta"`
-	SourceMeta   meta   `json:"source_meta"`
+	ResourceType string   `json:"resource_type"`
+	Package      string   `json:"package_name"`
+	Name         string   `json:"name"`
+	File         string   `json:"original_file_path"`
+	Description  string   `json:"description"`
+	Tags         words    `json:"tags"`
+	Owner        words    `json:"owner"`
+	Meta         meta     `json:"meta"`
+	SourceMeta   meta     `json:"source_meta"`
+	Checksum     checksum `json:"checksum"`
 	Config       struct {
 		Materialized string `json:"materialized"`
 		Severity     string `json:"severity"`
@@ -271,6 +272,7 @@ func newNode(id string, e *entry) *node {
 		if e.File == "" {
 			n.place, n.isSQL = nil, false
 		}
+		set(catalog.AttrChecksum, string(e.Checksum))
 		set("materialized", e.Config.Materialized)
 		set("access", e.Access)
 		set("group", e.Config.Group)

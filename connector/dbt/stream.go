@@ -132,6 +132,19 @@ func (w *words) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// A checksum is the start of that of a node's file. Unit tests have another kind, as a bare string, which is left out.
+type checksum string
+
+func (c *checksum) UnmarshalJSON(data []byte) error {
+	var of struct{ Checksum string }
+	if data[0] != '{' {
+		return nil
+	}
+	err := json.Unmarshal(data, &of)
+	*c = checksum(of.Checksum[:min(len(of.Checksum), 16)])
+	return err
+}
+
 func plainWords(data []byte) words {
 	var many []string
 	var one string

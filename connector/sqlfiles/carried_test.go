@@ -74,7 +74,7 @@ func TestDataIsFollowedThroughWhatCarriesIt(t *testing.T) {
 		}, map[string][]string{
 			"a.sql": {"public.t flows .", ". flows public.u", "public.t flows public.u k>m", ". calls public.put(v int)", ". calls public.tidy()"},
 			"g on t": {
-				"public.t flows .", ". flows public.u", "public.t flows public.u k>m", ". calls public.put(v int)", ". calls public.fired()",
+				"public.t flows .", ". flows public.u", "public.t flows public.u k>m", ". calls public.put(v int)", ". calls public.fired()", "public.t calls .",
 			},
 		}},
 	} {

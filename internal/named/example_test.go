@@ -19,6 +19,6 @@ func ExampleOf() {
 	stored := named.Of(catalog.Attributes{{Name: catalog.AttrUses, Value: set.String()}}, sqlparse.PostgreSQL)
 	fmt.Println(stored.Whole, stored.Has("orders", "Closed (at)"), stored.Has("refunds", ""), stored.Has("refunds", "id"))
 	// Output:
-	// log(note), orders("closed (at)", due), refunds()
+	// log(+, note), orders("closed (at)", due), refunds()
 	// true true true false
 }

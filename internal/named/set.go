@@ -11,7 +11,8 @@ import (
 	"github.com/stocktake/stocktake/scope"
 )
 
-const star = "*"
+// These stand among the columns of a table: all of them are read, and rows are added.
+const star, plus = "*", "+"
 
 // Row stands, in a trigger or its function, for the table whose row it gets as NEW and OLD.
 const Row = "new"
@@ -84,6 +85,9 @@ func (s *Set) addStatement(statement *sqlparse.Statement) {
 		}
 	}
 	for _, table := range statement.Out {
+		if statement.Kind == sqlparse.KindInsert || statement.Kind == sqlparse.KindMerge || statement.Kind == sqlparse.KindCopy {
+			s.add(table, plus)
+		}
 		for _, written := range statement.Columns {
 			if !written.Unnamed && statement.Object == nil {
 				s.add(table, written.Name.Text)
@@ -116,19 +120,32 @@ func (s Set) Has(table, column string) bool {
 	return columns != nil && (column == "" || columns[strings.ToLower(column)])
 }
 
+// HasColumn reports whether a column of that name is named, of whatever table.
+func (s Set) HasColumn(column string) bool {
+	for table := range s.tables {
+		if s.Has(table, column) {
+			return true
+		}
+	}
+	return false
+}
+
 // Star reports whether all the columns of a table are taken by a *.
 func (s Set) Star(table string) bool { return s.Has(table, star) }
 
-// partly ends the text of a set that is not whole.
-const partly = "..."
+// Inserts reports whether rows are added to a table.
+func (s Set) Inserts(table string) bool { return s.Has(table, plus) }
 
-// String returns the value of [model.AttrUses], such as `log(at, who), orders(*)`.
+// partly ends the text of a set that is not whole, and none is that of an empty one that is.
+const partly, none = "...", "none"
+
+// String returns the value of [model.AttrUses], such as `log(+, at, who), orders(*)`.
 func (s Set) String() string {
 	var parts []string
 	for _, table := range slices.Sorted(maps.Keys(s.tables)) {
 		columns := slices.Sorted(maps.Keys(s.tables[table]))
 		for i, column := range columns {
-			if column != star {
+			if column != star && column != plus {
 				columns[i] = scope.Place{column}.String()
 			}
 		}
@@ -137,12 +154,18 @@ func (s Set) String() string {
 	if !s.Whole && parts != nil {
 		parts = append(parts, partly)
 	}
+	if s.Whole && parts == nil {
+		return none
+	}
 	return strings.Join(parts, ", ")
 }
 
 var token = regexp.MustCompile(`"(?:[^"]|"")*"|[^\s,()"]+|\)`)
 
 func parse(text string) Set {
+	if text == none {
+		return Set{Whole: true}
+	}
 	set := Set{Whole: !strings.HasSuffix(text, partly)}
 	var table sqlparse.Table
 	for _, part := range token.FindAllString(strings.TrimSuffix(text, partly), -1) {

@@ -63,13 +63,13 @@ func sizeUp(name string, size, scale float64) capacity {
 	switch name {
 	case "tinyint":
 		return integer(8)
-	case "smallint", "int2":
+	case "smallint", "int2", "smallserial", "serial2":
 		return integer(16)
 	case "mediumint":
 		return integer(24)
-	case "int", "integer", "int4":
+	case "int", "integer", "int4", "serial", "serial4":
 		return integer(32)
-	case "bigint", "int8", "int64", "long":
+	case "bigint", "int8", "int64", "long", "bigserial", "serial8":
 		return integer(64)
 	case "numeric", "decimal", "number":
 		if math.IsInf(size, 1) {
@@ -84,6 +84,12 @@ func sizeUp(name string, size, scale float64) capacity {
 		return capacity{family: "text", size: size}
 	case "binary", "varbinary", "bytea", "bytes":
 		return capacity{family: "bytes", size: size}
+	case "bool":
+		return capacity{family: "boolean", size: size}
+	case "timestamp without time zone", "time without time zone":
+		return capacity{family: strings.TrimSuffix(name, " without time zone"), size: size}
+	case "timestamp with time zone", "time with time zone":
+		return capacity{family: strings.TrimSuffix(name, " with time zone") + "tz", size: size}
 	}
 	// MySQL sizes its large types by a prefix.
 	for suffix, family := range map[string]string{"text": "text", "blob": "bytes"} {

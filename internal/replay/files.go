@@ -97,7 +97,7 @@ func ReadFolder(ctx context.Context, dir string, opts FolderOptions) ([]*File, e
 	if !info.IsDir() {
 		top, start = filepath.Split(dir)
 	}
-	root, err := os.OpenRoot(top)
+	root, err := os.OpenRoot(cmp.Or(top, "."))
 	if err != nil {
 		return nil, err
 	}
@@ -168,9 +168,21 @@ func skipped(globs []string, at string) bool {
 
 func (f *File) read(root *os.Root, opts FolderOptions) error {
 	data, err := root.ReadFile(f.Path)
-	if err == nil {
-		data, _, err = transform.Bytes(unicode.BOMOverride(cmp.Or(opts.Encoding, encoding.Nop).NewDecoder()), data)
+	if err != nil {
+		return err
 	}
+	return f.decode(data, opts)
+}
+
+// NewFile returns a script that is given as it was saved, and not read from a folder.
+func NewFile(name string, data []byte, opts FolderOptions) *File {
+	f := &File{Path: name}
+	f.Err = f.decode(data, opts)
+	return f
+}
+
+func (f *File) decode(data []byte, opts FolderOptions) error {
+	data, _, err := transform.Bytes(unicode.BOMOverride(cmp.Or(opts.Encoding, encoding.Nop).NewDecoder()), data)
 	if err != nil {
 		return err
 	}

@@ -75,6 +75,37 @@ func inOrder(tree fs.FS, folder string, files []*File) []*File {
 	return files
 }
 
+// Arrange sorts files that were picked one by one, as a shell or Git lists them. Those that undo others are left
+// out, unless they are all that there is. If each name starts with a number they run in that order, and else as given.
+func Arrange(files []*File) (run, undoing []*File) {
+	for _, f := range files {
+		if undoFile.MatchString(path.Base(f.Path)) {
+			undoing = append(undoing, f)
+		} else {
+			run = append(run, f)
+		}
+	}
+	if run == nil {
+		return undoing, nil
+	}
+	if !slices.ContainsFunc(run, func(f *File) bool { return version(f) == "" && !isRepeatable(f) }) {
+		slices.SortStableFunc(run, func(a, b *File) int {
+			return cmp.Or(stage(a)-stage(b), cmp.Compare(version(a), version(b)))
+		})
+	}
+	return run, undoing
+}
+
+var startsNumbered = regexp.MustCompile(`(?:^|/)[Vv]?(\d[^/]*)(?:/(?:up|migration)\.sql)?$`)
+
+// version returns what a file sorts by, if its name or that of its own folder starts with a number.
+func version(f *File) string {
+	if found := startsNumbered.FindStringSubmatch(f.Path); found != nil {
+		return nameOrder(found[1])
+	}
+	return ""
+}
+
 // gather brings the files that have a rank together, in that order, where the first of them is.
 func gather[T cmp.Ordered](files []*File, ranks map[*File]T) {
 	isRanked := func(f *File) bool {

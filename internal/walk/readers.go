@@ -143,6 +143,7 @@ func (s *spread) followSilent(ctx context.Context, from *hit, m *store.Mention, 
 	if target == nil {
 		return
 	}
+	reader := s.heads[s.user(m)]
 	isOutput := func(m *store.Mention) bool {
 		built := s.heads[m.To.Asset]
 		return m.Owner == record.ID && m.From.Asset == record.ID && built != nil && built.Kind.Tabular()
@@ -157,8 +158,8 @@ func (s *spread) followSilent(ctx context.Context, from *hit, m *store.Mention, 
 	case target.Kind != "test" && (record.Kind == "source" || builds(record.Kind) && slices.ContainsFunc(all, isOutput)):
 		// The table that it stands for has its own link to this reader.
 	case target.Kind == "source": // it lists no columns
-	case target.Kind == model.KindView || target.Attributes().Get(model.AttrUses) != "":
-		if names := s.namedBy(ctx, target); !names.Whole || names.Has(record.Name, from.column) || names.Star(record.Name) {
+	case reader.Kind == model.KindView || reader.Attributes().Get(model.AttrUses) != "":
+		if names := s.namedBy(ctx, reader); !names.Whole || names.Has(record.Name, from.column) || names.Star(record.Name) {
 			s.hitReader(from, m)
 		}
 	default:

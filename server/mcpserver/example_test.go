@@ -31,6 +31,7 @@ func Example() {
 	}
 	// Output:
 	// asset true
+	// check true
 	// impact true
 	// joins true
 	// lineage true

@@ -53,6 +53,7 @@ func (t *Tools) For(who catalog.Principal) *mcp.Server {
 	add(s, "joins", "Find how to join two tables: the shortest ways, as SQL, from foreign keys and the joins seen in views and query logs.", t.joins)
 	add(s, "lineage", "Follow data up to where it comes from and down to where it goes: between columns if the key is a column, and otherwise between tables.", t.lineage)
 	add(s, "impact", "List what a change to an asset could break, nearest first, and whom to tell.", t.impact)
+	add(s, "check", "Say what a SQL migration would change and break in any system, and whom to tell, without running it.", t.check)
 	add(s, "why", "Explain why an asset is present, missing or deleted, and when it was last seen.", t.why)
 	return s.server
 }

@@ -72,6 +72,10 @@ func TestTheTools(t *testing.T) {
 		call("lineage", arguments{"key": "s.d.p.orders"}))
 	assert.JSONEq(t, `{"affected":[{"key":"s.d.p.orders","kind":"table","depth":1, "effect": "stale", "through": "s.d.p.raw"}],"total":1,"truncated":false}`,
 		call("impact", arguments{"key": "s.d.p.raw", "depth": 1}))
+	assert.JSONEq(t, `{"verdict":"breaks","truncated":false,"findings":[{"line":1,"change":"drops table s.d.p.raw","breaking":true,"breaks":true,
+		"affected":[{"key":"s.d.p.orders","kind":"table","depth":1,"effect":"stale","through":"s.d.p.raw"},
+			{"key":"s.d.q.report0","kind":"table","depth":2,"effect":"stale","through":"s.d.p.orders"}]}]}`,
+		call("check", arguments{"source": "s", "sql": "DROP TABLE p.raw"}))
 	assert.Contains(t, call("why", arguments{"key": "s.d.p.old"}), `"status":"missing"`)
 
 	assert.Contains(t, call("why", arguments{"key": "s.d.p.none"}), "error: no asset has the key")
@@ -126,6 +130,7 @@ func TestEveryToolNeedsThePermissionToView(t *testing.T) {
 	require.NoError(t, err)
 	call := connect(t, r, "roleless")
 	assert.Contains(t, call("search", arguments{"query": "orders"}), "error: roleless lacks")
+	assert.Contains(t, call("check", arguments{"source": "s", "sql": "DROP TABLE p.raw"}), "error: roleless lacks")
 	assert.Contains(t, call("joins", arguments{"from": "s.d.p.orders"}), "error: roleless lacks")
 	for _, tool := range []string{"asset", "lineage", "impact", "why"} {
 		assert.Contains(t, call(tool, arguments{"key": "s.d.p.orders"}), "error: roleless lacks", tool)

@@ -71,6 +71,7 @@ func compareWithCascades(t *testing.T, db *pgtest.Database) {
 		require.NoError(t, err)
 		assert.ElementsMatch(t, want, brokenViews(affected), statement)
 		assert.True(t, slices.IsSortedFunc(affected, func(a, b lineage.Affected) int { return a.Depth - b.Depth }))
+		assert.ElementsMatch(t, want, cascadedViews(t, r, statement), "check of "+statement)
 		drops, taken = drops+1, taken+len(want)
 	}
 	t.Logf("%d drops took %d views", drops, taken)
@@ -165,4 +166,18 @@ func randomViews(random *rand.Rand, n int) string {
 		names = append(names, name)
 	}
 	return script.String()
+}
+
+// cascadedViews returns those that a check of the statement says would go with what it names.
+func cascadedViews(t *testing.T, r *rig.Rig, statement string) (views []string) {
+	check, err := r.Harvester.CheckMigration(t.Context(), "pg", harvest.Migration{Scripts: []harvest.Script{{SQL: statement}}})
+	require.NoError(t, err)
+	assert.Empty(t, check.Unread, statement)
+	for _, f := range check.Findings {
+		if f.Op == catalog.OpMissing && f.Kind == catalog.KindView && strings.Contains(f.Reason, "cascade") {
+			views = append(views, strings.Join(f.Key[2:], "."))
+			assert.Equal(t, harvest.Breaks, check.Verdict, statement)
+		}
+	}
+	return views
 }
