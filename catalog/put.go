@@ -7,10 +7,12 @@ import (
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
-// AssetSpec and the others are what is put, from package [model].
 type (
+	// AssetSpec is an asset to put.
 	AssetSpec = model.AssetSpec
-	LinkSpec  = model.LinkSpec
+	// LinkSpec is a link to put.
+	LinkSpec = model.LinkSpec
+	// PutCounts says what a put did.
 	PutCounts = model.PutCounts
 )
 

@@ -140,7 +140,8 @@ func TestResolveAgreesWithASync(t *testing.T) {
 }
 
 func TestParseTarget(t *testing.T) {
-	for text, want := range map[string][2]string{"prod": {"prod"}, " prod.shop ": {"prod", "shop"}, `prod."a.b"`: {"prod", "a.b"}} {
+	padded := " prod.shop "
+	for text, want := range map[string][2]string{"prod": {"prod"}, padded: {"prod", "shop"}, `prod."a.b"`: {"prod", "a.b"}} {
 		system, database, err := lineage.ParseTarget(text)
 		require.NoError(t, err)
 		assert.Equal(t, want, [2]string{system, database})

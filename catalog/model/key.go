@@ -132,6 +132,7 @@ const (
 	MaxItemFields = 100_000 // columns and nested fields of one item
 )
 
+// CheckName says why a name cannot be stored, if it cannot.
 func CheckName(name string) error {
 	switch {
 	case len(name) > MaxNameBytes:

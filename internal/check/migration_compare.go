@@ -197,13 +197,14 @@ func (r *played) stepBehind(table string, line model.Line) (best *replay.Change)
 }
 
 func opsBehind(line model.Line) []sqlparse.Op {
-	switch {
-	case line.Op == model.OpAdd:
+	switch line.Op {
+	case model.OpAdd:
 		return []sqlparse.Op{sqlparse.OpCreate, sqlparse.OpAddColumn}
-	case line.Op == model.OpMissing:
+	case model.OpMissing:
 		return []sqlparse.Op{sqlparse.OpDrop, sqlparse.OpDropColumn}
-	case line.Op == model.OpRename:
+	case model.OpRename:
 		return []sqlparse.Op{sqlparse.OpRename, sqlparse.OpRenameColumn}
+	default:
 	}
 	return map[string][]sqlparse.Op{
 		model.AttrType: {sqlparse.OpSetType}, model.AttrNullable: {sqlparse.OpSetNotNull},

@@ -23,8 +23,8 @@ func WithDeadlines(dial Func) Func {
 		if err != nil {
 			return nil, err
 		}
-		if conn.SetDeadline(time.Time{}) != nil {
-			return relay(conn), nil
+		if takesDeadlines := conn.SetDeadline(time.Time{}) == nil; !takesDeadlines {
+			conn = relay(conn)
 		}
 		return conn, nil
 	}
@@ -54,7 +54,7 @@ func (r relayed) Close() error {
 	return r.far.Close()
 }
 
-var errOwnTransport = errors.New("Dial cannot be put under the transport of HTTPClient: " +
+var errOwnTransport = errors.New("the option Dial cannot be put under the transport of HTTPClient: " +
 	"make that an *http.Transport with no TLS dialer, or have it dial by itself and leave Dial unset")
 
 // Client returns a copy of a client with connections of its own, all made by dial. It uses a proxy

@@ -9,6 +9,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/store"
 )
 
+// Activities is the activity log.
 const Activities = Shelf[model.Activity]("activity/")
 
 // Audit adds a line to the activity log.

@@ -15,6 +15,7 @@ type requested struct {
 	Absent, Present []model.ID
 }
 
+// The kinds whose deletion needs approval, and the requests for it.
 const (
 	GovernedKinds  = Shelf[[]model.Kind]("governed/")
 	Requests       = Shelf[model.Request]("requests/")

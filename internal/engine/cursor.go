@@ -40,4 +40,5 @@ func (v *View) CheckCursor(ctx context.Context, cursor model.Serial) (model.Seri
 	return number, nil
 }
 
+// ChangePage is how many changes are read at a time.
 const ChangePage = 5000

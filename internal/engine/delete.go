@@ -11,6 +11,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/store"
 )
 
+// MaxKept bounds the list of what a deletion left standing.
 const MaxKept = 1000
 
 // A KeptList makes such a list, from assets that come after their parents.
@@ -19,6 +20,7 @@ type KeptList struct {
 	reasons map[model.ID]string
 }
 
+// Add lists a node of a record whose key is own, while there is room.
 func (l *KeptList) Add(rec *store.Record, own model.Key, n *store.Node, reason string) {
 	if len(l.Named) == MaxKept {
 		return

@@ -14,6 +14,7 @@ const (
 	maxDays        = 36_500
 )
 
+// CheckDays refuses a number of days that is out of range.
 func CheckDays(days int) error {
 	if days < 0 || days > maxDays {
 		return model.Errorf(model.ErrInvalid, "%d is not a number of days from 0 to %d", days, maxDays)

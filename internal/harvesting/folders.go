@@ -10,7 +10,7 @@ import (
 	"github.com/stocktake/stocktake/connector"
 )
 
-// Folders, unless nil, are the only ones whose files a source may read.
+// Folders are the only ones whose files a source may read. Nil is no limit.
 type Folders []string
 
 // Check keeps the local files that settings name within the folders. It is done again at every

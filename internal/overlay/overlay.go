@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
@@ -105,7 +105,7 @@ func (o *Overlay) putRecords(records []*store.Record) {
 		text = append(text, is.Fields...)
 		is.Fields, is.end, o.records[r.ID] = nil, len(text), is
 		if len(text) >= pageBytes || i == len(records)-1 {
-			*current = bytes.Clone(s2.Encode(nil, text))
+			*current = bytes.Clone(snappy.Encode(nil, text))
 			current, text = new(page), text[:0]
 		}
 		if was == nil || was.Parent != is.Parent {
@@ -127,7 +127,7 @@ func (o *Overlay) unpack(r *record, withFields bool) (_ *store.Record, err error
 		return store.UnpackRecord(r.Head, nil)
 	}
 	if o.opened != r.page {
-		if o.text, err = s2.Decode(o.text[:cap(o.text)], *r.page); err != nil {
+		if o.text, err = snappy.Decode(o.text[:cap(o.text)], *r.page); err != nil {
 			return nil, err
 		}
 		o.opened = r.page

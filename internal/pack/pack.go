@@ -5,6 +5,7 @@ import (
 	"github.com/stocktake/stocktake/internal/wire"
 )
 
+// WriteAttributes packs attributes.
 func WriteAttributes(a model.Attributes, w *wire.Writer) {
 	w.Int(len(a))
 	for _, attr := range a {
@@ -13,10 +14,12 @@ func WriteAttributes(a model.Attributes, w *wire.Writer) {
 	}
 }
 
+// ReadAttributes reads what [WriteAttributes] wrote.
 func ReadAttributes(r *wire.Reader) model.Attributes {
 	return wire.ReadList(r, func(a *model.Attribute, r *wire.Reader) { *a = model.Attribute{Name: r.String(), Value: r.String()} })
 }
 
+// WriteReference packs a reference.
 func WriteReference(ref *model.Reference, w *wire.Writer) {
 	w.ExtraTime(1, ref.Seen)
 	w.ExtraStrings(2, ref.From.Key)
@@ -32,6 +35,7 @@ func WriteReference(ref *model.Reference, w *wire.Writer) {
 	})
 }
 
+// ReadReference reads what [WriteReference] wrote.
 func ReadReference(ref *model.Reference, r *wire.Reader) {
 	ref.Seen = r.ExtraTime(1)
 	ref.From.Key, ref.To.Key = r.ExtraStrings(2), r.ExtraStrings(3)

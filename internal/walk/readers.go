@@ -45,7 +45,7 @@ func (s *spread) followReaders(ctx context.Context, at level) error {
 		if len(m.Reference.Columns) > 0 {
 			precise[[2]model.ID{from, m.Owner}], precise[[2]model.ID{from, m.To.Asset}] = true, true
 		}
-		return at.whole[from] == nil && !(isSilent(m) && at.changed[from] != nil) && !leavesColumn(m, at)
+		return at.whole[from] == nil && (!isSilent(m) || at.changed[from] == nil) && !leavesColumn(m, at)
 	})
 	if err := s.loadEnds(ctx, mentions); err != nil {
 		return err

@@ -39,11 +39,16 @@ func (t *Tools) check(ctx context.Context, in checkInput) (out checked, _ error)
 	if err != nil {
 		return out, err
 	}
-	harmless := func(f harvest.Finding) bool { return !f.Breaks }
-	breaking := slices.DeleteFunc(slices.Clone(result.Findings), harmless)
-	ordered := append(breaking, slices.DeleteFunc(result.Findings, func(f harvest.Finding) bool { return f.Breaks })...)
+	var breaking, harmless []harvest.Finding
+	for _, f := range result.Findings {
+		if f.Breaks {
+			breaking = append(breaking, f)
+		} else {
+			harmless = append(harmless, f)
+		}
+	}
 	cut := false
-	out.Findings, out.Truncated = first(most, ordered, func(f harvest.Finding) finding {
+	out.Findings, out.Truncated = first(most, slices.Concat(breaking, harmless), func(f harvest.Finding) finding {
 		nearest, more := first(most, f.Outermost(), affectedOf)
 		cut = cut || more
 		return finding{f.Row, f.Summary(), f.Breaking, f.Breaks, nearest, f.Contacts, len(f.Curated)}

@@ -12,6 +12,7 @@ import (
 // WordGroups is a set of the 64 groups into which words fall by their first two bytes.
 type WordGroups uint64
 
+// GroupOf returns the group of a word, or none for a single letter.
 func GroupOf(word []byte) WordGroups {
 	if len(word) < 2 {
 		return 0

@@ -39,6 +39,7 @@ const (
 // WeightContainer is the weight of the kind of a container; other kinds have 1.
 const WeightContainer = 2
 
+// ParentTerm returns the term that finds the children of an asset.
 func ParentTerm(parent model.ID) string { return markParent + strconv.FormatInt(parent.Ordinal(), 36) }
 
 // A Describer takes nodes apart for the index, and again to score them.
@@ -80,6 +81,7 @@ func (d *Describer) prose(word func([]byte, uint8), weight uint8, texts ...strin
 	}
 }
 
+// DescribeName calls word with each word of a name and its weight, and name with each form of the whole.
 func (d *Describer) DescribeName(text string, word func([]byte, uint8), name func(string, []byte)) {
 	d.Literal, d.Joined = appendFolded(d.Literal[:0], unaccented(text)), d.Joined[:0]
 	weigh := func(w []byte) uint8 { return uint8(WeightName + min(WeightName, WeightName*len(w)/len(d.Literal))) }

@@ -18,6 +18,7 @@ type Splitter struct{ buf []byte }
 // The classes of characters that make up words.
 type charClass uint8
 
+// The classes of character. Words end where the class changes.
 const (
 	Separator charClass = iota
 	digit
@@ -26,6 +27,7 @@ const (
 	unspaced // of a script that puts no space between words
 )
 
+// ClassOf returns the class of a character.
 func ClassOf(r rune) charClass {
 	switch {
 	case 'a' <= r && r <= 'z':
