@@ -63,22 +63,27 @@ func loadSource(ctx context.Context, from store.EntryReader, code string) (store
 	if err != nil || found {
 		return source, err
 	}
+	return source, noSuchSource(ctx, from, code)
+}
+
+// noSuchSource returns the error that names some of those there are.
+func noSuchSource(ctx context.Context, from store.EntryReader, code string) error {
 	some, err := from.Entries(ctx, store.EntryQuery{Prefix: string(sources), Limit: 20, KeysOnly: true})
 	if err != nil {
-		return source, err
+		return err
 	}
 	if !validCode(code) {
 		// It may be a URL given in the wrong place, with its password.
-		return source, catalog.Errorf(catalog.ErrNotFound, "there is no such source: give its code, not its URL")
+		return catalog.Errorf(catalog.ErrNotFound, "there is no such source: give its code, not its URL")
 	}
 	if len(some) == 0 {
-		return source, catalog.Errorf(catalog.ErrNotFound, "there is no source %q, nor any other: add one first", code)
+		return catalog.Errorf(catalog.ErrNotFound, "there is no source %q, nor any other: add one first", code)
 	}
 	codes := make([]string, len(some))
 	for i := range codes {
 		codes[i] = strings.TrimPrefix(some[i].Key, string(sources))
 	}
-	return source, catalog.Errorf(catalog.ErrNotFound, "there is no source %q (there are: %s)", code, strings.Join(codes, ", "))
+	return catalog.Errorf(catalog.ErrNotFound, "there is no source %q (there are: %s)", code, strings.Join(codes, ", "))
 }
 
 // Source returns the source with the given code.

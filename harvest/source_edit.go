@@ -3,7 +3,6 @@ package harvest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -58,11 +57,12 @@ func (h *Harvester) writeSource(
 	if err := tx.Require(ctx, catalog.ManageSources); err != nil {
 		return Source{}, false, err
 	}
-	old, err := loadSource(ctx, tx, spec.Code)
-	exists := err == nil
+	old, exists, err := sources.Get(ctx, tx, spec.Code)
 	switch {
-	case !exists && (existence == mustExist || !errors.Is(err, catalog.ErrNotFound)):
+	case err != nil:
 		return Source{}, false, err
+	case !exists && existence == mustExist:
+		return Source{}, false, noSuchSource(ctx, tx, spec.Code)
 	case exists && existence == mustBeNew:
 		return Source{}, false, catalog.Errorf(catalog.ErrConflict,
 			"there is a source %q already: change that one, or choose another code", spec.Code)

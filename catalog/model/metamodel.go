@@ -68,22 +68,28 @@ func (m Model) Fitting(from, to Kind) []RelationType {
 
 // Lacks returns the part of other that m does not have.
 func (m Model) Lacks(other Model) Model {
+	attributes, relations := map[Kind][]string{}, map[Relation]bool{}
+	for _, kind := range m.Kinds {
+		attributes[kind.Name] = slices.Sorted(slices.Values(kind.Attributes))
+	}
+	for _, relation := range m.Relations {
+		relations[relation.Name] = true
+	}
 	var lacking Model
 	for _, kind := range other.Kinds {
-		i := slices.IndexFunc(m.Kinds, func(k KindType) bool { return k.Name == kind.Name })
-		if i >= 0 {
-			known := slices.Sorted(slices.Values(m.Kinds[i].Attributes))
+		had, known := attributes[kind.Name]
+		if known {
 			kind.Attributes = slices.DeleteFunc(slices.Clone(kind.Attributes), func(a string) bool {
-				_, found := slices.BinarySearch(known, a)
+				_, found := slices.BinarySearch(had, a)
 				return found
 			})
 		}
-		if i < 0 || len(kind.Attributes) > 0 {
+		if !known || len(kind.Attributes) > 0 {
 			lacking.Kinds = append(lacking.Kinds, kind)
 		}
 	}
 	for _, relation := range other.Relations {
-		if _, known := m.Relation(relation.Name); !known {
+		if !relations[relation.Name] {
 			lacking.Relations = append(lacking.Relations, relation)
 		}
 	}

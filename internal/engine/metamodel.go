@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -64,20 +65,23 @@ func (tx *Tx) ExtendModel(ctx context.Context, more model.Model) (model.Model, e
 	if added.IsZero() {
 		return added, nil
 	}
-	for _, kind := range added.Kinds {
-		i, found := slices.BinarySearchFunc(known.Kinds, kind.Name, func(k model.KindType, name model.Kind) int { return cmp.Compare(k.Name, name) })
+	attributes := map[model.Kind][]string{}
+	for _, kind := range slices.Concat(known.Kinds, added.Kinds) {
 		if kind.Name == "" {
 			return model.Model{}, model.Errorf(model.ErrInvalid, "a kind needs a name")
-		} else if !found {
-			known.Kinds = slices.Insert(known.Kinds, i, model.KindType{Name: kind.Name})
 		}
-		known.Kinds[i].Attributes = sets.Union(known.Kinds[i].Attributes, kind.Attributes)
+		attributes[kind.Name] = append(attributes[kind.Name], kind.Attributes...)
 	}
+	known.Kinds = nil
+	for _, name := range slices.Sorted(maps.Keys(attributes)) {
+		known.Kinds = append(known.Kinds, model.KindType{Name: name, Attributes: sets.Union(nil, attributes[name])})
+	}
+	taken := map[model.Relation]bool{"": true}
 	for _, relation := range added.Relations {
-		if _, twice := known.Relation(relation.Name); twice || relation.Name == "" {
+		if taken[relation.Name] {
 			return model.Model{}, model.Errorf(model.ErrInvalid, "a relation type needs a name of its own, not %q", relation.Name)
 		}
-		known.Relations = append(known.Relations, relation)
+		taken[relation.Name], known.Relations = true, append(known.Relations, relation)
 	}
 	if len(added.Relations) > 0 {
 		if err := tx.TouchMentions(ctx, index.LabelWaiting); err != nil {
