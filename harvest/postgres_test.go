@@ -424,7 +424,7 @@ func TestViewColumnLineageFollowsTheView(t *testing.T) {
 	require.NoError(t, err)
 	lines := rig.All(t, preview.Lines(t.Context()))
 	dropped := lines[slices.IndexFunc(lines, func(l catalog.Line) bool { return l.Key.String() == "pg.shop.sales.clients.email" })]
-	assert.Equal(t, []catalog.Key{rig.Key("pg.shop.sales.v.email")}, dropped.Impact)
+	assert.Equal(t, []catalog.Key{rig.Key("pg.shop.sales.v"), rig.Key("pg.shop.sales.v.email")}, dropped.Impact)
 
 	s.Sync("pg")
 	assert.Empty(t, s.Links("pg.shop.sales.v.email"))
