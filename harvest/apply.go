@@ -125,6 +125,9 @@ func (r *runner) conclude(ctx context.Context, tx *engine.Tx, pass *plan.Input, 
 	if _, err := tx.ExtendModel(ctx, outcome.Model); err != nil {
 		return err
 	}
+	if err := (stitch.Resolver{}).Absorb(ctx, tx, outcome.Shadowed); err != nil {
+		return err
+	}
 	if len(outcome.Touched) > 0 {
 		// On a first sync nothing can be mentioned yet, which saves a search for every name.
 		if some, err := tx.Mentions(ctx, catalog.MentionQuery{Limit: 1}); err != nil {

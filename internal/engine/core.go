@@ -40,6 +40,8 @@ type Authorizer interface {
 type Resolver interface {
 	// Resolve is given the folded names of tables that came, went or changed.
 	Resolve(ctx context.Context, tx *Tx, names []string) error
+	// Absorb is given placeholders whose keys other assets may have come to have.
+	Absorb(ctx context.Context, tx *Tx, placeholders []model.ID) error
 }
 
 // New returns the core of the catalogue held in a store.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
@@ -51,7 +52,35 @@ func (tx *Tx) Restore(ctx context.Context, top Found, hold model.Holds) error {
 		return err
 	}
 	tx.Log(ByCause(lines)...)
-	return tx.Retire(ctx, back, false)
+	if err := tx.Retire(ctx, back, false); err != nil || tx.resolver == nil {
+		return err
+	}
+	return tx.absorbPlaceholders(ctx, back)
+}
+
+// absorbPlaceholders deals with those that were made for some records while they were deleted.
+func (tx *Tx) absorbPlaceholders(ctx context.Context, back []model.ID) error {
+	for page := range slices.Chunk(back, PageSize) {
+		var q store.RecordQuery
+		for _, id := range page {
+			at := tx.locations[id]
+			q.Parents, q.Names = append(q.Parents, at.Parent), append(q.Names, model.Fold(at.Name))
+		}
+		namesakes, err := tx.Records(ctx, q)
+		if err != nil {
+			return err
+		}
+		var placeholders []model.ID
+		for _, head := range namesakes {
+			if head.Status == model.Referenced {
+				placeholders = append(placeholders, head.ID)
+			}
+		}
+		if err := tx.resolver.Absorb(ctx, tx, placeholders); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // unbury reports whether the asset was deleted.

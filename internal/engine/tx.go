@@ -28,7 +28,8 @@ type Tx struct {
 	touched  map[string]bool
 	onCommit []func()
 	// revises is set once a record or a mention is written.
-	revises bool
+	revises  bool
+	resolver Resolver
 	// consulted has, in a draft, the series on whose numbers it depends.
 	consulted map[string]bool
 	reads     *readLog
@@ -82,7 +83,7 @@ func (c *Core) newTx(ctx context.Context, w store.Writer, last map[string]model.
 	b := newBuffer(ctx, w)
 	tx := &Tx{
 		View: c.newView(b), Now: c.Now(), Actor: c.Principal(ctx).Actor,
-		buffer: b, counters: map[string]model.Serial{}, touched: map[string]bool{},
+		resolver: c.config.Resolver, buffer: b, counters: map[string]model.Serial{}, touched: map[string]bool{},
 	}
 	maps.Copy(tx.counters, last)
 	tx.laterEntries = map[string][]byte{}

@@ -29,6 +29,7 @@ type Plan struct {
 	folded     []scope.Gap
 	unlisted   map[string]Unlisted
 	touched    []string
+	shadowed   []model.ID
 	attributes map[model.Kind]map[string]bool
 	turnover   Turnover
 	doubts     []*question
@@ -70,6 +71,8 @@ type Outcome struct {
 	// Lines are the returns, by cause.
 	Lines    []model.Line
 	Findings []Finding
+	// Shadowed are the placeholders whose keys the pass has given to stored assets.
+	Shadowed []model.ID
 	// Turnover is for [Propose], after the last pass.
 	Turnover Turnover
 	// Gaps are those that the connector did not report itself.
@@ -124,6 +127,9 @@ func Match(stored *Stored) *Plan {
 		for _, st := range stored.order {
 			if st.placeholder {
 				p.touched = append(p.touched, st.name)
+				if st.free() && st.parent != nil && !st.parent.free() && st.parent.pair.outline.Child(st.name) != nil {
+					p.shadowed = append(p.shadowed, st.id)
+				}
 			}
 		}
 	}
@@ -277,6 +283,9 @@ func (p *Plan) Outcome() Outcome {
 	outcome := Outcome{
 		Lines: engine.ByCause(p.returns), Findings: p.findings, Turnover: p.turnover,
 		Gaps: p.gaps, Folded: p.folded, Touched: p.touched, Unfinished: p.unfinished,
+	}
+	if p.last {
+		outcome.Shadowed = p.shadowed
 	}
 	for _, q := range p.doubts {
 		outcome.Turnover.Doubts = append(outcome.Turnover.Doubts, Proposal{Old: q.doubt.id, New: q.id, Sign: q.sign})

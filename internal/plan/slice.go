@@ -108,7 +108,7 @@ func (p *Plan) Cut(size int) *Plan {
 	return &Plan{
 		matcher: &m, tasks: p.tasks[:n], cut: n, last: n == len(p.tasks),
 		blindSpots: p.blindSpots, unlisted: maps.Clone(p.unlisted), folded: p.folded, attributes: map[model.Kind]map[string]bool{},
-		touched: slices.Clip(p.touched), doubts: p.doubts, unfinished: slices.Clip(p.unfinished),
+		touched: slices.Clip(p.touched), shadowed: p.shadowed, doubts: p.doubts, unfinished: slices.Clip(p.unfinished),
 	}
 }
 

@@ -184,6 +184,10 @@ func (s *Stitcher) sweepPlaceholders(ctx context.Context, before []*store.Mentio
 			}
 		}
 	}
+	return s.sweep(ctx, left)
+}
+
+func (s *Stitcher) sweep(ctx context.Context, left []model.ID) error {
 	for len(left) > 0 {
 		slices.Sort(left)
 		left = slices.Compact(left)
