@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
+	"github.com/stocktake/stocktake/scope"
 )
 
 type estate struct {
@@ -56,7 +58,9 @@ func tag(ctx context.Context, e *estate, key string) error {
 // A method that is added without a check fails here, unless it is listed with its reason.
 func TestEveryCallRefusesAUserWithNoRole(t *testing.T) {
 	open := map[string]string{
-		"Actor": "the caller's own name", "Rights": "the same", "Require": "asks for nothing", "Authenticate": "comes before anybody is known",
+		"Actor": "the caller's own name", "Principal": "the same", "Rights": "the same",
+		"Require": "asks for nothing", "Authenticate": "comes before anybody is known",
+		"BeginSession": "goes by its token", "ResumeSession": "goes by its secret", "EndSession": "the same",
 		"Sources": "everybody sees the list", "LastRuns": "and when each last ran",
 		"Apply": "an empty config asks for nothing", "AuthenticateIntake": "an intake key is no user",
 	}
@@ -79,7 +83,7 @@ func TestEveryCallRefusesAUserWithNoRole(t *testing.T) {
 
 // call gives a method plausible arguments, and digs out its error.
 func call(ctx context.Context, method reflect.Value) (err error) {
-	samples := []any{"s", rig.Key("s.d"), []string{"s"}}
+	samples := []any{"s", rig.Key("s.d"), []string{"s"}, catalog.NewSnapshot(catalog.Origin{}, scope.Filter{})}
 	args := []reflect.Value{reflect.ValueOf(ctx)}
 	for i := 1; i < method.Type().NumIn(); i++ {
 		arg := reflect.New(method.Type().In(i)).Elem()
@@ -98,6 +102,11 @@ func call(ctx context.Context, method reflect.Value) (err error) {
 	last := results[len(results)-1]
 	if each, ok := last.Interface().([]harvest.Result); ok {
 		return each[0].Err
+	}
+	if each, ok := last.Interface().(iter.Seq[harvest.Result]); ok {
+		for result := range each {
+			return result.Err
+		}
 	}
 	if last.Kind() == reflect.Func {
 		for _, last = range last.Seq2() {

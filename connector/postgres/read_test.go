@@ -73,7 +73,7 @@ table archive.memos
   #2 urgent nullable=true; position=2; type=boolean;
 table archive.notes table_type=unlogged;
   #1 body nullable=true; position=1; type=text;
-routine archive."sweep()" language=plpgsql; routine_type=procedure;
+routine archive."sweep()" language=plpgsql; routine_type=procedure; uses=none;
 schema sales description=What was sold;
 table sales.customers description=Who buys; indexes=customers_email_key: UNIQUE (email)
 customers_lower_idx: UNIQUE INDEX (lower(email::text))
@@ -105,8 +105,8 @@ view sales.spend
   #2 total nullable=true; position=2; type=numeric;
   flows sales.customers []
   flows sales.orders []
-routine sales."tax(numeric)" description=The usual rate; language=sql; returns=numeric; routine_type=function;
-routine sales."tax(numeric, sales.mood)" language=sql; returns=numeric; routine_type=function;
+routine sales."tax(numeric)" description=The usual rate; language=sql; returns=numeric; routine_type=function; uses=none;
+routine sales."tax(numeric, sales.mood)" language=sql; returns=numeric; routine_type=function; uses=none;
 `, got.String())
 
 	assert.Equal(t, "2", shop.item(t, snapshot, "sales", "customers").Attributes.Get(catalog.AttrRowCount))
