@@ -13,7 +13,7 @@ import (
 
 func TestWorkOnAPlaceholderThatNoLinkNamesGoesToTheAssetThatReturns(t *testing.T) {
 	for _, deleted := range []string{"s.d.p.t", "s.d.p"} {
-		for _, by := range []string{"sync", "restore"} {
+		for _, by := range []string{"sync", "restore", "put"} {
 			t.Run(deleted+" by "+by, func(t *testing.T) {
 				r := newRig(t)
 				w := r.Add("s", catalog.Mark, toy.New("d.p.t(id)"))
@@ -26,12 +26,16 @@ func TestWorkOnAPlaceholderThatNoLinkNamesGoesToTheAssetThatReturns(t *testing.T
 					require.NoError(t, err)
 					r.Tag("s.d.p.t", "meanwhile")
 				}
-				if by == "sync" {
+				var err error
+				switch by {
+				case "sync":
 					r.Sync("s")
-				} else {
-					_, err := r.Catalog.Restore(t.Context(), rig.Key(deleted))
-					require.NoError(t, err)
+				case "restore":
+					_, err = r.Catalog.Restore(t.Context(), rig.Key(deleted))
+				case "put":
+					_, err = r.Catalog.Put(t.Context(), catalog.AssetSpec{Key: rig.Key("s.d.p.t"), Kind: catalog.KindTable})
 				}
+				require.NoError(t, err)
 				var tags [][]string
 				for _, asset := range r.Assets("") {
 					assert.Equal(t, catalog.Present, asset.Status, asset.Key)

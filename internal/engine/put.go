@@ -44,6 +44,8 @@ type putter struct {
 	attributes map[model.Kind]map[string]bool
 	// dropped are the fields that nobody claims any more, and revived the records whose links come back.
 	dropped, revived []model.ID
+	// returned has the records that were gone, and so may have a placeholder beside them.
+	returned []model.ID
 }
 
 // PutAssets is Catalog.Put within a transaction.
@@ -225,6 +227,9 @@ func (p *putter) putRecord(ctx context.Context, at *slot, rec *store.Record) err
 		rec = &store.Record{Node: store.Node{ID: p.NewID(), Parent: at.parent.id, Name: at.name, Status: model.Referenced}}
 		at.made = true
 	}
+	if rec.Status == model.Deleted || rec.Status == model.Missing {
+		p.returned = append(p.returned, rec.ID)
+	}
 	e := &putEditor{putter: p, ctx: ctx, rec: rec}
 	var err error
 	if at.spec != nil {
@@ -296,6 +301,9 @@ func (p *putter) settle(ctx context.Context, _ []model.AssetSpec) (err error) {
 		return err
 	}
 	if err = p.Retire(ctx, p.revived, false); err != nil {
+		return err
+	}
+	if err = p.absorbPlaceholders(ctx, p.returned); err != nil {
 		return err
 	}
 	p.counts.Dropped, err = p.Delete(ctx, p.dropped, reasonWithdrawn)

@@ -52,7 +52,7 @@ func (tx *Tx) Restore(ctx context.Context, top Found, hold model.Holds) error {
 		return err
 	}
 	tx.Log(ByCause(lines)...)
-	if err := tx.Retire(ctx, back, false); err != nil || tx.resolver == nil {
+	if err := tx.Retire(ctx, back, false); err != nil {
 		return err
 	}
 	return tx.absorbPlaceholders(ctx, back)
@@ -60,11 +60,17 @@ func (tx *Tx) Restore(ctx context.Context, top Found, hold model.Holds) error {
 
 // absorbPlaceholders deals with those that were made for some records while they were deleted.
 func (tx *Tx) absorbPlaceholders(ctx context.Context, back []model.ID) error {
+	if tx.resolver == nil {
+		return nil
+	}
 	for page := range slices.Chunk(back, PageSize) {
-		var q store.RecordQuery
-		for _, id := range page {
-			at := tx.locations[id]
-			q.Parents, q.Names = append(q.Parents, at.Parent), append(q.Names, model.Fold(at.Name))
+		heads, err := tx.Peek(ctx, page...)
+		if err != nil {
+			return err
+		}
+		q := store.RecordQuery{Parents: []model.ID{}, Names: []string{}}
+		for _, head := range heads {
+			q.Parents, q.Names = append(q.Parents, head.Parent), append(q.Names, model.Fold(head.Name))
 		}
 		namesakes, err := tx.Records(ctx, q)
 		if err != nil {
