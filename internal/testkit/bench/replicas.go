@@ -43,7 +43,7 @@ func (b *bench) measureReplicas(ctx context.Context) error {
 	fmt.Printf("\nServers on one PostgreSQL, with a source for each database: %s\n\n"+
 		"| job | servers | runs of each | time | under the turn | share | most that replicas can gain |\n"+
 		"|---|---|---|---|---|---|---|\n", s)
-	jobs, changes := []string{"first sync", "nothing changed", "1% changed"}, 0
+	jobs, changes := []string{"first sync", "second sync", "nothing changed", "1% changed"}, 0
 	for _, setup := range []struct{ servers, runs int }{{1, 1}, {2, 1}, {2, 4}} {
 		byJob := make([][]round, len(jobs))
 		for range b.runs {
@@ -79,7 +79,7 @@ func (b *bench) buildServer(ctx context.Context) error {
 	return nil
 }
 
-// syncFleet starts servers on a new store, and syncs every source three times.
+// syncFleet starts servers on a new store, and syncs every source four times.
 func (b *bench) syncFleet(ctx context.Context, servers, runs, change int) (rounds []round, err error) {
 	st, err := b.emptyStore(ctx, "PostgreSQL", direct)
 	s := fleet()
@@ -98,8 +98,8 @@ func (b *bench) syncFleet(ctx context.Context, servers, runs, change int) (round
 			return nil, err
 		}
 	}
-	for i := range 3 {
-		if i == 2 {
+	for i := range 4 {
+		if i == 3 {
 			if err := b.changeOnePercent(ctx, s, change); err != nil {
 				return nil, err
 			}
