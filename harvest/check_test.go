@@ -165,6 +165,36 @@ func TestACheckOfACandidateAgreesWithItsMigration(t *testing.T) {
 	assert.ErrorContains(t, err, "nothing in common")
 }
 
+func TestANewScriptThatCannotBeReadIsNoPass(t *testing.T) {
+	t.Parallel()
+	for _, sql := range []string{
+		"ALTER TABLE orders DORP closed",
+		"ALTER TABLE orders DROP closed, ADD (",
+		"DO $$ BEGIN EXECUTE 'ALTER TABLE orders DROP ' || (SELECT what FROM log); END $$",
+	} {
+		folder := t.TempDir()
+		url := "sql:" + folder + "?dialect=postgres"
+		write := func(name, text string) {
+			require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600))
+		}
+		write("1.sql", checkedShop)
+		write("2.sql", "ALTER TABLE scratch FROBNICATE")
+		r := rig.New(t, nil, harvest.Options{Connectors: checkedConnectors})
+		r.Put(harvest.Spec{Code: "pg", URL: url})
+		assert.Contains(t, strings.Join(r.Sync("pg").Notes, "\n"), `what "ALTER TABLE scratch FROBNICATE" does is not known`)
+		merged, err := checkURL(t, r, url)
+		require.NoError(t, err)
+		assert.Equal(t, harvest.Passes, merged.Verdict, "what was merged before stops no later request: %+v", merged)
+
+		write("3.sql", sql)
+		got, err := checkURL(t, r, url)
+		require.NoError(t, err)
+		assert.NotEqual(t, harvest.Passes, got.Verdict, "%s: %+v", sql, got)
+		assert.NotEmpty(t, got.Unread, sql)
+		assert.NotEmpty(t, checkSQL(t, r, sql).Unread, sql)
+	}
+}
+
 func TestAReportKeepsNamesAsText(t *testing.T) {
 	t.Parallel()
 	const hostile = "a`|\n::error::@team 100%"

@@ -145,9 +145,11 @@ func (c *comparison) unread(place scope.Place, reason string) {
 	c.Unread = append(c.Unread, Unread{Reason: fmt.Sprintf("%s: %s", model.KeyIn(c.System, c.catalogued(place)), reason)})
 }
 
-// noteUnreadSQL looks at a new or changed query that no server has accepted yet.
+// noteUnreadSQL looks at a new or changed query or script that no server has accepted yet.
 func (c *comparison) noteUnreadSQL(item model.Item) {
-	if sql, dialect := c.sqlOf(item); sql != "" && !named.Read(sql, dialect).Whole {
+	if file := item.Attributes.Get(attrFile); item.Kind == model.KindJob && file != "" && !item.ReferencesListed {
+		c.Unread = append(c.Unread, Unread{Position{File: file}, "some of it could not be read"})
+	} else if sql, dialect := c.sqlOf(item); sql != "" && !named.Read(sql, dialect).Whole {
 		c.unread(item.Place, "its SQL could not be read")
 	}
 }

@@ -52,7 +52,7 @@ func surveyOf(files []*replay.File, dialect sqlparse.Dialect) *survey {
 					s.defining[Position{f.Path, at.Row + row}] = true
 				}
 			}
-			if reason := cmp.Or(doubt(statement), s.doubtCall(statement)); reason != "" {
+			if reason := cmp.Or(doubtReach(statement), s.doubtCall(statement)); reason != "" {
 				s.unread = append(s.unread, Unread{at, reason})
 			}
 		}
@@ -110,24 +110,14 @@ var (
 	include = regexp.MustCompile(`(?im)^[ \t]*(?:\\ir?\s|\\include|\\gexec|\.read\s|:r\s|(?:source\s+|@@?)\S+\.sql\b)`)
 	// reachesFar are the statements that take with them what they do not name.
 	reachesFar = regexp.MustCompile(`(?is)^(?:drop\s+owned\b|drop\b.*\bcascade\b)`)
-	// leavesColumns are the words of what ALTER TABLE does to a table without changing its names or columns.
-	leavesColumns = regexp.MustCompile(`(?i)\b(?:owner|enable|disable|force|set|reset|unset|cluster(?:ing)?|replica|validate|` +
-		`restart|constraint|identity|engine|auto_increment|algorithm|lock|convert|charset|character|collate|row_format|` +
-		`(?:sub)?partition(?:s|ing)?|check|nocheck|rebuild|move|shrink|tablespace|compress|logging|nologging|index|key|policy|` +
-		`tag|optimization|versioning|suspend|resume|refresh|compile|order|tblproperties|not\s+of|visible|invisible)\b`)
 )
 
-// doubt says why a statement that was parsed is still not understood, if it is not. The parser passes
-// over what it does not know in DDL, which is right for a sync and wrong for a gate.
-func doubt(statement *sqlparse.Statement) string {
-	switch {
-	case statement.Partial() || statement.Object != nil || len(statement.Changes) > 0:
-	case reachesFar.MatchString(statement.Text):
-		return fmt.Sprintf("what %q takes with it is not known", opening(statement.Text))
-	case statement.Kind == sqlparse.KindAlter && len(statement.Out) > 0 && !leavesColumns.MatchString(statement.Text):
-		return fmt.Sprintf("what %q does is not known", opening(statement.Text))
+// doubtReach says why a statement may drop more than it shows, if it may.
+func doubtReach(statement *sqlparse.Statement) string {
+	if statement.Partial() || statement.Object != nil || len(statement.Changes) > 0 || !reachesFar.MatchString(statement.Text) {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf("what %q takes with it is not known", replay.Opening(statement))
 }
 
 func isDDL(s sqlparse.Statement) bool {
@@ -153,12 +143,4 @@ func (s *survey) doubtCall(statement *sqlparse.Statement) string {
 		}
 	}
 	return ""
-}
-
-func opening(text string) string {
-	words := strings.Fields(text)
-	if len(words) > 6 {
-		words = append(words[:6], "…")
-	}
-	return strings.Join(words, " ")
 }

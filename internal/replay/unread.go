@@ -2,8 +2,10 @@ package replay
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
@@ -17,6 +19,9 @@ type reading struct {
 func (r *reading) note(f *File, s *sqlparse.Statement) {
 	r.understood = r.understood || len(s.Problems) == 0
 	problem, unread := firstUnread(s.Problems)
+	if !unread && altersUnknowably(s) {
+		problem, unread = sqlparse.Problem{Kind: sqlparse.ProblemSyntax, Pos: s.Pos, Message: fmt.Sprintf("what %q does is not known", Opening(s))}, true
+	}
 	if !unread {
 		return
 	}
@@ -45,6 +50,26 @@ func firstUnread(problems []sqlparse.Problem) (sqlparse.Problem, bool) {
 		}
 	}
 	return sqlparse.Problem{}, false
+}
+
+// leavesColumns are the words of what ALTER TABLE does to a table without changing its names or columns.
+var leavesColumns = regexp.MustCompile(`(?i)\b(?:owner|enable|disable|force|set|reset|unset|cluster(?:ing)?|replica|validate|` +
+	`restart|constraint|identity|engine|auto_increment|algorithm|lock|convert|charset|character|collate|row_format|` +
+	`(?:sub)?partition(?:s|ing)?|check|nocheck|rebuild|move|shrink|tablespace|compress|logging|nologging|index|key|policy|` +
+	`tag|optimization|versioning|suspend|resume|refresh|compile|order|tblproperties|not\s+of|visible|invisible)\b`)
+
+// altersUnknowably reports whether a statement does to a table something that the parser passed over.
+func altersUnknowably(s *sqlparse.Statement) bool {
+	return s.Kind == sqlparse.KindAlter && len(s.Out) > 0 && s.Object == nil && len(s.Changes) == 0 && !leavesColumns.MatchString(s.Text)
+}
+
+// Opening returns the first words of a statement, for a message.
+func Opening(s *sqlparse.Statement) string {
+	words := strings.Fields(s.Text)
+	if len(words) > 6 {
+		words = append(words[:6], "…")
+	}
+	return strings.Join(words, " ")
 }
 
 func isUnparsed(s *sqlparse.Statement) bool {
