@@ -60,7 +60,7 @@ func splitAtLastDot(text string) (above, last string) {
 	if key, err := model.ParseKey(text); err == nil && len(key) > 0 {
 		return strings.Join(key[:len(key)-1], "."), key[len(key)-1]
 	}
-	inWords := strings.TrimRightFunc(text, func(r rune) bool { return index.ClassOf(r) == index.Separator })
+	inWords := strings.TrimRightFunc(text, index.IsSeparator)
 	dot := strings.LastIndexByte(inWords, '.')
 	return text[:dot+1], text[dot+1:]
 }

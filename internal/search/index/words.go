@@ -15,20 +15,21 @@ const maxWord = 64
 // a change here needs a migration. The zero value works.
 type Splitter struct{ buf []byte }
 
-// The classes of characters that make up words.
 type charClass uint8
 
 // The classes of character. Words end where the class changes.
 const (
-	Separator charClass = iota
+	separator charClass = iota
 	digit
 	lower // or without case
 	upper
 	unspaced // of a script that puts no space between words
 )
 
-// ClassOf returns the class of a character.
-func ClassOf(r rune) charClass {
+// IsSeparator reports whether a character is part of no word.
+func IsSeparator(r rune) bool { return classOf(r) == separator }
+
+func classOf(r rune) charClass {
 	switch {
 	case 'a' <= r && r <= 'z':
 		return lower
@@ -37,13 +38,13 @@ func ClassOf(r rune) charClass {
 	case 'A' <= r && r <= 'Z':
 		return upper
 	case r < utf8.RuneSelf:
-		return Separator
+		return separator
 	case unicode.IsNumber(r):
 		return digit
 	case unicode.IsUpper(r):
 		return upper
 	case !unicode.IsLetter(r) && !unicode.IsMark(r):
-		return Separator
+		return separator
 	case r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
 		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
 		return unspaced
@@ -57,21 +58,21 @@ func (s *Splitter) Split(text string, emit func(word, whole []byte)) {
 	text = unaccented(text)
 	for text != "" {
 		first, size := utf8.DecodeRuneInString(text)
-		class := ClassOf(first)
+		class := classOf(first)
 		end, mixed := size, false
 		for end < len(text) {
 			r, size := rune(text[end]), 1
 			if r >= utf8.RuneSelf {
 				r, size = utf8.DecodeRuneInString(text[end:])
 			}
-			next := ClassOf(r)
+			next := classOf(r)
 			if next != class && (!class.letter() || !next.letter()) {
 				break
 			}
 			end, mixed = end+size, mixed || next == upper
 		}
 		switch run := text[:end]; {
-		case class == Separator:
+		case class == separator:
 		case class == unspaced:
 			s.pairs(run, emit)
 		case mixed:
@@ -119,11 +120,11 @@ func (s *Splitter) humps(run string, emit func(word, whole []byte)) {
 		start = end
 	}
 	for i, r := range run {
-		class := ClassOf(r)
+		class := classOf(r)
 		if class == upper && i > 0 {
 			rest := run[i+utf8.RuneLen(r):]
 			next, _ := utf8.DecodeRuneInString(rest)
-			if previous == lower || ClassOf(next) == lower && rest != "s" { // IDs is one word
+			if previous == lower || classOf(next) == lower && rest != "s" { // IDs is one word
 				emitPart(i)
 			}
 		}
