@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/engine"
@@ -159,6 +160,8 @@ func (r *played) noteMissed(step replay.Change, at Position, optional bool) {
 	switch namesake := r.namesake(step); {
 	case !isTable, step.Op == sqlparse.OpComment, !r.input.Filter.Wants(step.Place), step.Target != nil && step.Target.Open():
 		return
+	case step.Target == nil && strings.EqualFold(namesake.String(), key.String()):
+		reason = fmt.Sprintf("the catalogue has no %s: if %s is meant, write it in that letter case", key, namesake)
 	case step.Target == nil && namesake != nil:
 		reason = fmt.Sprintf("the catalogue has no %s: if %s is meant, say which schema the migration runs in", key, namesake)
 	case step.Target == nil && step.Op == sqlparse.OpDrop, step.Op == sqlparse.OpDropConstraint,
