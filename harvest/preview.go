@@ -308,5 +308,21 @@ func alignContainers(ctx context.Context, tx *engine.Tx, system string, before, 
 	}
 	engine.MoveTo(found.Node, store.Location{Parent: found.Parent, Name: is})
 	tx.Put(found.Record)
-	return nil
+	var views []catalog.ID
+	err = tx.Descend(ctx, []catalog.ID{found.ID}, func(head *store.Record) bool {
+		if head.Kind == catalog.KindView {
+			views = append(views, head.ID)
+		}
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	return tx.Each(ctx, views, func(view *store.Record, _ catalog.Key) error {
+		if claim := view.Claim(system); claim != nil {
+			claim.Attributes = plan.Requalified(claim.Attributes, was, is)
+			tx.Put(view)
+		}
+		return nil
+	})
 }

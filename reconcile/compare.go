@@ -29,6 +29,9 @@ func compare(system string, before, after *catalog.Snapshot) *comparison {
 	c.apply(before)
 	from, to, aligned := plan.Counterparts(before, after)
 	for _, rec := range c.records {
+		if claim := rec.Claim(system); aligned && claim != nil {
+			claim.Attributes = plan.Requalified(claim.Attributes, from, to)
+		}
 		if aligned && rec.Name == from && len(c.key(rec)) == 2 {
 			engine.MoveTo(&rec.Node, store.Location{Parent: rec.Parent, Name: to})
 		}

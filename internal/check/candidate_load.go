@@ -118,7 +118,8 @@ func (c *comparison) align(places []scope.Place) error {
 // the candidate's id. The rest keep their own, which find a rename in a copy of the database.
 func (c *comparison) itemOf(rec *store.Record, place scope.Place, taken map[string]bool) (item model.Item, there bool) {
 	claim := c.claimOn(&rec.Node)
-	item = model.Item{Place: place, Kind: rec.Kind, NativeID: claim.NativeID, Attributes: statedBy(claim), FieldsListed: scope.Complete}
+	item = model.Item{Place: place, Kind: rec.Kind, NativeID: claim.NativeID, FieldsListed: scope.Complete}
+	item.Attributes = plan.Requalified(statedBy(claim), c.Database, c.top)
 	outline := c.outline(place)
 	if outline == nil && rec.Kind == model.KindRoutine {
 		if outline = c.respelled(place, claim.Attributes.Get(attrFile) != "", taken); outline != nil {

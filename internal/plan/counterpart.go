@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"strings"
+
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -16,4 +19,15 @@ func Counterparts(before, after *snapshot.Snapshot) (was, is string, found bool)
 	listed := after.Coverage().Listed(nil, string(old[0].Kind)) != scope.Unlisted
 	renamed := old[0].NativeID != "" && old[0].NativeID == now[0].NativeID && before.Origin.Server == after.Origin.Server
 	return old[0].Name, now[0].Name, !listed && !renamed
+}
+
+// Requalified returns attributes as they would be in the counterpart of their database.
+// MySQL writes the name of a view's database all over its definition.
+func Requalified(attributes model.Attributes, was, is string) model.Attributes {
+	qualifier := func(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`." }
+	definition := attributes.Get(model.AttrDefinition)
+	if was == "" || is == "" || !strings.Contains(definition, qualifier(was)) {
+		return attributes
+	}
+	return attributes.With(model.Attributes{{Name: model.AttrDefinition, Value: strings.ReplaceAll(definition, qualifier(was), qualifier(is))}})
 }
