@@ -169,6 +169,7 @@ func TestANewScriptThatCannotBeReadIsNoPass(t *testing.T) {
 	t.Parallel()
 	for _, sql := range []string{
 		"ALTER TABLE orders DORP closed",
+		"ALTER TABLE orders ADD note text, DORP closed",
 		"ALTER TABLE orders DROP closed, ADD (",
 		"DO $$ BEGIN EXECUTE 'ALTER TABLE orders DROP ' || (SELECT what FROM log); END $$",
 	} {

@@ -52,15 +52,32 @@ func firstUnread(problems []sqlparse.Problem) (sqlparse.Problem, bool) {
 	return sqlparse.Problem{}, false
 }
 
-// leavesColumns are the words of what ALTER TABLE does to a table without changing its names or columns.
-var leavesColumns = regexp.MustCompile(`(?i)\b(?:owner|enable|disable|force|set|reset|unset|cluster(?:ing)?|replica|validate|` +
-	`restart|constraint|identity|engine|auto_increment|algorithm|lock|convert|charset|character|collate|row_format|` +
-	`(?:sub)?partition(?:s|ing)?|check|nocheck|rebuild|move|shrink|tablespace|compress|logging|nologging|index|key|policy|` +
-	`tag|optimization|versioning|suspend|resume|refresh|compile|order|tblproperties|not\s+of|visible|invisible)\b`)
+var (
+	// leavesColumns matches an action of ALTER TABLE that changes neither names nor columns: an option with its value,
+	// or a known word that comes first or after a known verb.
+	leavesColumns = regexp.MustCompile(`(?is)^(?:\w+\s*=|(?:(?:add|drop|alter|modify|change|rename|no|with|without|default|row|` +
+		`truncate|split|merge|reorganize|coalesce|analyze|optimize|repair|remove|discard|import|recover|detach|` +
+		`upgrade|sync|auto|(?:un)?archive|touch)\b.*?\b)?` +
+		`(?:owner|enable|disable|force|set|reset|unset|options|cluster(?:ed|ing)?|replica|validat(?:e|ion)|restart|constraint|identity|` +
+		`engine|auto_increment|algorithm|lock|convert|charset|character|collate|row_format|key_block_size|` +
+		`(?:sub)?partition(?:s|ing)?|check|nocheck|rebuild|move|shrink|tablespace|(?:no)?compress|(?:no)?logging|(?:no)?parallel|` +
+		`index|key|fulltext|spatial|exclude|period|polic(?:y|ies)|tag|optimization|versioning|suspend|resume|refresh|compile|order|` +
+		`tblproperties|not\s+of|visible|invisible)\b)`)
+	// listedName matches the rest of the action before it, as in ORDER BY a, b or DROP PARTITION p, q.
+	listedName = regexp.MustCompile(`(?i)^(?:\S+|\[.*\]|".*"|` + "`.*`" + `)(?:\s+(?:asc|desc)|\s*=.*)?$`)
+)
 
-// altersUnknowably reports whether a statement does to a table something that the parser passed over.
+// altersUnknowably reports whether any one action of a statement does to a table something that is not known.
 func altersUnknowably(s *sqlparse.Statement) bool {
-	return s.Kind == sqlparse.KindAlter && len(s.Out) > 0 && s.Object == nil && len(s.Changes) == 0 && !leavesColumns.MatchString(s.Text)
+	if len(s.Out) == 0 {
+		return false
+	}
+	for i, action := range s.Skipped {
+		if !leavesColumns.MatchString(action) && (i == 0 || !listedName.MatchString(action)) {
+			return true
+		}
+	}
+	return false
 }
 
 // Opening returns the first words of a statement, for a message.

@@ -126,7 +126,7 @@ func (a *analyzer) statement(list []Statement, s *statement) []Statement {
 			a.problem(*failure)
 		}
 	}
-	out.Object, out.Changes = w.object, w.changes
+	out.Object, out.Changes, out.Skipped = w.object, w.changes, w.skipped
 	for _, found := range w.issues.items {
 		out.Problems = append(out.Problems, a.public(found))
 	}

@@ -339,6 +339,7 @@ type returnValue struct {
 // alter is ALTER, RENAME, COMMENT or DROP.
 type alter struct {
 	changes []Change // their names are as written
+	skipped []string
 	touched []*tableRef
 	moves   [][2]*tableRef // partitions, from and to
 }

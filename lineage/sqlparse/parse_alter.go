@@ -48,9 +48,12 @@ func (p *parser) alter(s *statement) {
 
 func (p *parser) alterActions(alt *alteration) {
 	p.list(func() {
-		from := len(alt.changes)
+		from, moves, start := len(alt.changes), len(alt.moves), p.tok.pos
 		p.alterAction(alt)
 		p.cascade(alt.changes[from:], ",")
+		if len(alt.changes) == from && len(alt.moves) == moves {
+			alt.skipped = append(alt.skipped, p.textFrom(start))
+		}
 	})
 	if p.dialect == PostgreSQL || p.dialect == MySQL {
 		slices.SortStableFunc(alt.changes, func(a, b Change) int { return alterPass(a.Op) - alterPass(b.Op) })

@@ -185,6 +185,7 @@ func (a *analyzer) qualifyKey(k Constraint, owner Table) Constraint {
 }
 
 func (alt *alter) run(a *analyzer) {
+	a.work.skipped = alt.skipped
 	for _, move := range alt.moves {
 		if move[0].parts != nil && move[1].parts != nil {
 			a.move(a.table(move[0]), a.table(move[1]))

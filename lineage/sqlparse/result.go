@@ -37,6 +37,8 @@ type Statement struct {
 	Object *Object
 	// Changes are what ALTER, RENAME, COMMENT, DROP and CREATE INDEX or SCHEMA do, in order of effect.
 	Changes []Change
+	// Skipped are the actions of an ALTER that gave no Change, such as OWNER TO, each as written.
+	Skipped []string
 	// Problems say why the lineage may be incomplete. A routine's include those of its body.
 	Problems []Problem
 }

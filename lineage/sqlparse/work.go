@@ -23,6 +23,7 @@ type work struct {
 	readsVariables bool
 	object         *Object
 	changes        []Change
+	skipped        []string
 	body           []*effect // of a routine
 	issues         orderedSet[issue]
 	inherited      []Problem
