@@ -43,6 +43,8 @@ type trial struct {
 	unseen    map[int]int
 	looked    bool
 	deploying bool
+	// displaced has the things whose names went to new ones since the last whole sync.
+	displaced []string
 }
 
 // With -rapid.checks=3334 this runs 10,000 histories.
@@ -102,6 +104,10 @@ func (x *trial) deploy() {
 	o := rapid.SampledFrom(all).Draw(x.t, "object")
 	others := slices.DeleteFunc(slices.Clone(o.parent.children), func(s *object) bool { return s == o || s.name == "id" })
 	other := rapid.SampledFrom(others).Draw(x.t, "other")
+	// Dropped unseen, it would leave a new thing under its name and no sign that this is another.
+	if slices.Contains(x.displaced, o.is) && slices.Contains([]string{"drop", "drop and reload", "rebuild"}, d.name) {
+		x.syncAll()
+	}
 	x.t.Logf("== %s", d.name)
 
 	clean := len(x.unseen) == 0 && len(x.inbox()) == 0
@@ -111,6 +117,9 @@ func (x *trial) deploy() {
 	d.run(x.estate, x.t, o, other)
 	x.deploying = false
 	x.unseen[depth]++
+	if d.name == "rename and reuse" {
+		x.displaced = append(x.displaced, o.is)
+	}
 	if clean && d.plain && !x.looked && !x.world.NoIDs && !x.reusesIDs && rapid.Bool().Draw(x.t, "sync at once") {
 		x.syncAll()
 		require.Empty(x.t, x.inbox(), "%s leaves no doubt", d.name)
@@ -202,6 +211,7 @@ func (x *trial) syncAll() {
 		x.sync(code, nil)
 	}
 	clear(x.unseen)
+	x.displaced = nil
 	x.notePlaces()
 	old := toy.New()
 	old.NoIDs, old.Origin.Saved = x.world.NoIDs, time.Now()
