@@ -27,6 +27,7 @@ func (r *runner) apply(ctx context.Context, tx *engine.Tx, pass plan.Input) erro
 // match pairs a pass with the catalogue, and writes nothing.
 func (r *runner) match(ctx context.Context, v *engine.View, pass plan.Input) (m *matched, err error) {
 	pass.System, pass.Source, pass.Run, pass.Now = r.source.System, r.source.Code, r.run.ID, r.h.core.Now()
+	pass.Refresh = len(r.options.Only) > 0
 	if r.within != nil {
 		pass.Now = r.within.Now
 	}

@@ -64,7 +64,7 @@ func (p *Plan) editSeen(pair *pair, stored *store.Record) {
 		if pair.unsure && item.NativeID != "" {
 			said.nativeID, digest = "", 0
 		}
-		returned = e.see(&rec.Node, key, said, noReturn)
+		returned = e.see(&rec.Node, key, said, level{returned: noReturn})
 		claim := rec.Claim(p.Source)
 		noteRead(claim, &item, pair.outline.Trimmed)
 		claim.Digest, claim.Roams, e.dirty = digest, item.NativeID != "" && (item.Roams || pair.top()), true
@@ -159,17 +159,19 @@ func Displace(n *store.Node, above model.Key) model.Line {
 }
 
 // see records that the source shows an asset. If that is a return, it is counted in
-// the line with the index given, or in a new one, whose index see returns.
-func (e *editor) see(n *store.Node, key model.Key, said facts, parentReturn int) (returned int) {
+// the line of its parent's return, or in a new one, whose index see returns.
+func (e *editor) see(n *store.Node, key model.Key, said facts, above level) (returned int) {
 	isNew, wasLost, before := n.Status == model.Referenced, lost(n), n.Attributes()
-	kind, wasGone := n.Kind, Gone(n)
+	kind, parentReturn := n.Kind, above.returned
+	// A parent that another source still shows returns with no line.
+	returnsAlone := Gone(n) && parentReturn == noReturn && (above.wentAt.IsZero() || wentAlone(n, above.wentAt))
 	if n.Status == model.Deleted {
 		n.Puts = nil // they were deleted with it
 	}
 	if len(n.Claims) == 0 && !isNew { // it was put
 		n.CataloguedBy, e.reshaped = e.Source, true
 	}
-	e.noteArrival(n, isNew || len(n.Claims) == 0, wasGone && parentReturn == noReturn)
+	e.noteArrival(n, isNew || len(n.Claims) == 0, returnsAlone)
 	n.Kind, n.Status, n.Tombstone = said.kind, model.Present, nil
 	claim := n.Claim(e.Source)
 	known := claim != nil // a second opinion is not a change in the source

@@ -84,7 +84,7 @@ func (f *fieldEditor) editLevel(parent model.ID, parentKey model.Key, sent []mod
 			f.rename(&node, store.Location{Parent: parent, Name: field.Name}, parentKey.Child(node.SourceName()), key)
 		}
 		isNew, wasGone := node.Status == model.Referenced, Gone(&node)
-		returned := f.see(&node, key, facts{cmp.Or(field.Kind, kind), field.Attributes, field.NativeID, f.issuer}, above.returned)
+		returned := f.see(&node, key, facts{cmp.Or(field.Kind, kind), field.Attributes, field.NativeID, f.issuer}, above)
 		switch {
 		case f.altered == nil || parent != f.rec.ID:
 		case isNew:

@@ -66,7 +66,7 @@ func (m *fieldMatcher) match() {
 		case !m.open(i, n) || chained[i]:
 		case sameFamily(m.sent[i].typ, storedColumn(n).typ):
 			m.take(i, n)
-		case !hadGone(n, m.source) || !wentAlone(n, m.parentWent):
+		case !fieldHadGone(n, m.source) || !wentAlone(n, m.parentWent):
 			retyped = append(retyped, i)
 		}
 	}

@@ -42,8 +42,9 @@ func (m *matcher) identify(questions []*question) {
 			}
 		}
 	}
+	successors := &rivals{matcher: m, questions: waiting}
 	for _, q := range waiting {
-		m.revive(q)
+		m.revive(q, successors)
 	}
 	elsewhere := map[*stub]bool{}
 	for _, q := range questions {
@@ -72,12 +73,12 @@ func (m *matcher) takeByName(q *question, st *stub) {
 
 // revive gives an item to a record of its name that had gone, if it is like it. But an asset that
 // people have worked on keeps its own identity when it is renamed onto such a name.
-func (m *matcher) revive(q *question) {
+func (m *matcher) revive(q *question, rivals *rivals) {
 	if n := q.namesake; n.free() && !n.hadGone && n.container() && m.shapes.left(n, q.pair) {
 		return
 	}
 	for _, st := range slices.Concat([]*stub{q.namesake}, q.displaced) {
-		if !q.open() || !st.free() || !st.hadGone || !m.returns(st, q) {
+		if !q.open() || !st.free() || !st.hadGone || !m.returns(st, q, rivals) {
 			continue
 		}
 		if h := q.holder; h != st && h.free() && m.shapes.left(h, q.pair) && m.curated(h) {
@@ -87,11 +88,11 @@ func (m *matcher) revive(q *question) {
 	}
 }
 
-func (m *matcher) returns(st *stub, q *question) bool {
+func (m *matcher) returns(st *stub, q *question, rivals *rivals) bool {
 	sameID := st.hasID(m.nativeKey(q.pair))
 	switch was, is := m.shapes.stored(st), m.shapes.sent(q.pair); {
 	case st.container() && sameID:
-		return true
+		return m.shapes.left(st, q.pair) || !rivals.succeed(st)
 	case st.container() && is.unknown && !was.empty() && !is.empty() && was.overlap(is).parts == 0:
 		return false
 	case st.container() || sameID:
@@ -212,8 +213,12 @@ func (m *matcher) knownElsewhere(st *stub) bool {
 // mayLieUnseen reports whether the namesake of an item could have moved to where this pass did not look.
 func (m *matcher) mayLieUnseen(q *question) bool {
 	hasID := q.outline.NativeID != ""
-	if q.namesake.container() && !hasID || m.shapes.stored(q.namesake).empty() {
+	switch n := q.namesake; {
+	case m.shapes.stored(n).empty():
 		return false
+	case n.container() && !hasID:
+		// A schema may change all its tables in its ordinary life, so it waits only if another run may see more.
+		return (m.Refresh || m.coverage.Filter.Narrowed() && len(m.Others) > 0) && !m.shapes.left(n, q.pair)
 	}
 	inOtherPass := !hasID && m.Listing != nil && len(m.Listing.Root().Children()) > 1
 	return inOtherPass || m.coverage.Filter.Narrowed() || !q.top() && unread(m.Snapshot, q.place()[:1])

@@ -32,6 +32,8 @@ type Input struct {
 	Listing   *snapshot.Snapshot
 	// Closing keeps the pass to noticing which top-level containers have gone.
 	Closing bool
+	// Refresh is set if the run looks at one place only.
+	Refresh bool
 
 	// Newer names the sources whose last readings are newer than this one, and Others has the filters
 	// of all other sources of the system.

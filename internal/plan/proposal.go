@@ -157,15 +157,15 @@ func Follow(archive Archive, proposals []Proposal) []Proposal {
 			targets = append(targets, p.New)
 		}
 	}
-	curated, husks := Curated(archive, targets...), map[model.ID]bool{}
+	curated, gone := Curated(archive, targets...), map[model.ID]bool{}
 	eachRecord(archive, targets, func(rec *store.Record) {
 		for node := range rec.Nodes() {
-			husks[node.ID] = Gone(node) && !curated[node.ID]
+			gone[node.ID] = Gone(node)
 		}
 	})
 	passedOn := map[model.ID]bool{}
 	for _, id := range targets {
-		passedOn[id] = husks[id]
+		passedOn[id] = gone[id] && !curated[id]
 	}
 
 	var kept []Proposal
@@ -176,7 +176,7 @@ func Follow(archive Archive, proposals []Proposal) []Proposal {
 			return
 		}
 		known[[2]model.ID{p.Old, p.New}] = true
-		hasLiveRival := slices.ContainsFunc(successors[p.Old], func(rival Proposal) bool { return !passedOn[rival.New] })
+		hasLiveRival := slices.ContainsFunc(successors[p.Old], func(rival Proposal) bool { return !gone[rival.New] })
 		if !passedOn[p.New] || len(successors[p.New]) == 0 && !hasLiveRival {
 			kept = append(kept, p)
 			return

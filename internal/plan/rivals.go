@@ -50,14 +50,20 @@ type rivals struct {
 }
 
 func (r *rivals) claim(q *question) bool {
-	if r.came == nil {
-		r.gatherCame()
+	if r.went == nil {
 		r.gatherWent()
 	}
 	n := q.namesake
 	// What would not be proposed is not worth parting from its name.
-	return r.went.hasLike(r.shapes.sent(q.pair), 0) ||
-		r.came.hasLike(r.shapes.stored(n), n.id) && (q.outline.NativeID == "" || r.curated(n))
+	return r.went.hasLike(r.shapes.sent(q.pair), 0) || r.succeed(n) && (q.outline.NativeID == "" || r.curated(n))
+}
+
+// succeed reports whether something like a record has come since it did.
+func (r *rivals) succeed(st *stub) bool {
+	if r.came == nil {
+		r.gatherCame()
+	}
+	return r.came.hasLike(r.shapes.stored(st), st.id)
 }
 
 func (r *rivals) gatherCame() {

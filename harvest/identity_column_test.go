@@ -1,0 +1,65 @@
+package harvest_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/memstore"
+	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
+)
+
+func TestAColumnThatReturnsWithItsTableIsNoCandidate(t *testing.T) {
+	r := newRig(t)
+	w := r.Add("s", catalog.Mark, toy.New("d.p.t(code, city, born date, total money)", "d.p.report(name)"))
+	r.Put(harvest.Spec{Code: "other", URL: "toy:s", System: "s"})
+	r.Sync("s")
+	r.Sync("other")
+	describe(r, "s.d.p.t.city", "where they live")
+	id := w.Thing("d.p.t").NativeID
+	w.Drop("d.p.t")
+	r.Sync("s")
+	w.Create("d.p.t(code, born date, total money, town)").NativeID = id
+	r.Sync("s")
+	assert.Equal(t, []string{"s.d.p.t.city > s.d.p.t.town"}, questions(t, r))
+}
+
+func TestAColumnThatAStoppedRunSawGoPassesNothingToAnUnlikeNamesake(t *testing.T) {
+	stoppedAfterSeeing := 0
+	for stopAt := 1; stopAt <= 8; stopAt++ {
+		gated := &gatedStore{Store: memstore.New()}
+		r := rig.New(t, gated, harvest.Options{})
+		r.Harvester.SliceAt(1)
+		w := r.Add("s", catalog.Mark, toy.New("d.p.t(code, total money, city)"))
+		w.NoIDs = true
+		r.Sync("s")
+		describe(r, "s.d.p.t.city", "where they live")
+
+		w.Thing("d.p.t").Fields[2].Name = "town"
+		ctx, cancel := context.WithCancel(t.Context())
+		gated.before(func(turn int) error {
+			if turn == stopAt {
+				cancel()
+			}
+			return nil
+		})
+		_, stopped := r.Harvester.Sync(ctx, "s", harvest.SyncOptions{})
+		gated.before(nil)
+		cancel()
+		if _, err := r.Catalog.Get(t.Context(), rig.Key("s.d.p.t.town")); err != nil || stopped == nil {
+			continue
+		}
+		stoppedAfterSeeing++
+
+		w.Thing("d.p.t").AddColumn("city int")
+		r.Sync("s")
+		acceptAll(t, r)
+		assert.Equal(t, map[string]string{"where they live": "t.town"}, descriptions(r, "s"), "stopped at turn %d", stopAt)
+	}
+	require.Positive(t, stoppedAfterSeeing)
+}
