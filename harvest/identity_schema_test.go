@@ -102,3 +102,14 @@ func TestEqualCandidatesOutlastTheAbsenceOfTheirSchema(t *testing.T) {
 	r.Sync("s")
 	assert.ElementsMatch(t, both, questions(t, r))
 }
+
+func TestASchemaWhoseTablesRefreshesSawGoFirstIsStillProposed(t *testing.T) {
+	r, w := describedSchema(t, true)
+	w.Rename("d.hr", "d.people_data")
+	for _, table := range []string{"d.hr.staff", "d.hr.salaries"} {
+		r.SyncWith("s", harvest.SyncOptions{Only: toy.Place(table)})
+	}
+	r.Sync("s")
+	acceptAll(t, r)
+	assert.Equal(t, map[string]string{"people": "people_data"}, descriptions(r, "s"))
+}

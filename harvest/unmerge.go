@@ -134,6 +134,10 @@ func (p *parting) part(ctx context.Context, m merger, parent catalog.ID) error {
 			twin.ID, twin.Former, twin.CataloguedBy, twin.Notes = own.ID, own.Former, own.CataloguedBy, own.Notes
 			addWrittenSince(&twin, node.Curation(), before, own)
 			p.tx.LogCuration(&twin, keys[node.ID], own.Curation(), "written while it was one with another")
+			if node.ID != rec.ID && own.Status == catalog.Deleted && node.Status == catalog.Missing && len(twin.Notes) == 0 {
+				// Only a proposal about the old one's work had brought it back.
+				twin.Status, twin.Tombstone, twin.Claims = own.Status, own.Tombstone, own.Claims
+			}
 		}
 		twin.Parent = cmp.Or(back[node.Parent], parent)
 		if twin.Displaced != "" {

@@ -115,12 +115,6 @@ func hadGone(n *store.Node, source string) bool {
 	return n.Displaced != "" || n.Status == model.Deleted || !n.MissingSince().IsZero()
 }
 
-// fieldHadGone also believes what a stopped run saw and never judged, since no field moves between passes.
-func fieldHadGone(n *store.Node, source string) bool {
-	own := n.Claim(source)
-	return own != nil && own.Absence != nil && own.Absence.Reason == model.ReasonGone || hadGone(n, source)
-}
-
 // SharedID reports whether a source has given two assets the same native id.
 func SharedID(a, b *store.Node) bool {
 	for _, claim := range a.Claims {

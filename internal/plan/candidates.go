@@ -128,22 +128,26 @@ func (c *candidate) weighRecords(succeeds bool) {
 	if old.Kind != is.Kind && (!old.atStake || !bothTabular) {
 		return
 	}
-	what, share := "columns", old.shape.likeness(is.shape)
-	if old.shape.container {
+	was := old.shape
+	if old.fuller != nil && old.fuller.likeness(is.shape) > was.likeness(is.shape) {
+		was = old.fuller
+	}
+	what, share := "columns", was.likeness(is.shape)
+	if was.container {
 		what = "tables"
 	}
-	sameName, empty := old.SourceName() == is.Name, old.shape.empty() || is.shape.empty()
+	sameName, empty := old.SourceName() == is.Name, was.empty() || is.shape.empty()
 	c.likeNames = sameName || alike(old.SourceName(), is.Name)
 	switch like := share >= likeShare; {
-	case c.sign == SignFormer && (like || c.likeNames && old.shape.kin(is.shape)):
+	case c.sign == SignFormer && (like || c.likeNames && was.kin(is.shape)):
 		c.score, c.reason = share+1, fmt.Sprintf("it has taken the old one's name, and %.0f%% of the %s are the same", 100*share, what)
 	case !succeeds:
-	case !empty && (like || old.atStake && c.likeNames && old.shape.kin(is.shape)):
+	case !empty && (like || old.atStake && c.likeNames && was.kin(is.shape)):
 		c.sign, c.score, c.reason = SignStructure, share, fmt.Sprintf("%.0f%% of the %s are the same", 100*share, what)
 		if sameName {
 			c.score += 0.3
 		}
-	case SharedID(&old.Node, &is.Node) && (old.shape.container || old.shape.leftIn(is.shape) >= littleLeft):
+	case SharedID(&old.Node, &is.Node) && (was.container || was.leftIn(is.shape) >= littleLeft):
 		c.sign, c.score, c.reason = SignStructure, kinShare, "it has the same id in the source, but little of the same structure"
 	}
 	c.score = math.Round(100*c.score) / 100

@@ -113,7 +113,7 @@ func (f *fieldEditor) editLevel(parent model.ID, parentKey model.Key, sent []mod
 
 func (f *fieldEditor) match(parent model.ID, sent []model.Field, parentWent time.Time) fieldMatcher {
 	m := fieldMatcher{
-		source: f.Source, issuer: f.issuer, ignoreCase: f.Snapshot.Origin.IgnoreCase, parentWent: parentWent, stored: f.stored[parent],
+		issuer: f.issuer, ignoreCase: f.Snapshot.Origin.IgnoreCase, parentWent: parentWent, stored: f.stored[parent],
 	}
 	if len(m.stored) == 0 {
 		return m

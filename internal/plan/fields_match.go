@@ -25,7 +25,6 @@ func (c column) sameSeat(other column) bool {
 // A fieldMatcher pairs the fields under one parent with those that are stored. A column's id is its
 // place, so where ids can be compared they outweigh names.
 type fieldMatcher struct {
-	source string
 	// issuer stands for this incarnation of the table: a rebuilt one numbers its
 	// columns afresh. It is empty if their ids cannot be compared at all.
 	issuer     string
@@ -66,7 +65,7 @@ func (m *fieldMatcher) match() {
 		case !m.open(i, n) || chained[i]:
 		case sameFamily(m.sent[i].typ, storedColumn(n).typ):
 			m.take(i, n)
-		case !fieldHadGone(n, m.source) || !wentAlone(n, m.parentWent):
+		case !wentAlone(n, m.parentWent):
 			retyped = append(retyped, i)
 		}
 	}

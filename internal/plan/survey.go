@@ -15,6 +15,8 @@ type side struct {
 	store.Node
 	shape  *shape // of a table or container
 	column column // of a field
+	// fuller is a container's shape with the tables that went shortly before it: a refresh may have seen those first.
+	fuller *shape
 
 	event
 	// came is the run that brought it, if that was lately.
@@ -172,18 +174,26 @@ func (s *survey) side(rec *store.Record, n *store.Node, e event) *side {
 	case n.ID != rec.ID:
 		found.column = storedColumn(n)
 	case n.Kind.Container():
-		found.shape = &shape{container: true}
-		went, _ := goneSince(n)
-		for _, head := range s.archive.Inside(n.ID) {
-			if !head.Kind.Container() && head.Status != model.Referenced && !wentAlone(&head.Node, went) {
-				found.shape.add(head.SourceName(), "")
-			}
+		inside := s.archive.Inside(n.ID)
+		went, gone := goneSince(n)
+		if found.shape = shapeOfHeads(inside, went); gone {
+			found.fuller = shapeOfHeads(inside, went.Add(-briefly))
 		}
-		found.shape.done()
 	default:
 		found.shape = shapeOfRecord(rec)
 	}
 	return found
+}
+
+// shapeOfHeads returns the tables of a container, with those that have gone since the time given, if any.
+func shapeOfHeads(inside []*store.Record, since time.Time) *shape {
+	s := &shape{container: true}
+	for _, head := range inside {
+		if !head.Kind.Container() && head.Status != model.Referenced && !wentAlone(&head.Node, since) {
+			s.add(head.SourceName(), "")
+		}
+	}
+	return s.done()
 }
 
 // had reports whether the asset was once where another is.
