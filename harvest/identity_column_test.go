@@ -32,9 +32,8 @@ func TestAColumnThatReturnsWithItsTableIsNoCandidate(t *testing.T) {
 func TestAColumnThatAStoppedRunSawGoPassesNothingToAnUnlikeNamesake(t *testing.T) {
 	stoppedAfterSeeing := 0
 	for stopAt := 1; stopAt <= 8; stopAt++ {
-		gated := &gatedStore{Store: memstore.New()}
-		r := rig.New(t, gated, harvest.Options{})
-		r.Harvester.SliceAt(1)
+		x := newRace(t, memstore.New())
+		r := x.Rig
 		w := r.Add("s", catalog.Mark, toy.New("d.p.t(code, total money, city)"))
 		w.NoIDs = true
 		r.Sync("s")
@@ -42,14 +41,7 @@ func TestAColumnThatAStoppedRunSawGoPassesNothingToAnUnlikeNamesake(t *testing.T
 
 		w.Thing("d.p.t").Fields[2].Name = "town"
 		ctx, cancel := context.WithCancel(t.Context())
-		gated.before(func(turn int) error {
-			if turn == stopAt {
-				cancel()
-			}
-			return nil
-		})
-		_, stopped := r.Harvester.Sync(ctx, "s", harvest.SyncOptions{})
-		gated.before(nil)
+		_, stopped := x.sync(ctx, cancelAt(stopAt, cancel))
 		cancel()
 		if _, err := r.Catalog.Get(t.Context(), rig.Key("s.d.p.t.town")); err != nil || stopped == nil {
 			continue

@@ -185,12 +185,7 @@ func (x *trial) syncInPart(code string, stopAt int) {
 	x.looked = true
 	ctx, cancel := context.WithCancel(x.t.Context())
 	defer cancel()
-	x.gated.before(func(turn int) error {
-		if turn == stopAt {
-			cancel()
-		}
-		return nil
-	})
+	x.gated.before(cancelAt(stopAt, cancel))
 	defer x.gated.before(nil)
 	run, err := x.Harvester.Sync(ctx, code, harvest.SyncOptions{})
 	if err != nil {

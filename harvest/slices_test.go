@@ -55,6 +55,16 @@ func (s *gatedStore) Update(ctx context.Context, fn func(catalog.Writer) error) 
 	return s.Store.Update(ctx, fn)
 }
 
+// cancelAt is a gate that stops a run just before one of its turns to write.
+func cancelAt(stopAt int, cancel context.CancelFunc) func(turn int) error {
+	return func(turn int) error {
+		if turn == stopAt {
+			cancel()
+		}
+		return nil
+	}
+}
+
 // A race is a harvester that commits each table on its own, and others on the same store.
 type race struct {
 	*rig.Rig
@@ -163,12 +173,7 @@ func TestRunStoppedAfterAnySliceMarksNothing(t *testing.T) {
 			x := newRace(t, memstore.New())
 			prepare(x.Rig)
 			ctx, cancel := context.WithCancel(t.Context())
-			run, err := x.sync(ctx, func(turn int) error {
-				if turn == stopAt {
-					cancel()
-				}
-				return nil
-			})
+			run, err := x.sync(ctx, cancelAt(stopAt, cancel))
 			cancel()
 			if err == nil {
 				require.Greater(t, stopAt, 8, "the pass came in slices")

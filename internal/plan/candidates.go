@@ -128,11 +128,13 @@ func (c *candidate) weighRecords(succeeds bool) {
 	if old.Kind != is.Kind && (!old.atStake || !bothTabular) {
 		return
 	}
-	was := old.shape
-	if old.fuller != nil && old.fuller.likeness(is.shape) > was.likeness(is.shape) {
-		was = old.fuller
+	was, share := old.shape, old.shape.likeness(is.shape)
+	if old.fuller != nil {
+		if more := old.fuller.likeness(is.shape); more > share {
+			was, share = old.fuller, more
+		}
 	}
-	what, share := "columns", was.likeness(is.shape)
+	what := "columns"
 	if was.container {
 		what = "tables"
 	}
