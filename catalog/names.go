@@ -180,6 +180,7 @@ const (
 	AttrDisplayName = model.AttrDisplayName
 	AttrOwner       = model.AttrOwner
 	AttrTags        = model.AttrTags
+	AttrMeta        = model.AttrMeta
 	AttrType        = model.AttrType
 	AttrNullable    = model.AttrNullable
 	AttrDefault     = model.AttrDefault

@@ -100,6 +100,9 @@ type Reference struct {
 	// Seen is the day on which a log last showed the link, if that is how it is known. Such a link retires
 	// only by [Lineage.SeenSince], and one with other columns is another link.
 	Seen time.Time `json:"seen,omitzero"`
+	// Defines says that the item that makes the reference is the definition of the table at the other end, as a
+	// dbt model is. That table, and its columns by name, inherit what the item says.
+	Defines bool `json:"defines,omitempty"`
 
 	Unknown Unknown `json:"unknown,omitempty" hidden:"true"`
 }
@@ -109,6 +112,9 @@ type ColumnPair struct {
 	From string `json:"from"`
 	// To is empty if From only filters, joins or groups the rows of the To end.
 	To string `json:"to,omitempty"`
+	// Copy says that To has the values of From, unchanged. Two pairs that differ only in this are one
+	// pair, which is no copy.
+	Copy bool `json:"copy,omitempty"`
 }
 
 // A Query is the SQL that defines an item, from which a sync derives its lineage.

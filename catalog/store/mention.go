@@ -44,6 +44,7 @@ type End struct {
 type Pair struct {
 	From model.ID `json:"from"`
 	To   model.ID `json:"to"`
+	Copy bool     `json:"copy,omitempty"`
 }
 
 // Labels returns the sorted set of labels under which a store must find m.
@@ -60,6 +61,9 @@ func (m *Mention) Labels() []string {
 	}
 	if m.Relation == "" {
 		labels = append(labels, index.LabelWaiting)
+	}
+	if m.Reference.Defines {
+		labels = append(labels, index.LabelDefining)
 	}
 	slices.Sort(labels)
 	return slices.Compact(labels)

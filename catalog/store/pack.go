@@ -182,6 +182,7 @@ func unpackAbsence(a *model.Absence, r *wire.Reader) {
 // Pack returns the compact form of m.
 func (m *Mention) Pack() []byte {
 	return wire.Pack(func(w *wire.Writer) {
+		wire.WriteExtraBits(w, 1, m.Pairs, func(p *Pair) bool { return p.Copy })
 		w.EndExtras(string(m.Unknown))
 		w.Uint(uint64(m.ID))
 		w.Uint(uint64(m.Owner))
@@ -209,6 +210,7 @@ func UnpackMention(data []byte) (*Mention, error) {
 
 func (m *Mention) unpack(data []byte) (*Mention, error) {
 	err := wire.Unpack(data, func(r *wire.Reader) {
+		copies := r.ExtraBits(1)
 		m.Unknown = model.Unknown(r.EndExtras())
 		m.ID, m.Owner, m.Claimant = model.Serial(r.Uint()), model.ID(r.Uint()), r.String()
 		pack.ReadReference(&m.Reference, r)
@@ -216,7 +218,7 @@ func (m *Mention) unpack(data []byte) (*Mention, error) {
 		m.To = End{model.ID(r.Uint()), model.How(r.String())}
 		m.Relation = model.Relation(r.String())
 		m.Pairs = wire.ReadList(r, func(p *Pair, r *wire.Reader) {
-			*p = Pair{model.ID(r.Uint()) ^ m.From.Asset, model.ID(r.Uint()) ^ m.To.Asset}
+			*p = Pair{From: model.ID(r.Uint()) ^ m.From.Asset, To: model.ID(r.Uint()) ^ m.To.Asset, Copy: copies.Next()}
 		})
 		m.Retired, m.Query = r.Bool(), model.Query{SQL: r.String(), Dialect: r.String()}
 	})

@@ -43,10 +43,13 @@ func sample() *catalog.Batch {
 			Query: catalog.Query{SQL: "SELECT * FROM t", Dialect: "sqlite"},
 			Reference: catalog.Reference{
 				From: catalog.Name{Path: []string{"a", "b"}, Connection: catalog.Connection{Technology: "postgres", Host: "db", Port: 1}},
-				Word: "feeds", Columns: []catalog.ColumnPair{{From: "id", To: "id"}},
+				Word: "feeds", Defines: true,
+				Columns: []catalog.ColumnPair{{From: "id", To: "id"}, {From: "size", To: "Größe", Copy: true}},
 			},
 			From: store.End{Asset: catalog.RecordID(5), How: catalog.Automap}, To: store.End{Asset: r.ID, How: catalog.Native},
-			Pairs: []store.Pair{{From: catalog.RecordID(5) + 1, To: r.ID + 1}},
+			Pairs: []store.Pair{
+				{From: catalog.RecordID(5) + 1, To: r.ID + 1}, {From: catalog.RecordID(5) + 2, To: r.ID + 2, Copy: true},
+			},
 		}},
 		Changes: []catalog.Change{{Cursor: 1, At: noon(), Actor: "steward", Source: "shop", Run: 4, Line: catalog.Line{
 			Op: catalog.OpChange, Key: catalog.Key{"shop", "Orders"}, Kind: catalog.KindTable, Field: "type", Old: "a", New: "b",
@@ -89,6 +92,9 @@ func testEmpty(t *testing.T, s catalog.Store) {
 func testRoundTrip(t *testing.T, s catalog.Store) {
 	write(t, s, sample())
 	assert.Equal(t, sample(), dump(t, s))
+
+	defining := catalog.MentionQuery{Labels: []string{index.LabelDefining}}
+	assert.Equal(t, sample().Mentions, read(t, s, catalog.Reader.Mentions, defining))
 
 	head := sample().Records[0]
 	head.Fields = nil

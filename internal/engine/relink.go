@@ -205,7 +205,7 @@ func (tx *Tx) MoveLinks(ctx context.Context, to map[model.ID]model.ID, chosen fu
 		m := *old
 		m.Owner, m.From.Asset, m.To.Asset, m.Pairs = moved(m.Owner), moved(m.From.Asset), moved(m.To.Asset), nil
 		for _, pair := range old.Pairs {
-			m.Pairs = append(m.Pairs, store.Pair{From: moved(pair.From), To: moved(pair.To)})
+			m.Pairs = append(m.Pairs, store.Pair{From: moved(pair.From), To: moved(pair.To), Copy: pair.Copy})
 		}
 		after[i] = &m
 	}

@@ -22,6 +22,8 @@ type Route struct {
 	Pairs           []store.Pair
 	// NamesColumns is set if the mention does, whether or not they exist.
 	NamesColumns bool
+	// Defines is set if the owner is the definition of the table at the other end.
+	Defines bool
 }
 
 func current(m *store.Mention) bool {
@@ -32,6 +34,7 @@ func routeOf(m *store.Mention) Route {
 	return Route{
 		ID: m.ID, Owner: m.Owner, From: m.From.Asset, To: m.To.Asset, Relation: m.Relation, How: howOf(m),
 		Claimant: m.Claimant, Alias: aliasOf(m), Pairs: m.Pairs, NamesColumns: len(m.Reference.Columns) > 0,
+		Defines: m.Reference.Defines,
 	}
 }
 

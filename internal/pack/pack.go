@@ -24,6 +24,8 @@ func WriteReference(ref *model.Reference, w *wire.Writer) {
 	w.ExtraTime(1, ref.Seen)
 	w.ExtraStrings(2, ref.From.Key)
 	w.ExtraStrings(3, ref.To.Key)
+	w.ExtraBool(4, ref.Defines)
+	wire.WriteExtraBits(w, 5, ref.Columns, func(p *model.ColumnPair) bool { return p.Copy })
 	w.EndExtras(string(ref.Unknown))
 	writeName(&ref.From, w)
 	writeName(&ref.To, w)
@@ -39,11 +41,15 @@ func WriteReference(ref *model.Reference, w *wire.Writer) {
 func ReadReference(ref *model.Reference, r *wire.Reader) {
 	ref.Seen = r.ExtraTime(1)
 	ref.From.Key, ref.To.Key = r.ExtraStrings(2), r.ExtraStrings(3)
+	ref.Defines = r.ExtraBool(4)
+	copies := r.ExtraBits(5)
 	ref.Unknown = model.Unknown(r.EndExtras())
 	readName(&ref.From, r)
 	readName(&ref.To, r)
 	ref.Relation, ref.Word = model.Relation(r.String()), r.String()
-	ref.Columns = wire.ReadList(r, func(p *model.ColumnPair, r *wire.Reader) { *p = model.ColumnPair{From: r.String(), To: r.String()} })
+	ref.Columns = wire.ReadList(r, func(p *model.ColumnPair, r *wire.Reader) {
+		*p = model.ColumnPair{From: r.String(), To: r.String(), Copy: copies.Next()}
+	})
 }
 
 func writeName(n *model.Name, w *wire.Writer) {

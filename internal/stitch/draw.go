@@ -1,7 +1,6 @@
 package stitch
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -110,6 +109,7 @@ func (st derived) replace(stored []*store.Mention, blank store.Mention) []*store
 		key := referenceKey(ref)
 		if m := index[key]; m != nil {
 			m.Reference.Columns = append(m.Reference.Columns, ref.Columns...)
+			m.Reference.Defines = m.Reference.Defines || ref.Defines
 			continue
 		}
 		m := blank
@@ -125,7 +125,7 @@ func (st derived) replace(stored []*store.Mention, blank store.Mention) []*store
 			m.ID, m.From, m.To = old.ID, old.From, old.To
 			m.Unknown, m.Reference.Unknown = old.Unknown, old.Reference.Unknown
 			if !st.allColumns {
-				m.Reference.Columns = slices.Concat(m.Reference.Columns, old.Reference.Columns)
+				m.Reference.Columns = withEarlier(m.Reference.Columns, old.Reference.Columns)
 			}
 		}
 	}
@@ -133,13 +133,6 @@ func (st derived) replace(stored []*store.Mention, blank store.Mention) []*store
 		m.Reference.Columns = tidyColumns(m.Reference.Columns)
 	}
 	return mentions
-}
-
-// tidyColumns returns the pairs in order, each once.
-func tidyColumns(pairs []model.ColumnPair) []model.ColumnPair {
-	return slices.Compact(slices.SortedFunc(slices.Values(pairs), func(a, b model.ColumnPair) int {
-		return cmp.Or(cmp.Compare(a.To, b.To), cmp.Compare(a.From, b.From))
-	}))
 }
 
 // referenceKey is equal for references that differ at most in their columns, unless those are
@@ -156,7 +149,9 @@ func referenceKey(ref model.Reference) string {
 		}
 	}
 	if !ref.Seen.IsZero() || ref.Relation == model.References {
-		key += fmt.Sprintf("\x00%q", tidyColumns(ref.Columns))
+		for _, pair := range tidyColumns(ref.Columns) {
+			key += fmt.Sprintf("\x00%q%q", pair.From, pair.To)
+		}
 	}
 	return key
 }

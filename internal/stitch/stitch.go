@@ -221,12 +221,13 @@ func (s *Stitcher) refine(ctx context.Context, mentions []*store.Mention, ends [
 		for _, columns := range m.Reference.Columns {
 			pair := store.Pair{From: fields.column(m, from, columns.From)}
 			if columns.To != "" {
-				pair.To = fields.column(m, to, columns.To)
+				pair.To, pair.Copy = fields.column(m, to, columns.To), columns.Copy
 			}
 			if pair.From != 0 && (pair.To != 0 || columns.To == "") {
 				m.Pairs = append(m.Pairs, pair)
 			}
 		}
+		agreeOnCopies(m.Pairs)
 	}
 	fields.putGrown(s.tx)
 	return nil

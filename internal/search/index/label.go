@@ -39,3 +39,6 @@ func AliasLabel(alias string) string { return "alias:" + model.Fold(alias) }
 
 // LabelWaiting marks the mentions that have no relation yet.
 const LabelWaiting = "waiting"
+
+// LabelDefining marks the mentions whose owner is the definition of the table at the other end.
+const LabelDefining = "defining"
