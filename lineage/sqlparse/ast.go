@@ -47,8 +47,9 @@ type label struct {
 
 type expr struct {
 	label
-	refs []ref
-	text string
+	refs  []ref
+	text  string
+	plain bool // it is one column or one subquery, and nothing is done to that
 }
 
 // clause is an expression that shapes a result without becoming part of it.
@@ -74,6 +75,7 @@ type query struct {
 	with    with
 	arms    []arm
 	clauses []clause // ORDER BY and the like, over all the arms
+	packed  bool     // into a document, by FOR XML or FOR JSON
 	pos     int
 }
 
@@ -116,6 +118,7 @@ type selection struct {
 	windows      map[string]expr
 	hierarchical bool
 	asValue      bool
+	asStruct     bool
 }
 
 type selectItem struct {
@@ -136,19 +139,20 @@ type star struct {
 
 // fromItem is one element of a FROM clause, with the way in which it joins those before it.
 type fromItem struct {
-	source    rowSource
-	pos       int
-	alias     ident
-	columns   []ident
-	index     ident // the column that numbers the elements of an array
-	lateral   bool
-	joined    bool // by JOIN, not by a comma
-	natural   bool
-	semi      bool // its columns do not reach the result
-	hidesLeft bool // a right semi join: only its columns do
-	using     []ident
-	usingAs   ident // a name for the columns of USING
-	on        []expr
+	source     rowSource
+	pos        int
+	alias      ident
+	columns    []ident
+	index      ident // the column that numbers the elements of an array
+	lateral    bool
+	joined     bool // by JOIN, not by a comma
+	natural    bool
+	semi       bool // its columns do not reach the result
+	keepsRight bool // a right or a full join
+	hidesLeft  bool // a right semi join: only its columns do
+	using      []ident
+	usingAs    ident // a name for the columns of USING
+	on         []expr
 }
 
 // rowSource is a *tableRef, a *query, a *tableFunc, a *joinGroup or a *reshape.
@@ -231,6 +235,7 @@ type insertTarget struct {
 	static     []ident // partition columns that are given a value
 	source     *query
 	byName     bool
+	inPart     bool // it fills a field or an element of some column
 	overwrite  bool
 	rowAlias   ident   // what the new row is called in the assignments
 	rowColumns []ident // and its columns

@@ -32,7 +32,7 @@ func (c *crosstab) addTo(a *analyzer, sc *scope, item *fromItem) {
 		return
 	}
 	pivoted := &relation{columns: rows.columns[:passed:passed]}
-	cell := a.whole(&relation{columns: rows.columns[passed:]})
+	cell := altered(a.whole(&relation{columns: rows.columns[passed:]}))
 	for range item.columns[passed:] {
 		pivoted.columns = append(pivoted.columns, column{value: cell})
 	}

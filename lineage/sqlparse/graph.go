@@ -13,6 +13,7 @@ type node struct {
 	guess  bool      // what is reached through this node is not certain
 	record bool      // it is, or is computed from, a value whose fields the script filled
 	keyed  bool      // the order of those fields means nothing
+	like   likeness
 }
 
 // origin is a column of a table, or with no name the table's rows.
@@ -57,7 +58,7 @@ func guessed(v *node) *node {
 // computed returns a value that is computed from v. It is no longer the column, so has no path into it.
 func computed(v *node) *node {
 	if v == nil || v.origin == nil {
-		return v
+		return altered(v)
 	}
 	return &node{inputs: []*node{v}, record: v.record}
 }
@@ -108,6 +109,7 @@ type wildcard struct {
 	ambiguous bool
 	// positional says that only the first of the parts is sure to use the same names.
 	positional bool
+	alters     bool  // none of its columns is a copy
 	all        *node // every column at once
 	made       map[string]*node
 }
@@ -152,6 +154,9 @@ func (a *analyzer) wildColumn(w *wildcard, name ident, pos, depth int) *node {
 		}
 	}
 	v := merge(values...)
+	if w.alters || w.value != nil || slices.Contains(values[1:], nil) {
+		v = altered(v)
+	}
 	if w.table != nil {
 		if v = w.table.cell(name.Ident, v); a.dialect.mayGive(name) {
 			v = guessed(v)

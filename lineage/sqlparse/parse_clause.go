@@ -123,8 +123,8 @@ func (p *parser) windows(s *selection) {
 	})
 }
 
-// queryTail reads ordering, limits, locks and hints.
-func (p *parser) queryTail(clauses *[]clause) {
+// queryTail reads ordering, limits, locks and hints. It reports whether they pack the rows into a document.
+func (p *parser) queryTail(clauses *[]clause) (packed bool) {
 	for p.tok.kind == tokWord {
 		switch {
 		case p.is("order", "sort", "cluster", "distribute") && p.peek(1).is("by"), p.sees("order", "siblings", "by"):
@@ -148,6 +148,7 @@ func (p *parser) queryTail(clauses *[]clause) {
 			p.skipAny("percent", "row", "rows", "only")
 			p.accept("with", "ties")
 		case p.is("for") && p.peek(1).is("update", "share", "no", "key", "read", "browse", "xml", "json"):
+			packed = packed || p.peek(1).is("xml", "json")
 			p.forClause()
 		case p.sees("option", "("):
 			p.advance(1)
@@ -168,9 +169,10 @@ func (p *parser) queryTail(clauses *[]clause) {
 		case p.dialect == TSQL && p.accept("compute"), p.dialect != Spark && p.accept("by"): // the latter of ClickHouse's LIMIT
 			*clauses = append(*clauses, clause{RoleGroup, p.gather(p.scanList)})
 		default:
-			return
+			return packed
 		}
 	}
+	return packed
 }
 
 // atFetchLimit tells FETCH FIRST n ROWS from the fetching of a cursor.

@@ -139,6 +139,7 @@ func (p *parser) insertHead(overwrite bool) insertTarget {
 		case p.is("(") && !p.atQuery(1) && p.dialect == PostgreSQL: // where the rest of a name is a field
 			p.group(func() {
 				t.columns = append(t.columns, p.ident())
+				t.inPart = t.inPart || !p.is(",", ")")
 				p.skipElement()
 			})
 		case p.is("(") && !p.atQuery(1):
@@ -240,10 +241,12 @@ func (p *parser) setList() []assignment {
 	p.list(func() {
 		var columns [][]ident
 		var subscripts []ref // decide which element is written
+		whole := true
 		p.oneOrGroup(func() {
 			columns = append(columns, p.path())
 			p.texts.forget(last(columns)[0])
 			for p.is("[", ".") {
+				whole = false
 				if p.accept(".") {
 					p.anyIdent()
 				} else {
@@ -269,6 +272,7 @@ func (p *parser) setList() []assignment {
 					p.expected(`")"`)
 				}
 				value, n := p.expr(), 1
+				value.plain = value.plain && whole
 				if value.spreads {
 					n = len(columns)
 				}
@@ -281,6 +285,7 @@ func (p *parser) setList() []assignment {
 			p.advance(1)
 		}
 		pos, value := p.offset(), p.expr()
+		value.plain = value.plain && whole && !compound
 		if value.refs = append(value.refs, subscripts...); compound && len(columns) > 0 {
 			value.refs = append(value.refs, ref{pos: pos, parts: columns[0]})
 		}

@@ -6,7 +6,12 @@ import (
 )
 
 // expr reads an expression.
-func (p *parser) expr() expr { return p.capture(p.scanExpr) }
+func (p *parser) expr() expr {
+	from := p.i
+	e := p.capture(p.scanExpr)
+	e.plain = len(e.refs) == 1 && from < p.i && p.isPlain(e.refs[0], p.toks[from:p.i])
+	return e
+}
 
 // capture gathers what scan refers to into one expression.
 func (p *parser) capture(scan func() label) expr {

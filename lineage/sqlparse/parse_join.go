@@ -75,7 +75,7 @@ func (p *parser) nestJoins(items []*fromItem) []*fromItem {
 	p.enter()
 	waiting := items[i]
 	group := &fromItem{pos: waiting.pos, joined: true, source: &joinGroup{slices.Clone(items[i:])}}
-	waiting.joined = false
+	group.keepsRight, waiting.joined = waiting.keepsRight, false
 	return append(items[:i], group)
 }
 
@@ -96,12 +96,13 @@ func (p *parser) atStatementOn() bool {
 
 // join reads one JOIN and its table, or returns nil if none comes next.
 func (p *parser) join() *fromItem {
-	var natural, semi bool
+	var natural, semi, keepsRight bool
 	n := 0
 	for ; p.peek(n).is("natural", "inner", "left", "right", "full", "outer", "cross", "semi", "anti", "asof", "directed",
 		"loop", "hash", "merge", "remote", "any", "global", "positional"); n++ {
 		natural = natural || p.peek(n).is("natural")
 		semi = semi || p.peek(n).is("semi", "anti")
+		keepsRight = keepsRight || p.peek(n).is("right", "full")
 	}
 	verb := p.peek(n)
 	if !verb.is("join", "straight_join") && (n == 0 || !verb.is("apply")) {
@@ -111,7 +112,7 @@ func (p *parser) join() *fromItem {
 	p.advance(n + 1)
 	item := p.fromItem()
 	item.joined, item.natural, item.lateral = true, natural, item.lateral || verb.is("apply")
-	item.semi, item.hidesLeft = semi && !right, semi && right
+	item.semi, item.hidesLeft, item.keepsRight = semi && !right, semi && right, keepsRight
 	return item
 }
 

@@ -134,13 +134,13 @@ func (p *parser) queryAfter(w with) *query {
 func (p *parser) moreArms(q *query, first armBody) *query {
 	q.arms = []arm{{body: first}}
 	if s, ok := first.(*selection); ok {
-		p.queryTail(&s.clauses)
+		q.packed = p.queryTail(&s.clauses)
 	} else {
-		p.queryTail(&q.clauses)
+		q.packed = p.queryTail(&q.clauses)
 	}
 	for match, more := p.setOperator(); more; match, more = p.setOperator() {
 		q.arms = append(q.arms, arm{body: p.arm(), match: match})
-		p.queryTail(&q.clauses)
+		q.packed = p.queryTail(&q.clauses)
 	}
 	if p.is("|>") {
 		return p.pipes(q)

@@ -39,6 +39,7 @@ func (p *parser) selectModifiers(s *selection) {
 				p.skip()
 			}
 		case p.accept("as", "struct"):
+			s.asStruct = true
 		case p.accept("as", "value"):
 			s.asValue = true
 		case !p.top(&s.clauses):

@@ -45,7 +45,7 @@ func (p *parser) copy() insertTarget {
 		if columns != nil {
 			s := &selection{from: []*fromItem{{pos: pos, source: first}}}
 			for _, c := range columns {
-				s.items = append(s.items, selectItem{expr: expr{label: label{name: c}, refs: []ref{{pos: pos, parts: []ident{c}}}}})
+				s.items = append(s.items, selectItem{expr: expr{label: label{name: c}, refs: []ref{{pos: pos, parts: []ident{c}}}, plain: true}})
 			}
 			source = queryOf(pos, s)
 		}

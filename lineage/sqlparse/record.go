@@ -18,7 +18,7 @@ func (a *analyzer) apply(op ref, refs []ref, values []*node) *node {
 		if all == nil {
 			return &node{} // nil would mean that a record has taken it
 		}
-		return all
+		return altered(all)
 	case refRecast:
 		return recast(all)
 	case refValue:
@@ -56,6 +56,9 @@ func (a *analyzer) row(r *relation) *node {
 // field returns a nested field of a value. Where the query built the value and the field cannot be
 // found in it, it may be any of them.
 func (a *analyzer) field(v *node, path []ident, pos int) *node {
+	if len(path) == 0 {
+		return v
+	}
 	for _, name := range path {
 		if v == nil || !v.record {
 			break
@@ -70,7 +73,7 @@ func (a *analyzer) field(v *node, path []ident, pos int) *node {
 			v = guessed(v)
 		}
 	}
-	return v
+	return altered(v)
 }
 
 // descend counts a step towards where a record was built.
@@ -83,7 +86,7 @@ func (a *analyzer) descend() {
 
 // holding returns the column of a table with just that value in it.
 func holding(o *origin, v *node) *node {
-	return &node{origin: o, inputs: []*node{v}, record: v != nil && v.record}
+	return &node{origin: o, inputs: []*node{v}, record: v != nil && v.record, like: likeAltered}
 }
 
 // fieldsOf returns the fields of a value: none, if they are not known. A value that is computed from
@@ -138,7 +141,7 @@ func (a *analyzer) commonFields(records []*relation, keyed bool) *relation {
 // spread returns a column for each field of a value.
 func (a *analyzer) spread(v *node) []column {
 	if fields := a.fieldsOf(v); fields.columns != nil {
-		return a.appendVisible(nil, fields.columns, nil)
+		return a.appendVisible(nil, alteredRows(fields).columns, nil)
 	}
 	if v != nil && v.record {
 		v = guessed(v)

@@ -35,6 +35,7 @@ type relation struct {
 
 // opaque returns a relation whose columns, whatever they are called, are computed from value.
 func opaque(value *node) *relation {
+	value = altered(value)
 	return &relation{columns: []column{wildColumn(&wildcard{value: value, all: value})}}
 }
 
@@ -170,7 +171,7 @@ func (a *analyzer) union(arms []*relation) *relation {
 	out := &relation{columns: slices.Clone(first.columns)}
 	for i := range out.columns {
 		c := &out.columns[i]
-		if c.value = merge(values[i]...); c.wild != nil {
+		if c.value = oneOf(values[i]...); c.wild != nil {
 			c.wild = &wildcard{parts: wilds[i], positional: true, all: c.value}
 		}
 	}
@@ -232,10 +233,14 @@ func (a *analyzer) unionByName(arms []*relation, pos int) *relation {
 			values[i] = append(values[i], v)
 		}
 		a.spend(len(open))
-		out.columns[i].value = merge(values[i]...)
+		if out.columns[i].value = oneOf(values[i]...); len(values[i]) < len(arms) {
+			out.columns[i].value = altered(out.columns[i].value)
+		}
 	}
 	if wilds != nil {
-		out.columns = append(out.columns, wildColumn(wildcardOver(wilds...)))
+		rest := wildcardOver(wilds...)
+		rest.alters = len(open) < len(arms)
+		out.columns = append(out.columns, wildColumn(rest))
 	}
 	return out
 }

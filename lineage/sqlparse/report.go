@@ -29,8 +29,9 @@ func (e *effect) fedOnly(t *table) bool { return e.fedBy[t] != nil }
 
 // delivery is columns that go into a table or, without one, to the client.
 type delivery struct {
-	table   *table
-	columns []column
+	table    *table
+	columns  []column
+	declares bool // the columns are only made, and given no rows
 }
 
 type usage struct {
@@ -63,9 +64,9 @@ type report struct {
 
 // link is an Edge in a tenth of the space, until their number is known.
 type link struct {
-	from, to *origin
-	output   int
-	guess    bool
+	from, to    *origin
+	output      int
+	guess, copy bool
 }
 
 type edgeID struct {
@@ -104,9 +105,11 @@ func (a *analyzer) lineage(effects []*effect, fold bool) Lineage {
 			r.In = r.appendNew(r.In, r.in, t)
 		}
 	})
+	r.settleCopies(effects)
 	r.Edges = slices.Grow(r.Edges, len(r.links))
 	for _, l := range r.links {
-		r.Edges = append(r.Edges, Edge{From: l.from.column(), To: l.to.column(), Output: l.output, Guess: l.guess})
+		edge := Edge{From: l.from.column(), To: l.to.column(), Output: l.output, Guess: l.guess, Copy: l.copy}
+		r.Edges = append(r.Edges, edge)
 	}
 	r.addUses(uses)
 	r.FilesIn, r.FilesOut, r.Functions = filesIn.items, filesOut.items, functions.items
@@ -181,26 +184,27 @@ func (r *report) addEdges(e *effect) {
 			if !r.fold {
 				id.output, _ = places.of(d.table, c.name)
 			}
+			source := copied(c.value, r.fold)
 			r.walk([]*node{c.value}, r.fold, func(n *node, guess bool) {
 				o := n.origin
 				id.from = r.columnID(o.table, o.name, o.path)
-				r.addEdge(id, o, to, guess)
+				r.addEdge(id, link{from: o, to: to, output: id.output, guess: guess, copy: o == source && !guess})
 			})
 		}
 	}
 }
 
-func (r *report) addEdge(id edgeID, from, to *origin, guess bool) {
-	if from.doubt != nil && !r.fold {
-		r.problem(*from.doubt)
+func (r *report) addEdge(id edgeID, l link) {
+	if l.from.doubt != nil && !r.fold {
+		r.problem(*l.from.doubt)
 	}
 	if i, ok := r.edges[id]; ok {
-		r.links[i].guess = r.links[i].guess && guess
+		r.links[i].guess, r.links[i].copy = r.links[i].guess && l.guess, r.links[i].copy && l.copy
 		return
 	}
 	r.spend(stepsPerResult)
 	r.edges[id] = len(r.links)
-	r.links = append(r.links, link{from, to, id.output, guess})
+	r.links = append(r.links, l)
 }
 
 func (r *report) addUses(uses []usage) {

@@ -58,6 +58,7 @@ func (c *create) run(a *analyzer) {
 	}
 	a.write(tb)
 	a.emit(tb, rows)
+	a.work.deliveries[len(a.work.deliveries)-1].declares = c.query == nil && !c.clone
 	if object.Refresh == "external" {
 		a.load(object.Location)
 	}
@@ -290,7 +291,7 @@ func (a *analyzer) change(tb *table, c Change) {
 		case i >= 0 && c.Op == OpDropColumn:
 			columns = slices.Delete(columns, i, i+1)
 		case i >= 0 && c.Op == OpRenameColumn:
-			columns[i].name, columns[i].value = newIdent(c.NewColumn), tb.cell(c.NewColumn, merge(columns[i].value.inputs...))
+			columns[i].name, columns[i].value = newIdent(c.NewColumn), tb.cellOf(c.NewColumn, columns[i].value.inputs)
 		}
 		tb.rel = &relation{columns: columns}
 	default: // the names of the columns stay

@@ -42,12 +42,14 @@ func (ins *insert) rows(a *analyzer, outer *scope) *relation {
 		if a.dialect == MySQL { // ON DUPLICATE KEY UPDATE sees the tables of the SELECT
 			behind = &scope{outer: outer, sources: rows.from}
 		}
-		rows = a.fit(rows, tb, t)
+		if rows = a.fit(rows, tb, t); t.inPart {
+			rows = alteredRows(rows)
+		}
 		a.emit(tb, rows)
 		self := &source{rel: tb.rel, table: tb, alias: t.alias}
 		proposed := &source{rel: a.renamed(rows, t.rowColumns), alias: t.rowAlias, offside: t.rowColumns == nil}
 		sc := &scope{outer: behind, sharesOuter: a.dialect == MySQL, sources: []*source{self, proposed, {rel: rows, alias: newRow, offside: true}}}
-		a.assignColumns(t.upsert, []*source{self}, sc)
+		a.assignColumns(t.upsert, []*source{self}, sc, true)
 		a.clauses(t.clauses, sc)
 		returned = a.returning(ins.output, self, &scope{outer: outer, sources: sc.sources[:1:1]})
 	}
@@ -137,7 +139,7 @@ func (m *modify) rows(a *analyzer, outer *scope) *relation {
 	candidates, others := a.modifyScope(m, sc)
 	written := candidates
 	if m.kind == KindUpdate {
-		written = a.assignColumns(m.sets, candidates, sc)
+		written = a.assignColumns(m.sets, candidates, sc, false)
 	}
 	for _, s := range written {
 		if s.table != nil {
@@ -207,8 +209,9 @@ func (a *analyzer) namesItem(t *tableRef, items []*fromItem) bool {
 	})
 }
 
-// assignColumns resolves a SET list, and returns the targets that it writes.
-func (a *analyzer) assignColumns(sets []assignment, targets []*source, sc *scope) []*source {
+// assignColumns resolves a SET list, and returns the targets that it writes. It makes copies only if the
+// statement also inserts the rows, since otherwise the column has had other values, and may keep some.
+func (a *analyzer) assignColumns(sets []assignment, targets []*source, sc *scope, inserts bool) []*source {
 	var written []*source
 	for _, set := range sets {
 		var values []*node
@@ -231,6 +234,8 @@ func (a *analyzer) assignColumns(sets []assignment, targets []*source, sc *scope
 			s, name, sure := a.assigned(parts, targets)
 			if !sure {
 				values[i] = guessed(values[i])
+			} else if !inserts || name != last(parts) {
+				values[i] = altered(values[i])
 			}
 			if !slices.Contains(written, s) {
 				written = append(written, s)
@@ -313,8 +318,8 @@ func (a *analyzer) deleteThrough(s *source) {
 
 // merge resolves the actions of MERGE. What it inserts can only come from its source.
 func (a *analyzer) merge(m *modify, target *source, both, from *scope) {
-	a.assignColumns(m.sets, []*source{target}, both)
-	a.assignColumns(m.orphans, []*source{target}, &scope{outer: both, sources: []*source{target}})
+	a.assignColumns(m.sets, []*source{target}, both, m.inserts != nil)
+	a.assignColumns(m.orphans, []*source{target}, &scope{outer: both, sources: []*source{target}}, false)
 	for _, ins := range m.inserts {
 		rows := &relation{}
 		for _, e := range ins.values {

@@ -20,7 +20,7 @@ func (a *analyzer) from(sc *scope, items []*fromItem) {
 		item.source.addTo(a, sc, item)
 		joined := sc.sources[right:len(sc.sources):len(sc.sources)]
 		for _, on := range item.on {
-			a.note(RoleJoin, a.value(on, sc))
+			a.note(RoleJoin, a.sources(on, sc))
 		}
 		if item.natural || item.using != nil {
 			joined = slices.Clone(joined)
@@ -62,7 +62,10 @@ func (a *analyzer) joinUsing(sc *scope, split int, item *fromItem) {
 	for _, name := range names {
 		l, r := a.unqualified(name, item.pos, left), a.unqualified(name, item.pos, right)
 		a.equate(l, r, sides{scope: left})
-		v := merge(l, r)
+		v := oneOf(l, r)
+		if r != nil && !item.keepsRight {
+			v = keeping(l, v)
+		}
 		shared.columns = append(shared.columns, column{name: name, value: v})
 		a.note(RoleJoin, v)
 	}
@@ -72,6 +75,10 @@ func (a *analyzer) joinUsing(sc *scope, split int, item *fromItem) {
 	replaced := sc.sources[sc.left:]
 	if a.dialect == SQLite { // which keeps the left column where it is
 		replaced = right.sources
+		for i := 0; item.keepsRight && i < len(left.sources); i++ { // and fills its gaps from the right one
+			a.spend(len(left.sources[i].rel.columns))
+			left.sources[i].rel = alteredRows(left.sources[i].rel)
+		}
 	}
 	set := newNameSet(names)
 	for _, s := range replaced {

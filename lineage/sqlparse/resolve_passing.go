@@ -156,7 +156,7 @@ func (a *analyzer) gathered(roots []*node, chosen func(*origin) bool) *node {
 		}
 		found = append(found, n)
 	})
-	return merge(found...)
+	return altered(merge(found...))
 }
 
 // rowsBehind returns the rows of the tables that a value is computed from.

@@ -52,6 +52,9 @@ func (a *analyzer) combine(q *query, first *relation, outer *scope) *relation {
 	if q.clauses != nil {
 		a.clauses(q.clauses, &scope{outer: outer, sources: []*source{{rel: rel}}, outputs: rel})
 	}
+	if q.packed {
+		return alteredRows(rel)
+	}
 	return rel
 }
 
@@ -168,7 +171,8 @@ func (v *values) rows(a *analyzer, outer *scope) *relation {
 	}
 	rel := &relation{columns: make([]column, len(cells))}
 	for i := range cells {
-		rel.columns[i] = column{name: bare(prefix + strconv.Itoa(first+i)), value: merge(cells[i]...), unnamed: true}
+		value := altered(merge(cells[i]...)) // rows of constants were not kept
+		rel.columns[i] = column{name: bare(prefix + strconv.Itoa(first+i)), value: value, unnamed: true}
 	}
 	return rel
 }
@@ -189,9 +193,12 @@ func (s *selection) rows(a *analyzer, outer *scope) *relation {
 		rel.columns[0].mayOpen = true
 	}
 	for _, c := range s.where {
-		a.note(c.role, a.value(c.expr, sc))
+		a.note(c.role, a.sources(c.expr, sc))
 	}
 	a.clauses(s.clauses, sc)
+	if s.asStruct {
+		rel = alteredRows(rel)
+	}
 	if s.exclude != nil {
 		return &relation{columns: a.appendVisible(nil, rel.columns, newNameSet(s.exclude))}
 	}
@@ -223,8 +230,12 @@ func (a *analyzer) appendItem(columns []column, item selectItem, value *node) []
 	if item.expr.spreads && value != nil && value.record {
 		return a.appendVisible(columns, a.renamed(&relation{columns: a.spread(value)}, item.aliases).columns, nil)
 	}
-	if item.expr.name.IsZero() || item.expr.implied {
+	switch isNamed := !item.expr.name.IsZero() && !item.expr.implied; {
+	case isNamed:
+	case !item.expr.plain:
 		value = computed(value)
+	case value != nil && value.origin != nil: // a subquery
+		value = keeping(value, computed(value))
 	}
 	c := column{name: item.expr.name, value: value, expr: item.expr.text}
 	for _, c.name = range item.aliases {
@@ -252,7 +263,7 @@ func (a *analyzer) clauses(clauses []clause, sc *scope) {
 		if sc.outputs != nil && n > 0 && n <= len(sc.outputs.columns) && (c.role == RoleGroup || c.role == RoleOrder) {
 			a.note(c.role, sc.outputs.columns[n-1].value)
 		} else {
-			a.note(c.role, a.value(c.expr, sc))
+			a.note(c.role, a.sources(c.expr, sc))
 		}
 	}
 }

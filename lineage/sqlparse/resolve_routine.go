@@ -170,6 +170,7 @@ func (a *analyzer) set(name ident, value *node, row *relation) {
 	if old := a.variables[name.key]; old != nil && !old.read {
 		value = merge(old.value, value)
 	}
+	value = altered(value)
 	// What a trigger puts in the new row goes into its table.
 	if record, _, isField := strings.Cut(name.key, "."); isField && record == "new" && a.watched != nil {
 		_, field, _ := strings.Cut(name.Text, ".")
@@ -192,7 +193,8 @@ func (a *analyzer) findVariable(key string) *variable {
 	return nil
 }
 
-// variable resolves a reference to a variable, or to a field of one.
+// variable resolves a reference to a variable, or to a field of one. That is no copy, since a branch may have
+// given it something else.
 func (a *analyzer) variable(r ref) (*node, bool) {
 	if len(a.variables) == 0 && a.parent == nil {
 		return nil, false
@@ -213,10 +215,10 @@ func (a *analyzer) variable(r ref) (*node, bool) {
 	v.read, a.work.readsVariables = true, true
 	if len(parts) > 1 && v.row != nil {
 		value, _ := a.columnOf(v.row, parts[1], r.pos)
-		return value, true
+		return altered(value), true
 	}
 	if v.value == nil && v.row != nil {
 		return a.row(v.row), true
 	}
-	return a.field(v.value, parts[1:], r.pos), true
+	return altered(a.field(v.value, parts[1:], r.pos)), true
 }

@@ -117,6 +117,11 @@ type Edge struct {
 	// From.Table is zero, or the columns of a table were not known and one end is assumed: INSERT
 	// without a column list, say, is assumed to fill columns named like those of its query.
 	Guess bool
+	// Copy says that To is exactly the column From, through any aliases, parentheses, stars, subqueries, joins
+	// and temporary tables. A function, an operator, a cast, a field, a variable or an UPDATE makes it false, and
+	// so does another branch of a set operation, or another write to To, that gives anything else. The column of
+	// an inner or left join's USING is a copy of the left one.
+	Copy bool
 }
 
 // Use is an indirect use of a column. Its table is zero if that could not be told for certain.

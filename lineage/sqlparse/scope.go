@@ -31,6 +31,14 @@ type source struct {
 
 // value resolves an expression.
 func (a *analyzer) value(e expr, sc *scope) *node {
+	if e.plain && len(e.refs) == 1 {
+		return a.resolve(e.refs[0], sc)
+	}
+	return altered(a.sources(e, sc))
+}
+
+// sources is value for those who only ask what an expression is computed from.
+func (a *analyzer) sources(e expr, sc *scope) *node {
 	if len(e.refs) == 1 && e.refs[0].kind < refField {
 		return a.resolve(e.refs[0], sc)
 	}

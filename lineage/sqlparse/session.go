@@ -69,6 +69,15 @@ func (t *table) cell(name Ident, written *node) *node {
 	return &both.node
 }
 
+// cellOf makes a column that holds any of the values. If they are all constants, its one input is nil.
+func (t *table) cellOf(name Ident, values []*node) *node {
+	cell := t.cell(name, oneOf(values...))
+	if cell.inputs == nil && len(values) > 0 {
+		cell.inputs = []*node{nil}
+	}
+	return cell
+}
+
 // reset gives the table these columns, and no rows.
 func (t *table) reset(columns []column) {
 	nodes, origins := make([]node, len(columns)), make([]origin, len(columns))
@@ -264,18 +273,25 @@ func (a *analyzer) forget(t *table) {
 }
 
 // store records that a column of the table now also holds a value, for the statements that follow.
-func (a *analyzer) store(t *table, written []column) {
+func (a *analyzer) store(d delivery) {
+	t := d.table
+	refilled := func(name Ident, old, added *node) *node {
+		if d.declares {
+			return t.cellOf(name, old.inputs)
+		}
+		return t.cellOf(name, append(slices.Clip(old.inputs), added))
+	}
 	var wilds []*wildcard
-	for _, c := range written {
+	for _, c := range d.columns {
 		if c.wild != nil {
 			wilds = append(wilds, c.wild)
 			continue
 		}
 		if i := t.rel.find(a.dialect, c.name); i >= 0 {
 			old := &t.rel.columns[i]
-			old.value = t.cell(old.name.Ident, merge(merge(old.value.inputs...), c.value))
+			old.value = refilled(old.name.Ident, old.value, c.value)
 		} else if old, ok := a.columnOf(t.rel, c.name, 0); ok && old != nil {
-			t.rel.columns = append(t.rel.columns, column{name: c.name, value: t.cell(c.name.Ident, merge(merge(old.inputs...), c.value))})
+			t.rel.columns = append(t.rel.columns, column{name: c.name, value: refilled(c.name.Ident, old, c.value)})
 		}
 	}
 	i := -1

@@ -66,7 +66,7 @@ func (a *analyzer) finish(out *Statement) {
 	}
 	for _, d := range w.deliveries {
 		if d.table != nil && (d.table.created || d.table.name.Temporary) {
-			a.store(d.table, d.columns)
+			a.store(d)
 		}
 	}
 	if a.called && len(w.rows)+len(w.written.items) > 0 || !a.onlyDefines() && a.addsToNet(out) {
@@ -83,7 +83,18 @@ func (a *analyzer) addsToNet(s *Statement) bool {
 		return true
 	}
 	written := a.work.written.items
-	return written != nil && (a.done == nil || !slices.Equal(written, last(a.done).written.items))
+	if written == nil || a.done == nil {
+		return written != nil
+	}
+	before := last(a.done)
+	return !slices.Equal(written, before.written.items) ||
+		a.work.deliveries != nil && !slices.EqualFunc(a.work.deliveries, before.deliveries, sameConstants)
+}
+
+func sameConstants(x, y delivery) bool {
+	return x.table == y.table && x.declares == y.declares && slices.EqualFunc(x.columns, y.columns, func(c, d column) bool {
+		return c.name == d.name && c.value == nil && d.value == nil
+	})
 }
 
 // reach notes the tables that a reader depends on, through the common table expressions that it names.
@@ -173,7 +184,7 @@ func (a *analyzer) emit(t *table, rows *relation) {
 			c.name = t.rel.columns[j].name
 		}
 	}
-	a.work.deliveries = append(a.work.deliveries, delivery{t, columns})
+	a.work.deliveries = append(a.work.deliveries, delivery{table: t, columns: columns})
 }
 
 func (a *analyzer) note(role Role, value *node) {
