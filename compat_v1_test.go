@@ -68,13 +68,24 @@ func allRecords(t *testing.T, store catalog.Store) (records []*catalog.Record) {
 	return records
 }
 
-func TestFirstSyncAfterAnUpgradeChangesNoRecord(t *testing.T) {
+func TestFirstSyncAfterAnUpgradeOnlyFindsTheCopiesInViews(t *testing.T) {
 	store := openSQLite(t, copyOf(t, v1SQLite))
-	before := allRecords(t, store)
+	records := func() []*catalog.Record {
+		all := allRecords(t, store)
+		for _, record := range all {
+			if record.Kind == catalog.KindView {
+				record.Claims[0].Digest = 0
+			}
+		}
+		return all
+	}
+	before := records()
 	r := fixtureRig(t, store)
-	r.Sync("pg")
-	r.Sync("bi")
-	assert.Equal(t, before, allRecords(t, store))
+	require.Empty(t, r.Copies())
+	assert.Empty(t, r.Lines(r.Sync("pg")))
+	assert.Empty(t, r.Lines(r.Sync("bi")))
+	assert.Equal(t, before, records())
+	assert.Equal(t, []string{"pg.shop.sales.customers.id > pg.shop.sales.revenue.amount"}, r.Copies())
 }
 
 func TestPlanOfVersion1Applies(t *testing.T) {

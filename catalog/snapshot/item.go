@@ -46,8 +46,15 @@ func unpackField(f *model.Field, r *wire.Reader) {
 	f.Fields = wire.ReadList(r, unpackField)
 }
 
+// derivation rises whenever a sync derives more from a query than it did. It goes into the digest of an item
+// that has one, so that the next sync reads the query again.
+const derivation = 1
+
 func packLineage(l *model.Lineage, w *wire.Writer) {
 	w.ExtraTime(1, l.SeenSince)
+	if l.Query.SQL != "" {
+		w.ExtraUint(2, derivation)
+	}
 	w.EndExtras("")
 	wire.WriteList(w, l.References, pack.WriteReference)
 	w.Bool(l.ReferencesListed)
@@ -62,6 +69,7 @@ func packLineage(l *model.Lineage, w *wire.Writer) {
 
 func unpackLineage(l *model.Lineage, r *wire.Reader) {
 	l.SeenSince = r.ExtraTime(1)
+	r.ExtraUint(2)
 	r.EndExtras()
 	l.References = wire.ReadList(r, pack.ReadReference)
 	l.ReferencesListed, l.TablesListed = r.Bool(), r.Bool()

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
@@ -61,6 +62,8 @@ func withoutSecrets(attributes model.Attributes) model.Attributes {
 			continue
 		case a.Name == model.AttrDefault && strings.ContainsAny(a.Value, "'("):
 			safe = secrets.HideSQL(a.Value, secrets.Syntax{})
+		case a.Name == model.AttrMeta && json.Valid([]byte(a.Value)):
+			safe = string(secrets.HideJSON([]byte(a.Value), secrets.Hide))
 		default:
 			safe = secrets.Hide(a.Value)
 		}

@@ -136,6 +136,7 @@ func (c *Claim) pack(w *wire.Writer) {
 	w.ExtraBool(11, c.ChecksRead)
 	w.ExtraBool(12, c.IndexesRead)
 	w.ExtraBool(13, c.FieldsHidden)
+	w.ExtraBool(14, c.MetaRead)
 	w.EndExtras(string(c.Unknown))
 	w.String(c.Source)
 	pack.WriteAttributes(c.Attributes, w)
@@ -154,7 +155,7 @@ func (c *Claim) pack(w *wire.Writer) {
 
 func (c *Claim) unpack(r *wire.Reader) {
 	c.KeysRead, c.ChecksRead, c.IndexesRead = r.ExtraBool(10), r.ExtraBool(11), r.ExtraBool(12)
-	c.FieldsHidden = r.ExtraBool(13)
+	c.FieldsHidden, c.MetaRead = r.ExtraBool(13), r.ExtraBool(14)
 	c.Unknown = model.Unknown(r.EndExtras())
 	c.Source, c.Attributes = r.String(), pack.ReadAttributes(r)
 	c.NativeID, c.Issuer, c.Roams = r.String(), r.String(), r.Bool()

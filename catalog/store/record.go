@@ -102,6 +102,8 @@ type Claim struct {
 	KeysRead    bool `json:"keys_read,omitempty"`
 	ChecksRead  bool `json:"checks_read,omitempty"`
 	IndexesRead bool `json:"indexes_read,omitempty"`
+	// MetaRead is set once the source has said what meta the asset and its fields have, if only none.
+	MetaRead bool `json:"meta_read,omitempty"`
 	// FieldsHidden is set if a filter or a grant may have kept fields from the source's last listing.
 	FieldsHidden bool `json:"fields_hidden,omitempty"`
 	// Absence is set if the source looked and did not find the asset.

@@ -27,7 +27,7 @@ func sample() *catalog.Batch {
 	r.Claims = []store.Claim{{
 		Source: "shop", Attributes: catalog.Attributes{{Name: "description", Value: "tab\t, line\n, \\N, 'quotes' and \x00"}},
 		NativeID: "16384", Issuer: "db", Roams: true, Witness: "reader@db", Run: 3, Digest: 1<<64 - 1, AbsentFields: true,
-		KeysRead: true, ChecksRead: true, IndexesRead: true, FieldsHidden: true,
+		KeysRead: true, ChecksRead: true, IndexesRead: true, FieldsHidden: true, MetaRead: true,
 		Absence: &model.Absence{Since: noon(), Run: 4, Reason: model.ReasonGone, Holds: 1, Judged: true},
 	}}
 	r.Puts = []store.Put{{By: "ci", At: noon(), Attributes: catalog.Attributes{{Name: "team", Value: "sales"}}}}

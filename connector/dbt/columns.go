@@ -43,6 +43,9 @@ func (n *node) onlySelects() bool {
 	}, n.materialized)
 }
 
+// keepsValues reports whether the node's table is known to hold the values that its SQL selects.
+func (n *node) keepsValues() bool { return n.onlySelects() || n.materialized == "snapshot" }
+
 // exact reports whether the SQL alone says which columns the node has, whatever the YAML and catalog.json do.
 func (n *node) exact(selected selection) bool { return selected.sure && n.onlySelects() }
 
@@ -80,6 +83,7 @@ func (n *node) columnNames() []string {
 func (g *graph) fields(n *node, selected selection) ([]catalog.Field, scope.Trust) {
 	type column struct {
 		name, dataType, description, tags string
+		owner, meta                       string
 		documented, selected              bool
 	}
 	var columns []column
@@ -101,7 +105,7 @@ func (g *graph) fields(n *node, selected selection) ([]catalog.Field, scope.Trus
 	for _, doc := range n.documented {
 		c := named(g.dialect.Fold(doc.name))
 		c.dataType, c.description = cmp.Or(c.dataType, doc.dataType), cmp.Or(doc.description, c.description)
-		c.tags, c.documented = doc.tags, true
+		c.tags, c.owner, c.meta, c.documented = doc.tags, doc.owner, doc.meta, true
 	}
 	// The field of a struct is documented as struct.field, and stays as long as its column.
 	inSelected := func(name string) bool {
@@ -115,7 +119,10 @@ func (g *graph) fields(n *node, selected selection) ([]catalog.Field, scope.Trus
 		if !c.selected && n.exact(selected) && !inSelected(c.name) {
 			continue
 		}
-		attributes := catalog.Attributes{{Name: catalog.AttrTags, Value: c.tags}}
+		attributes := catalog.Attributes{
+			{Name: catalog.AttrTags, Value: c.tags}, {Name: catalog.AttrOwner, Value: c.owner},
+			g.metaAttribute(n, c.name, c.meta),
+		}
 		// Without catalog.json the warehouse's comment and type were not read.
 		if c.description != "" || c.documented || len(n.built) > 0 {
 			attributes = append(attributes, catalog.Attribute{Name: catalog.AttrDescription, Value: c.description})

@@ -215,3 +215,39 @@ func TestBigQuerysNestedFieldsAreNoColumns(t *testing.T) {
 	assert.Zero(t, r.Sync("dbt").Missing, "only catalog.json went")
 	assert.Len(t, r.Assets("dbt.shop.models.report"), 1)
 }
+
+func TestANodeDefinesOnlyItsOwnTable(t *testing.T) {
+	r := newRig(t, "testdata/shop")
+	r.Sync("dbt")
+	r.Sync("pg")
+	var defining []string
+	for _, m := range r.Mentions() {
+		if m.Reference.Defines {
+			defining = append(defining, r.Arrow(m.From.Asset, m.To.Asset))
+		}
+	}
+	assert.ElementsMatch(t, []string{
+		"dbt.shop.models.report > pg.shop.mart.report", "dbt.shop.models.revenue > pg.shop.mart.revenue",
+		"dbt.shop.seeds.countries > pg.shop.mart.countries", "dbt.shop.snapshots.history > pg.shop.mart.history",
+		"pg.shop.raw.orders > dbt.shop.sources.app.orders",
+	}, defining)
+}
+
+func TestPlainColumnsAreCopies(t *testing.T) {
+	dir := target(t)
+	r := newRig(t, dir)
+	r.Sync("pg")
+	r.Sync("dbt")
+	const region = "pg.shop.mart.countries.region > pg.shop.mart.revenue.region"
+	assert.Subset(t, r.Copies(), []string{
+		region, "pg.shop.mart.revenue.cents > pg.shop.mart.report.cents", "pg.shop.raw.orders.id > pg.shop.mart.history.id",
+		"pg.shop.raw.orders.id > dbt.shop.sources.app.orders.id",
+	})
+	assert.NotContains(t, r.Copies(), "pg.shop.raw.orders.total > pg.shop.mart.revenue.cents")
+
+	edit(t, dir, func(_ object, node func(string) object) {
+		node("model.shop.revenue")["config"].(object)["materialized"] = "masked"
+	})
+	r.Sync("dbt")
+	assert.NotContains(t, r.Copies(), region, "a project's own materialization may do anything")
+}

@@ -43,21 +43,21 @@ func (g *graph) derive(n *node, set *flows.Set) (selected selection, listed bool
 		}
 		n.reads(set, names[table])
 	}
-	pair := func(from sqlparse.Column, to string) {
+	pair := func(from sqlparse.Column, to string, isCopy bool) {
 		if name, known := names[from.Table]; known {
-			n.reads(set, name, catalog.ColumnPair{From: g.dialect.Fold(from.Name), To: to})
+			n.reads(set, name, catalog.ColumnPair{From: g.dialect.Fold(from.Name), To: to, Copy: isCopy})
 		}
 	}
 	for _, edge := range query.Edges {
 		if flows.Proven(edge) {
-			pair(edge.From, g.dialect.Fold(edge.To.Name))
+			pair(edge.From, g.dialect.Fold(edge.To.Name), edge.Copy && n.keepsValues())
 		} else {
 			listed = false
 		}
 	}
 	for _, use := range query.Uses {
 		if flows.Named(use.Column) {
-			pair(use.Column, "")
+			pair(use.Column, "", false)
 		}
 	}
 	return selected, listed

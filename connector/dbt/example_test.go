@@ -27,5 +27,5 @@ func Example() {
 		}
 	}
 	// Output:
-	// postgres://warehouse/shop [mart revenue] feeds [mart report] [{region region} {cents cents}]
+	// postgres://warehouse/shop [mart revenue] feeds [mart report] [{region region true} {cents cents true}]
 }

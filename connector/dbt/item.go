@@ -15,6 +15,7 @@ func (g *graph) add(n *node) selection {
 		catalog.Attribute{Name: catalog.AttrOwner, Value: cmp.Or(n.owner, joined(g.owners[n.group]))},
 		catalog.Attribute{Name: "relation", Value: n.quoted},
 		catalog.Attribute{Name: "unique_id", Value: n.id},
+		g.metaAttribute(n, "", n.meta),
 	)}
 	if n.quoted == "" && !n.table.IsZero() {
 		// Older versions name the relation only once they have compiled the node.
@@ -46,16 +47,16 @@ func (g *graph) add(n *node) selection {
 	if n.kind == kindSource {
 		pairs := make([]catalog.ColumnPair, len(item.Fields))
 		for i, field := range item.Fields {
-			pairs[i] = catalog.ColumnPair{From: field.Name, To: field.Name}
+			pairs[i] = catalog.ColumnPair{From: field.Name, To: field.Name, Copy: true}
 		}
-		set.Add(n.table, self, pairs...)
+		set.Define(n.table, self, pairs...)
 		item.ReferencesListed = item.FieldsListed == scope.Complete
 	} else if !n.table.IsZero() {
-		set.Add(self, n.table)
+		set.Define(self, n.table)
 	}
 	item.References = set.References()
 	g.into.Add(item)
-	n.attributes, n.sql, n.documented = nil, nil, nil
+	n.attributes, n.sql, n.documented, n.meta = nil, nil, nil, ""
 	return selected
 }
 

@@ -86,19 +86,13 @@ type entry struct {
 	} `json:"test_metadata"`
 }
 
-type meta struct {
-	Owner  words `json:"owner"`
-	Owners words `json:"owners"`
-}
-
-func (m meta) owner() string { return joined(m.Owner, m.Owners) }
-
 // joined writes a set as attributes have it.
 func joined(all ...words) string { return lists.Set(slices.Concat(all...)) }
 
 type documentedColumn struct {
 	name                        sqlparse.Ident
 	description, dataType, tags string
+	owner, meta                 string
 }
 
 // documentedColumns keeps the order of the object that they are written as.
@@ -115,14 +109,18 @@ func (c *documentedColumns) UnmarshalJSON(data []byte) error {
 			Type        string `json:"data_type"`
 			Quote       bool   `json:"quote"`
 			Tags        words  `json:"tags"`
+			Meta        meta   `json:"meta"`
 			Config      struct {
 				Tags words `json:"tags"`
+				Meta meta  `json:"meta"`
 			} `json:"config"`
 		}
 		err := s.Decode(&column)
 		name := strings.Trim(key, "\"`")
 		*c = append(*c, documentedColumn{
-			sqlparse.Ident{Text: name, Quoted: column.Quote || name != key}, column.Description, column.Type, joined(column.Tags, column.Config.Tags),
+			name:        sqlparse.Ident{Text: name, Quoted: column.Quote || name != key},
+			description: column.Description, dataType: column.Type, tags: joined(column.Tags, column.Config.Tags),
+			owner: cmp.Or(column.Meta.owner, column.Config.Meta.owner), meta: merged(column.Meta, column.Config.Meta),
 		})
 		return err
 	})
@@ -214,6 +212,7 @@ type node struct {
 	place      []string
 	attributes catalog.Attributes
 	owner      string
+	meta       string
 	group      string
 	dependsOn  []string
 
@@ -251,7 +250,8 @@ func newNode(id string, e *entry) *node {
 	}
 	n := &node{
 		id: id, kind: kind, place: []string{cmp.Or(e.Package, parts[1]), folder, parts[2]},
-		owner: cmp.Or(joined(e.Owner), e.Meta.owner(), e.Config.Meta.owner(), e.SourceMeta.owner()), group: e.Config.Group,
+		owner: cmp.Or(joined(e.Owner), e.Meta.owner, e.Config.Meta.owner, e.SourceMeta.owner), group: e.Config.Group,
+		meta:      merged(e.Meta, e.Config.Meta, e.SourceMeta),
 		dependsOn: e.DependsOn.Nodes, materialized: e.Config.Materialized, documented: slices.Clone(e.Columns),
 	}
 	slices.Sort(n.dependsOn) // dbt's order differs from run to run

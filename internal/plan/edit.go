@@ -21,6 +21,9 @@ type editor struct {
 	fieldsAreNew    bool
 	finding         Finding
 	altered         *alteration
+	// firstMeta says that the source had not read the record's meta before, so that it is no news. Nor are
+	// the owners of columns, which come from it.
+	firstMeta bool
 }
 
 // facts is what an item or a field says about itself.
@@ -59,6 +62,9 @@ func (p *Plan) editSeen(pair *pair, stored *store.Record) {
 	passing := pair.outline.Passing && !item.Kind.Container()
 	returned := noReturn
 	e.altered = e.beginAlteration(item.Kind)
+	if claim := rec.Claim(p.Source); claim != nil {
+		e.firstMeta = !claim.MetaRead && states(item.Attributes, model.AttrMeta)
+	}
 	if fresh := pair.stub == nil || pair.stub.digest != pair.digest || pair.stub.lost; fresh && !passing {
 		said, digest := facts{item.Kind, item.Attributes, item.NativeID, p.issuerOf(pair)}, pair.digest
 		if pair.unsure && item.NativeID != "" {
@@ -271,6 +277,9 @@ func (e *editor) logChanges(n *store.Node, key model.Key, said, old, shown model
 		}
 		changed = true
 		if model.Volatile(attr.Name) || valueIn(shown, attr.Name) == attr.Value || toldApart(attr.Name, old, now) {
+			continue
+		}
+		if e.firstMeta && was == "" && (attr.Name == model.AttrMeta || attr.Name == model.AttrOwner && n.ID != e.rec.ID) {
 			continue
 		}
 		line := model.Line{Op: model.OpChange, Field: attr.Name, Old: was, New: attr.Value}

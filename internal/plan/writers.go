@@ -50,6 +50,7 @@ func noteRead(claim *store.Claim, item *model.Item, trimmed bool) {
 	claim.KeysRead = claim.KeysRead || states(item.Attributes, model.AttrUniqueKeys)
 	claim.ChecksRead = claim.ChecksRead || states(item.Attributes, model.AttrChecks)
 	claim.IndexesRead = claim.IndexesRead || states(item.Attributes, model.AttrIndexes)
+	claim.MetaRead = claim.MetaRead || states(item.Attributes, model.AttrMeta)
 	if len(item.Fields) > 0 {
 		claim.FieldsHidden = trimmed || item.FieldsListed != scope.Complete
 	}

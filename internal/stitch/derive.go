@@ -210,10 +210,10 @@ func (v *view) addReferences(st *derived, parsed *sqlparse.Statement) {
 			byTable[v.dialect.Key(table)] = i
 		}
 	}
-	add := func(from sqlparse.Column, to string) {
+	add := func(from sqlparse.Column, to string, isCopy bool) {
 		if i, ok := byTable[v.dialect.Key(from.Table)]; ok && !from.IsStar() {
 			ref := &st.references[i]
-			ref.Columns = append(ref.Columns, model.ColumnPair{From: v.dialect.Fold(from.Name), To: to})
+			ref.Columns = append(ref.Columns, model.ColumnPair{From: v.dialect.Fold(from.Name), To: to, Copy: isCopy})
 		}
 	}
 	// The source has the last word on what the view's columns are called.
@@ -226,13 +226,13 @@ func (v *view) addReferences(st *derived, parsed *sqlparse.Statement) {
 		switch {
 		case edge.Guess:
 		case inOrder && edge.Output > 0:
-			add(edge.From, columns[edge.Output-1])
+			add(edge.From, columns[edge.Output-1], edge.Copy)
 		default:
-			add(edge.From, v.dialect.Fold(edge.To.Name))
+			add(edge.From, v.dialect.Fold(edge.To.Name), edge.Copy)
 		}
 	}
 	for _, use := range parsed.Uses {
-		add(use.Column, "")
+		add(use.Column, "", false)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 type Set struct {
 	references []catalog.Reference
 	index      map[[2]end]int
-	paired     map[pairing]bool
+	paired     map[pairing]int // where in the columns of its reference
 }
 
 type end struct {
@@ -22,7 +22,7 @@ type end struct {
 
 type pairing struct {
 	reference int
-	catalog.ColumnPair
+	from, to  string
 }
 
 func endOf(name catalog.Name) end { return end{name.Connection, strings.Join(name.Path, "\x00")} }
@@ -33,7 +33,8 @@ func Same(a, b catalog.Name) bool {
 }
 
 // Add notes that data moves from one end to the other. A zero name is the item itself. A
-// thing flows into itself only where one of its columns is computed from another.
+// thing flows into itself only where one of its columns is computed from another. A pair is
+// a copy only if it is so each time that it is added.
 func (s *Set) Add(from, to catalog.Name, columns ...catalog.ColumnPair) {
 	if Same(from, to) {
 		columns = slices.DeleteFunc(slices.Clone(columns), func(p catalog.ColumnPair) bool { return p.To == "" || p.To == p.From })
@@ -42,7 +43,7 @@ func (s *Set) Add(from, to catalog.Name, columns ...catalog.ColumnPair) {
 		}
 	}
 	if s.index == nil {
-		s.index, s.paired = map[[2]end]int{}, map[pairing]bool{}
+		s.index, s.paired = map[[2]end]int{}, map[pairing]int{}
 	}
 	key := [2]end{endOf(from), endOf(to)}
 	i, known := s.index[key]
@@ -51,9 +52,20 @@ func (s *Set) Add(from, to catalog.Name, columns ...catalog.ColumnPair) {
 		s.index[key], s.references = i, append(s.references, catalog.Reference{From: from, To: to, Relation: catalog.Flows})
 	}
 	for _, pair := range columns {
-		if !s.paired[pairing{i, pair}] {
-			s.paired[pairing{i, pair}], s.references[i].Columns = true, append(s.references[i].Columns, pair)
+		ref, id := &s.references[i], pairing{i, pair.From, pair.To}
+		if j, again := s.paired[id]; again {
+			ref.Columns[j].Copy = ref.Columns[j].Copy && pair.Copy
+		} else {
+			s.paired[id], ref.Columns = len(ref.Columns), append(ref.Columns, pair)
 		}
+	}
+}
+
+// Define is Add for the flow between the item and the table of which it is the definition.
+func (s *Set) Define(from, to catalog.Name, columns ...catalog.ColumnPair) {
+	s.Add(from, to, columns...)
+	if i, added := s.index[[2]end{endOf(from), endOf(to)}]; added {
+		s.references[i].Defines = true
 	}
 }
 

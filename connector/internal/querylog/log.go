@@ -181,7 +181,7 @@ func (l *Log) link(owner scope.Place, ref catalog.Reference) {
 	if l.links[place] == nil {
 		l.links[place] = map[string]catalog.Reference{}
 	}
-	l.links[place][fmt.Sprintf("%q %q %q %q", ref.Relation, ref.From.Path, ref.To.Path, ref.Columns)] = ref
+	l.links[place][fmt.Sprintf("%q %q %q %#v", ref.Relation, ref.From.Path, ref.To.Path, ref.Columns)] = ref
 }
 
 // Tell adds to a table or a view what the log says of it. It is safe for concurrent use.
