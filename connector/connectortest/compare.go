@@ -141,7 +141,7 @@ func links(references []catalog.Reference) (names []string) {
 			r.From.Key, r.From.Connection, r.From.Path, r.Relation, r.Word, r.To.Key, r.To.Connection, r.To.Path)
 		names = append(names, name)
 		for _, pair := range r.Columns {
-			names = append(names, fmt.Sprintf("%s %q", name, pair))
+			names = append(names, fmt.Sprintf("%s {%q %q}", name, pair.From, pair.To))
 		}
 	}
 	return names

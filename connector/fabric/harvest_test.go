@@ -38,6 +38,11 @@ func TestLineage(t *testing.T) {
 		"ms.Lake.silver.web.pages.title > ms.Lake.silver.web.titles.title native",
 		"ms.Lake.silver.web.pages.title > ms.Board." + keyOf(holding.Item("Traffic", "SemanticModel")) + ".Pages.title native",
 	})
+	assert.Subset(t, r.Copies(), []string{
+		"ms.Lake.bronze.dbo.events.at > ms.Lake.silver.web.clicks.at",
+		"ms.Lake.silver.web.pages.title > ms.Lake.silver.web.titles.title",
+		"ms.Lake.silver.web.pages.title > ms.Board." + keyOf(holding.Item("Traffic", "SemanticModel")) + ".Pages.title",
+	}, "by a shortcut, a view and Direct Lake")
 	assert.Empty(t, r.Lines(r.Sync("ms")))
 }
 

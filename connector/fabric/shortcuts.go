@@ -85,7 +85,7 @@ func (s store) link(ctx context.Context, item *catalog.Item, sc shortcut, below 
 		ref := catalog.Reference{From: from, Relation: catalog.Flows}
 		for _, field := range item.Fields {
 			if isTable {
-				ref.Columns = append(ref.Columns, catalog.ColumnPair{From: field.Name, To: field.Name})
+				ref.Columns = append(ref.Columns, catalog.ColumnPair{From: field.Name, To: field.Name, Copy: true})
 			}
 		}
 		links.Add(ref)

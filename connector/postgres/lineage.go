@@ -49,7 +49,7 @@ func (w *worker) readForeignTables(ctx context.Context, tables []*table) {
 			}
 			ref, names := catalog.Reference{From: remote, Relation: catalog.Flows}, r.texts(4)
 			for i := range min(len(names), len(t.columns)) {
-				ref.Columns = append(ref.Columns, catalog.ColumnPair{From: names[i], To: t.columns[i].name})
+				ref.Columns = append(ref.Columns, catalog.ColumnPair{From: names[i], To: t.columns[i].name, Copy: true})
 			}
 			if t.has(partColumns) {
 				t.references = append(t.references, ref)

@@ -89,17 +89,17 @@ customers_since_mood_tags_idx: UNIQUE INDEX (since, mood) INCLUDE (tags); primar
 table sales.leads table_type=foreign;
   #1 id nullable=true; position=1; type=integer;
   #2 name nullable=true; position=2; type=text;
-  flows sales.people via crm 127.0.0.1:6543/crm [{id id} {full_name name}]
+  flows sales.people via crm 127.0.0.1:6543/crm [{id id true} {full_name name true}]
 table sales.lines
   #1 order nullable=true; position=1; type=integer;
   #2 day nullable=true; position=2; type=date;
-  references sales.orders [{order id} {day day}]
+  references sales.orders [{order id false} {day day false}]
 table sales.orders indexes=orders_pkey: PRIMARY KEY (day, id); partitions=3; primary_key=day, id; table_type=partitioned;
   #1 id default=nextval('sales.orders_id_seq'::regclass); nullable=false; position=1; type=integer;
   #2 day nullable=false; position=2; type=date;
   #3 customer nullable=true; position=3; type=integer;
   #4 total default=0; nullable=false; position=4; type=numeric(12,2);
-  references sales.customers [{customer id}]
+  references sales.customers [{customer id false}]
 view sales.spend
   #1 email nullable=true; position=1; type=character varying(320);
   #2 total nullable=true; position=2; type=numeric;

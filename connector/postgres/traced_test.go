@@ -68,6 +68,8 @@ func TestRoutinesAndTriggersCarryLineage(t *testing.T) {
 	r.Sync("pg")
 	public := "pg." + s.Name + ".public."
 	assert.Equal(t, []string{public + "orders.total > " + public + "large.amount native"}, r.Links(public+"large.amount"))
+	assert.Contains(t, r.Copies(), "pg."+s.Name+".old.orders.total > pg."+s.Name+".app.audit.amount")
+	assert.NotContains(t, r.Copies(), public+"rates.rate > "+public+"orders.tax", "a variable may have held anything")
 
 	filter, err := scope.NewFilter([]string{s.Name + ".public.large"}, nil)
 	require.NoError(t, err)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -74,6 +76,8 @@ func TestAColumnIsTracedToAMeasureInEitherOrder(t *testing.T) {
 			e.revenue + " > " + e.modelKey + " native",
 			e.modelKey + " > " + e.reportKey + " native",
 		})
+		assert.Equal(t, []string{"dw.ANALYTICS.GOLD.F_REV.AMOUNT > " + e.revenue + ".Amount"},
+			slices.DeleteFunc(e.Copies(), func(pair string) bool { return !strings.Contains(pair, " > "+e.revenue+".") }))
 		assert.Equal(t, "Contoso", e.Get("bi").Name)
 		assert.Equal(t, "Sales", e.Get(e.reportKey).Name)
 		assert.Empty(t, e.Lines(e.Sync("bi")))

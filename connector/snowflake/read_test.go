@@ -109,9 +109,9 @@ func TestHistoryIsCarriedThroughWhatIsThrownAway(t *testing.T) {
 	s.Rename("MODEL", "D", "S", "MODEL__DBT_TMP")
 
 	snapshot := capture(t, s.URL("bring=history"))
-	assert.Equal(t, []string{"D.S.A [{C C}]"}, sourcesOf(item(t, snapshot, "D.S.B")))
-	assert.Equal(t, []string{"D.S.X [{C C}]"}, sourcesOf(item(t, snapshot, "D.S.Y")))
-	assert.Equal(t, []string{"D.S.FILTER []", `D.S."m.n" [{C C}]`}, sourcesOf(item(t, snapshot, "D.S.MODEL")))
+	assert.Equal(t, []string{"D.S.A [{C C false}]"}, sourcesOf(item(t, snapshot, "D.S.B")))
+	assert.Equal(t, []string{"D.S.X [{C C false}]"}, sourcesOf(item(t, snapshot, "D.S.Y")))
+	assert.Equal(t, []string{"D.S.FILTER []", `D.S."m.n" [{C C false}]`}, sourcesOf(item(t, snapshot, "D.S.MODEL")))
 	assert.Equal(t, catalog.Lineage{}, item(t, snapshot, "D.S.OLD").Lineage, "silence in a month retires nothing")
 
 	old := item(t, capture(t, s.URL("bring=history", "days=365")), "D.S.OLD")

@@ -48,7 +48,7 @@ func Example() {
 	// table main.orders
 	//   id INTEGER
 	//   customer INTEGER
-	//   references main.Customers [{customer id}]
+	//   references main.Customers [{customer id false}]
 }
 
 func check(err error) {

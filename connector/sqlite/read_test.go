@@ -137,9 +137,9 @@ table main."a.b ""c""" indexes=PRIMARY KEY (code); primary_key=code;
   buyer nullable=true; position=4;
   lost nullable=true; position=5;
   misfit nullable=true; position=6;
-  references main.Customers [{buyer email}]
+  references main.Customers [{buyer email false}]
   references main.nowhere []
-  references main.orders [{d day} {n id}]
+  references main.orders [{d day false} {n id false}]
   references main.orders []
 view main.as definition=SELECT email FROM customers;
   who nullable=true; position=1; type=varchar(320);
@@ -151,7 +151,7 @@ table main.orders indexes=PRIMARY KEY (day, id); primary_key=day, id; table_type
   id nullable=false; position=1; type=INT;
   day nullable=false; position=2; type=TEXT;
   customer nullable=true; position=3; type=INT;
-  references main.Customers [{customer Id}]
+  references main.Customers [{customer Id false}]
 `, describe(snapshot))
 
 	assert.Equal(t, catalog.Lineage{Query: catalog.Query{

@@ -82,8 +82,9 @@ func (t *tracer) trace(fields []*field) {
 	}
 	t.addQueries(direct)
 	for _, f := range direct {
+		isCopy := f.Type == typeColumnField && len(f.Columns) == 1
 		for _, column := range f.Columns {
-			pair := catalog.ColumnPair{From: column.Name, To: f.Name}
+			pair := catalog.ColumnPair{From: column.Name, To: f.Name, Copy: isCopy}
 			switch {
 			case column.Name == "":
 				t.unseen = true
@@ -113,7 +114,7 @@ func (t *tracer) trace(fields []*field) {
 // fromFields draws the fields that f is computed or taken from, and reports whether there are any.
 func (t *tracer) fromFields(f *field) (found bool) {
 	for _, from := range slices.SortedFunc(slices.Values(f.Fields), compareFieldRefs) {
-		pair := catalog.ColumnPair{From: from.Name, To: f.Name}
+		pair := catalog.ColumnPair{From: from.Name, To: f.Name, Copy: f.Type == typeRemoteField && len(f.Fields) == 1}
 		switch place := t.placeOf(from.DataSource); {
 		case from.Name == "" || place == nil && from.DataSource.LUID != "":
 			t.unseen = true

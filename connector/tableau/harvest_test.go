@@ -2,6 +2,7 @@ package tableau_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -62,6 +63,21 @@ func TestAColumnReachesADashboard(t *testing.T) {
 		assert.Equal(t, []string{customSQL}, downstream(t, r, "sf.SHOP.SALES.ORDERS", 1))
 		assert.Equal(t, catalog.Present, r.Status("sf.SHOP.SALES.ORDERS"))
 	}
+}
+
+func TestOnlyPlainColumnsAreCopies(t *testing.T) {
+	r := newRig(t, start(t, acme()).URL())
+	r.Sync("sf")
+	r.Sync("bi")
+	assert.ElementsMatch(t, []string{
+		"sf.SHOP.SALES.ORDERS.TOTAL > bi.Finance.Orders-datasource.Amount",
+		"bi.Finance.Orders-datasource.Amount > " + revenue + ".Orders-datasource.Amount",
+		revenue + ".Orders-datasource.Amount > " + revenue + ".Trend.Amount",
+		"sf.SHOP.SALES.CLIENTS.EMAIL > " + customSQL + ".EMAIL",
+		customSQL + ".EMAIL > " + clients + ".Spend-datasource.Email",
+		customSQL + ".SPENT > " + clients + ".Spend-datasource.Spent",
+		clients + ".Spend-datasource.Email > " + clients + ".Spend.Email",
+	}, slices.DeleteFunc(r.Copies(), func(pair string) bool { return strings.Contains(pair, "Plan") }))
 }
 
 func TestWhatIsBrought(t *testing.T) {

@@ -108,6 +108,9 @@ const (
 
 	typeTable     = "DatabaseTable"
 	typeCustomSQL = "CustomSQLTable"
+	// A field is a plain column, or stands for a field of a published data source, or is computed in some way.
+	typeColumnField = "ColumnField"
+	typeRemoteField = "DatasourceField"
 
 	selectFieldIDs = "fields { id }"
 	selectFieldRef = "{ name datasource { id ... on PublishedDatasource { luid } } }"
@@ -147,8 +150,8 @@ func newIndex(lineage bool) *index {
 		published: shelf[dataSource]{connection: "publishedDatasourcesConnection", filter: byLUID, largest: 100, selection: "luid " + source},
 		fields: shelf[field]{
 			connection: "fieldsConnection", filter: byID, largest: 1000,
-			selection: "id name description isHidden ... on ColumnField { dataType role } ... on GroupField { dataType role }" +
-				" ... on CalculatedField { dataType role formula }" +
+			selection: "__typename id name description isHidden ... on ColumnField { dataType role }" +
+				" ... on GroupField { dataType role } ... on CalculatedField { dataType role formula }" +
 				ifLineage("upstreamFields "+selectFieldRef+" upstreamColumns { name table { __typename id } }"),
 		},
 		tables: shelf[table]{connection: "databaseTablesConnection", filter: byID, largest: 1000, selection: selectTable},

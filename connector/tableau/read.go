@@ -241,7 +241,7 @@ func (r *reader) sheet(place scope.Place, s *sheet) {
 		}
 		names = append(names, f.Name)
 		if from := r.placeOf(f.DataSource); from != nil {
-			set.Add(catalog.Name{Path: from}, catalog.Name{}, catalog.ColumnPair{From: f.Name, To: f.Name})
+			set.Add(catalog.Name{Path: from}, catalog.Name{}, catalog.ColumnPair{From: f.Name, To: f.Name, Copy: true})
 		}
 	}
 	for _, name := range slices.Compact(names) {

@@ -138,13 +138,13 @@ func (t *table) parse(options sqlparse.Options) (*sqlparse.Statement, error) {
 }
 
 func (t *table) addColumns(set *flows.Set, d sqlparse.Dialect, query *sqlparse.Statement) {
-	add := func(from sqlparse.Table, column, to string) {
-		set.Add(t.nameOf(d, from), catalog.Name{}, catalog.ColumnPair{From: column, To: to})
+	add := func(from sqlparse.Table, column, to string, isCopy bool) {
+		set.Add(t.nameOf(d, from), catalog.Name{}, catalog.ColumnPair{From: column, To: to, Copy: isCopy})
 	}
 	var stars []sqlparse.Table
 	for _, edge := range query.Edges {
 		if flows.Proven(edge) {
-			add(edge.From.Table, d.Fold(edge.From.Name), d.Fold(edge.To.Name))
+			add(edge.From.Table, d.Fold(edge.From.Name), d.Fold(edge.To.Name), edge.Copy)
 		} else if edge.From.IsStar() && edge.To.IsStar() {
 			stars = append(stars, edge.From.Table)
 		}
@@ -153,12 +153,12 @@ func (t *table) addColumns(set *flows.Set, d sqlparse.Dialect, query *sqlparse.S
 		// What one * brought is whatever the query did not name.
 		if len(stars) == 1 && !stars[0].IsZero() && column.Name != "" &&
 			!slices.ContainsFunc(query.Columns, func(o sqlparse.Output) bool { return o.Unnamed || strings.EqualFold(o.Name.Text, column.Name) }) {
-			add(stars[0], column.Name, column.Name)
+			add(stars[0], column.Name, column.Name, false)
 		}
 	}
 	for _, use := range query.Uses {
 		if flows.Named(use.Column) {
-			add(use.Column.Table, d.Fold(use.Column.Name), "")
+			add(use.Column.Table, d.Fold(use.Column.Name), "", false)
 		}
 	}
 }

@@ -107,7 +107,8 @@ func (s *Schema) loadLinks(o *Object, references []catalog.Reference) {
 			reads.In = append(reads.In, name)
 			for _, pair := range r.Columns {
 				from := sqlparse.Column{Table: name, Name: exact(pair.From)}
-				reads.Edges = append(reads.Edges, sqlparse.Edge{From: from, To: sqlparse.Column{Name: exact(pair.To)}})
+				to := sqlparse.Column{Name: exact(pair.To)}
+				reads.Edges = append(reads.Edges, sqlparse.Edge{From: from, To: to, Copy: pair.Copy})
 			}
 		}
 	}

@@ -39,7 +39,8 @@ type read struct {
 	from, to nameID
 	source   int32
 	// lends is set if the view's column has no name of its own.
-	lends bool
+	lends  bool
+	isCopy bool
 }
 
 // A nameID stands for the name of a column, since few names are read many times over. Zero is none.
@@ -93,7 +94,7 @@ func (s *Schema) setQuery(o *Object, statement *sqlparse.Statement) {
 	for _, edge := range statement.Edges {
 		if !edge.Guess && !edge.To.IsStar() {
 			lends := mayLend && edge.Output > 0 && isBareColumn(statement.Columns[edge.Output-1], edge.From.Name)
-			add(edge.From, read{to: s.idOf(edge.To.Name), lends: lends})
+			add(edge.From, read{to: s.idOf(edge.To.Name), lends: lends, isCopy: edge.Copy})
 		}
 	}
 	for _, use := range statement.Uses {
@@ -201,7 +202,8 @@ func (s *Schema) Reads(view *Object) sqlparse.Lineage {
 		case r.to == 0:
 			lineage.Uses = append(lineage.Uses, sqlparse.Use{Column: from, Role: sqlparse.RoleOther})
 		default:
-			lineage.Edges = append(lineage.Edges, sqlparse.Edge{From: from, To: sqlparse.Column{Table: view.Name, Name: s.names[r.to]}})
+			to := sqlparse.Column{Table: view.Name, Name: s.names[r.to]}
+			lineage.Edges = append(lineage.Edges, sqlparse.Edge{From: from, To: to, Copy: r.isCopy})
 		}
 	}
 	return lineage

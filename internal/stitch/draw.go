@@ -132,26 +132,29 @@ func (st derived) replace(stored []*store.Mention, blank store.Mention) []*store
 	for _, m := range mentions {
 		m.Reference.Columns = tidyColumns(m.Reference.Columns)
 	}
+	keepSoleCopies(mentions)
 	return mentions
 }
 
 // referenceKey is equal for references that differ at most in their columns, unless those are
 // what tells them apart: two foreign keys, or two links that a log showed.
 func referenceKey(ref model.Reference) string {
-	key := string(ref.Relation) + " " + ref.Word
-	for _, name := range []model.Name{ref.From, ref.To} {
-		key += "\x00" + scope.Place(name.Path).String()
-		if len(name.Key) > 0 {
-			key += "\x00key " + name.Key.String()
-		}
-		if !name.Connection.IsZero() {
-			key += fmt.Sprintf("\x00%#v", name.Connection)
-		}
-	}
+	key := string(ref.Relation) + " " + ref.Word + "\x00" + nameKey(ref.From) + "\x00" + nameKey(ref.To)
 	if !ref.Seen.IsZero() || ref.Relation == model.References {
 		for _, pair := range tidyColumns(ref.Columns) {
 			key += fmt.Sprintf("\x00%q%q", pair.From, pair.To)
 		}
+	}
+	return key
+}
+
+func nameKey(name model.Name) string {
+	key := scope.Place(name.Path).String()
+	if len(name.Key) > 0 {
+		key += "\x00key " + name.Key.String()
+	}
+	if !name.Connection.IsZero() {
+		key += fmt.Sprintf("\x00%#v", name.Connection)
 	}
 	return key
 }

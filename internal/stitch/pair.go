@@ -44,6 +44,42 @@ func withEarlier(stated, stored []model.ColumnPair) []model.ColumnPair {
 	return all
 }
 
+// keepSoleCopies leaves a column a copy only if the mentions of one owner fill it from nothing else.
+func keepSoleCopies(mentions []*store.Mention) {
+	type column struct{ table, name string }
+	type source struct {
+		column
+		isCopy bool
+	}
+	hasCopies := func(m *store.Mention) bool {
+		return slices.ContainsFunc(m.Reference.Columns, func(p model.ColumnPair) bool { return p.Copy })
+	}
+	if !slices.ContainsFunc(mentions, hasCopies) {
+		return
+	}
+	sources := map[column]source{}
+	for _, m := range mentions {
+		ref := &m.Reference
+		if ref.Relation == model.References || ref.Relation == model.Joins {
+			continue
+		}
+		from, to := nameKey(ref.From), nameKey(ref.To)
+		for _, pair := range ref.Columns {
+			filled, by := column{to, pair.To}, source{column{from, pair.From}, pair.Copy}
+			if earlier, again := sources[filled]; again && earlier != by {
+				by = source{}
+			}
+			sources[filled] = by
+		}
+	}
+	for _, m := range mentions {
+		to := nameKey(m.Reference.To)
+		for i, pair := range m.Reference.Columns {
+			m.Reference.Columns[i].Copy = pair.Copy && sources[column{to, pair.To}].isCopy
+		}
+	}
+}
+
 // agreeOnCopies settles pairs that were spelled differently and resolved alike.
 func agreeOnCopies(pairs []store.Pair) {
 	if !slices.ContainsFunc(pairs, func(p store.Pair) bool { return p.Copy }) {

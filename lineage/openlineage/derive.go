@@ -29,8 +29,8 @@ func (p *parser) readSQL() {
 	if err != nil {
 		return
 	}
-	add := func(from, to sqlparse.Column) {
-		f := fact{derives, sqlName(from.Table), sqlName(to.Table), dialect.Fold(from.Name), dialect.Fold(to.Name)}
+	add := func(from, to sqlparse.Column, isCopy bool) {
+		f := fact{derives, sqlName(from.Table), sqlName(to.Table), dialect.Fold(from.Name), dialect.Fold(to.Name), isCopy}
 		if !from.Table.IsZero() && !from.IsStar() && !to.IsStar() && validName(f.fromColumn) && (to.Name.IsZero() || validName(f.toColumn)) {
 			p.run.facts = append(p.run.facts, f)
 		}
@@ -44,7 +44,7 @@ func (p *parser) readSQL() {
 	}
 	for _, edge := range net.Edges {
 		if !edge.Guess {
-			add(edge.From, edge.To)
+			add(edge.From, edge.To, edge.Copy)
 		}
 	}
 	if len(net.Out) > 1 {
@@ -55,7 +55,7 @@ func (p *parser) readSQL() {
 		whole.Table = net.Out[0]
 	}
 	for _, use := range net.Uses {
-		add(use.Column, whole)
+		add(use.Column, whole, false)
 	}
 }
 

@@ -82,7 +82,7 @@ func (d drafter) references(ctx context.Context, all facts) (references []catalo
 	explained := map[*dataset]bool{}
 	input, output := matcher(inputs, canonical), matcher(outputs, canonical)
 	for _, f := range all {
-		pair := catalog.ColumnPair{From: f.fromColumn, To: f.toColumn}
+		pair := catalog.ColumnPair{From: f.fromColumn, To: f.toColumn, Copy: f.isCopy}
 		switch f.kind {
 		case feeds:
 			explained[canonical(f.to)] = true

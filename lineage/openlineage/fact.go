@@ -17,6 +17,7 @@ type fact struct {
 	// In a derived fact each Name holds only a table as the SQL spells it, its parts set apart by NUL.
 	from, to             Name
 	fromColumn, toColumn string
+	isCopy               bool
 }
 
 type factKind uint8
@@ -33,7 +34,15 @@ func (f fact) compare(o fact) int {
 	if f.kind != o.kind {
 		return cmp.Compare(f.kind, o.kind)
 	}
-	return cmp.Or(f.from.compare(o.from), f.to.compare(o.to), strings.Compare(f.fromColumn, o.fromColumn), strings.Compare(f.toColumn, o.toColumn))
+	order := cmp.Or(f.from.compare(o.from), f.to.compare(o.to),
+		strings.Compare(f.fromColumn, o.fromColumn), strings.Compare(f.toColumn, o.toColumn))
+	switch {
+	case order != 0 || f.isCopy == o.isCopy:
+		return order
+	case f.isCopy:
+		return 1
+	}
+	return -1
 }
 
 // facts are sorted, and have each fact once. They are never changed in place.
@@ -124,7 +133,41 @@ type inputField struct {
 	Field           string `json:"field"`
 	Transformations []struct {
 		Type string `json:"type"`
+		// An odd value in these must not cost the facet its links.
+		Subtype any `json:"subtype"`
+		Masking any `json:"masking"`
 	} `json:"transformations"`
+}
+
+type outputField struct {
+	Inputs []inputField `json:"inputFields"`
+	// Transformation is what earlier versions of the facet say of all the inputs.
+	Transformation any `json:"transformationType"`
+}
+
+func says(value any, word string) bool {
+	text, _ := value.(string)
+	return strings.EqualFold(text, word)
+}
+
+// isCopy reports whether the field is said to have the values of one input, unchanged.
+func (f outputField) isCopy() bool {
+	direct := 0
+	for _, input := range f.Inputs {
+		if input.direct() {
+			direct++
+		}
+		if len(input.Transformations) == 0 && !says(f.Transformation, "IDENTITY") {
+			return false
+		}
+		for _, t := range input.Transformations {
+			onlyPicksRows := strings.EqualFold(t.Type, "INDIRECT") && !says(t.Subtype, "CONDITIONAL") && !says(t.Subtype, "WINDOW")
+			if masks := t.Masking != nil && t.Masking != false; !onlyPicksRows && (masks || !says(t.Subtype, "IDENTITY")) {
+				return false
+			}
+		}
+	}
+	return direct == 1 && !says(f.Transformation, "MASKED")
 }
 
 // direct reports whether the field's values go into the output, which they do unless it says otherwise.
@@ -157,19 +200,17 @@ func (p *parser) readOutput(output Name, sent sentFacets) (explained bool) {
 	add(fact{kind: writes, to: output})
 
 	var columns struct {
-		Fields map[string]struct {
-			Inputs []inputField `json:"inputFields"`
-		} `json:"fields"`
-		Dataset []inputField `json:"dataset"`
+		Fields  map[string]outputField `json:"fields"`
+		Dataset []inputField           `json:"dataset"`
 	}
 	if !sent.read(p.data, "columnLineage", &columns) {
 		return false
 	}
 	var last Name
-	link := func(from inputField, to string) {
+	link := func(from inputField, to string, isCopy bool) {
 		if input, err := p.datasetName("", Name{from.Namespace, from.Name}); err == nil && validName(from.Field) {
 			// Which input a short name means is known only once the events of the run are together.
-			if add(fact{feeds, input, output, from.Field, to}); input != last && !input.mayBeShort() {
+			if add(fact{feeds, input, output, from.Field, to, isCopy}); input != last && !input.mayBeShort() {
 				add(fact{kind: reads, from: input})
 			}
 			last = input
@@ -177,16 +218,17 @@ func (p *parser) readOutput(output Name, sent sentFacets) (explained bool) {
 		}
 	}
 	for column, field := range columns.Fields {
+		isCopy := field.isCopy()
 		for _, from := range field.Inputs {
 			if !from.direct() {
-				link(from, "")
+				link(from, "", false)
 			} else if validName(column) {
-				link(from, column)
+				link(from, column, isCopy)
 			}
 		}
 	}
 	for _, from := range columns.Dataset {
-		link(from, "")
+		link(from, "", false)
 	}
 	return explained
 }

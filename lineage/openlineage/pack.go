@@ -69,6 +69,18 @@ func (f *fact) unpack(r *wire.Reader) {
 	f.fromColumn, f.toColumn = r.String(), r.String()
 }
 
+// packCopies writes, as an extra of what holds the facts, which of them are copies.
+func (f facts) packCopies(w *wire.Writer, number int) {
+	wire.WriteExtraBits(w, number, f, func(one *fact) bool { return one.isCopy })
+}
+
+func unpackFacts(r *wire.Reader, copies wire.Bits) facts {
+	return wire.ReadList(r, func(f *fact, r *wire.Reader) {
+		f.unpack(r)
+		f.isCopy = copies.Next()
+	})
+}
+
 func (u *use) pack(w *wire.Writer) {
 	u.dataset.pack(w)
 	w.Bool(u.output)
@@ -81,6 +93,7 @@ func (u *use) unpack(r *wire.Reader) {
 }
 
 func (r *run) pack(w *wire.Writer) {
+	r.facts.packCopies(w, 1)
 	w.EndExtras(r.unknown)
 	w.String(r.id)
 	w.Bool(r.declared)
@@ -97,14 +110,17 @@ func (r *run) pack(w *wire.Writer) {
 }
 
 func (r *run) unpack(from *wire.Reader) {
+	copies := from.ExtraBits(1)
 	r.unknown = from.EndExtras()
 	r.id, r.declared, r.state = from.String(), from.Bool(), State(from.String())
 	r.first, r.last, r.clock, r.started, r.ended = from.Time(), from.Time(), from.Time(), from.Time(), from.Time()
 	r.producer, r.facets = from.String(), wire.ReadList(from, (*facet).unpack)
-	r.facts, r.uses = wire.ReadList(from, (*fact).unpack), wire.ReadList(from, (*use).unpack)
+	r.facts, r.uses = unpackFacts(from, copies), wire.ReadList(from, (*use).unpack)
 }
 
 func (j *job) pack(w *wire.Writer) {
+	j.base.packCopies(w, 1)
+	j.added.packCopies(w, 2)
 	w.EndExtras(j.unknown)
 	j.name.pack(w)
 	w.Uint(uint64(j.asset))
@@ -122,11 +138,12 @@ func (j *job) pack(w *wire.Writer) {
 }
 
 func (j *job) unpack(r *wire.Reader) {
+	baseCopies, addedCopies := r.ExtraBits(1), r.ExtraBits(2)
 	j.unknown = r.EndExtras()
 	j.name.unpack(r)
 	j.asset, j.system, j.facets = catalog.ID(r.Uint()), r.String(), wire.ReadList(r, (*facet).unpack)
 	j.baseRun, j.baseClock = r.String(), r.Time()
-	j.base, j.added = wire.ReadList(r, (*fact).unpack), wire.ReadList(r, (*fact).unpack)
+	j.base, j.added = unpackFacts(r, baseCopies), unpackFacts(r, addedCopies)
 	for range j.added {
 		j.addedAt = append(j.addedAt, r.Time())
 	}

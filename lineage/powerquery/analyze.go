@@ -55,7 +55,7 @@ type Source struct {
 	// Item is set for a table of a lakehouse, a warehouse or a dataflow.
 	Item Item
 	// Columns pair the source's columns with the query's, ordered by name. A column that no
-	// step names is taken to keep its name.
+	// step names is taken to keep its name. It is a copy unless a step sets its type or its values.
 	Columns []catalog.ColumnPair
 }
 
@@ -120,8 +120,10 @@ func (e *evaluator) result(t *table, columns []string) Result {
 	}
 	pairs := map[sourceID][]catalog.ColumnPair{}
 	for _, name := range columns {
-		for _, from := range e.column(t, name).origins {
-			pairs[from.source] = append(pairs[from.source], catalog.ColumnPair{From: from.column, To: name})
+		c := e.column(t, name)
+		for _, from := range c.origins {
+			pair := catalog.ColumnPair{From: from.column, To: name, Copy: c.plain && len(c.origins) == 1}
+			pairs[from.source] = append(pairs[from.source], pair)
 		}
 	}
 	for _, use := range e.uses {

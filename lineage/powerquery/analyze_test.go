@@ -146,6 +146,46 @@ func TestColumns(t *testing.T) {
 	}
 }
 
+func TestCopies(t *testing.T) {
+	for m, want := range map[string]string{
+		`T`: "a>a b>b",
+		`Table.Sort(Table.SelectRows(Table.RenameColumns(T, {"x","a"}), each [b] > 1), "b")`:           "b>b x>a",
+		`Table.DuplicateColumn(T, "a", "b")`:                                                           "a>a a>b",
+		`Table.Group(T, {"a"}, {"b", each List.Max([b])})`:                                             "a>a",
+		`Table.ExpandTableColumn(Table.NestedJoin(T, "k", U, "k", "U"), "U", {"x"}, {"b"})`:            "a>a x>b",
+		`Table.AggregateTableColumn(Table.NestedJoin(T, "k", U, "k", "U"), "U", {"x", List.Sum, "b"})`: "a>a",
+		`Table.TransformColumnTypes(T, {{"b", type text}})`:                                            "a>a",
+		`Table.TransformColumnTypes(T, List.Transform(Table.ColumnNames(T), each {_, type text}))`:     "",
+		`Table.TransformColumns(T, {"b", Text.Trim})`:                                                  "a>a",
+		`Table.TransformColumns(T, {"b", Text.Trim}, Text.Upper)`:                                      "",
+		`Table.AddColumn(T, "b", each -[a])`:                                                           "a>a",
+		`Table.FillDown(T, {"b"})`:                                                                     "a>a",
+		`Table.ReplaceValue(T, null, 0, Replacer.ReplaceValue, {"b"})`:                                 "a>a",
+		`Table.ReplaceValue(T, null, 0, Replacer.ReplaceValue, Table.ColumnNames(T))`:                  "",
+		`Table.InsertRows(T, 0, {[a = 1, b = 2]})`:                                                     "",
+		`Table.SplitColumn(T, "x", Splitter.SplitTextByDelimiter(" "), {"b"})`:                         "a>a",
+		`Table.Pivot(T, {"b"}, "k", "v", List.Sum)`:                                                    "a>a",
+		`T & Table.RemoveColumns(T, "b")`:                                                              "a>a",
+		`T & U`:                                                                                        "",
+		`T & #table({"a", "b"}, {{1, 2}})`:                                                             "",
+		`Value.NativeQuery(DB, "select x as a, -b as b from s.t")`:                                     "x>a",
+		`Value.NativeQuery(DB, "select -a as a into #x from s.t; select a from #x")`:                   "",
+	} {
+		result := document().Analyze(m, "a", "b")
+		require.NotEmpty(t, result.Sources, m)
+		require.NotEmpty(t, result.Sources[0].Columns, m)
+		var copies []string
+		for _, s := range result.Sources {
+			for _, pair := range s.Columns {
+				if pair.Copy {
+					copies = append(copies, pair.From+">"+pair.To)
+				}
+			}
+		}
+		assert.Equal(t, want, strings.Join(copies, " "), m)
+	}
+}
+
 func TestEntity(t *testing.T) {
 	assert.Equal(t, "sqlserver://db/d s|t", tablesOf(document().Entity("DB", "s", "t")))
 	assert.True(t, document().Entity("Server", "s", "t").Partial())

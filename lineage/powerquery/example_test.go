@@ -20,7 +20,7 @@ func ExampleDocument_Analyze() {
 	for _, source := range result.Sources {
 		fmt.Println(source.Name.Connection, source.Name.Path, source.Columns)
 	}
-	// Output: postgres://db.example.com/shop [gold f_rev] [{amt Amount} {day day}]
+	// Output: postgres://db.example.com/shop [gold f_rev] [{amt Amount true} {day day true}]
 }
 
 func ExampleResult_Partial() {
@@ -34,7 +34,7 @@ func ExampleDocument_Entity() {
 	for _, source := range document.Entity("Lake", "dbo", "orders", "id").Sources {
 		fmt.Println(source.Name.Connection, source.Name.Path, source.Columns)
 	}
-	// Output: sqlserver://db.example.com/sales [dbo orders] [{id id}]
+	// Output: sqlserver://db.example.com/sales [dbo orders] [{id id true}]
 }
 
 func ExampleParseSection() {
@@ -47,5 +47,5 @@ func ExampleParseSection() {
 	for _, source := range powerquery.NewDocument(queries).Analyze(queries["Orders"]).Sources {
 		fmt.Println(source.Name.Connection, source.Name.Path, source.Columns)
 	}
-	// Output: sqlserver://db.example.com/sales [dbo orders] [{id id}]
+	// Output: sqlserver://db.example.com/sales [dbo orders] [{id id true}]
 }

@@ -183,7 +183,9 @@ func (q nativeQuery) selection(rows trace, query *sqlparse.Statement, earlier []
 		case edge.To.IsStar():
 			stars = union(q.evaluator, stars, []sqlparse.Table{edge.From.Table})
 		case !edge.Guess:
-			outputs[key] = cell{trace: q.merge(outputs[key].trace, q.trace(edge.From, earlier)), presence: certain}
+			c := outputs[key]
+			plain := edge.Copy && !edge.From.Table.Temporary && len(c.origins) == 0
+			outputs[key] = cell{trace: q.merge(c.trace, q.trace(edge.From, earlier)), presence: certain, plain: plain}
 		}
 	}
 	t.lookUp = func(name string) cell {

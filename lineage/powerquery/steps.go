@@ -31,10 +31,18 @@ type step func(e *evaluator, t *table, args list) *table
 
 func stepNamed(name string) step {
 	switch name {
-	case "TransformColumnTypes", "ReorderColumns", "Sort", "Buffer", "StopFolding", "ReverseRows", "Repeat",
-		"FillDown", "FillUp", "AddKey", "ReplaceKeys", "ReplaceErrorValues", "ExpandListColumn", "Range",
-		"RemoveRows", "AlternateRows", "InsertRows", "ReplaceRows", "ClearDown":
+	case "ReorderColumns", "Sort", "Buffer", "StopFolding", "ReverseRows", "Repeat", "AddKey", "ReplaceKeys", "Range",
+		"RemoveRows", "AlternateRows":
 		return func(_ *evaluator, t *table, _ list) *table { return t }
+	case "FillDown", "FillUp", "ClearDown", "ExpandListColumn":
+		return func(e *evaluator, t *table, args list) *table {
+			names, known := texts(args.at(0))
+			return e.altering(t, names, known)
+		}
+	case "TransformColumnTypes", "ReplaceErrorValues":
+		return alterEntries
+	case "InsertRows", "ReplaceRows":
+		return func(e *evaluator, t *table, _ list) *table { return e.altering(t, nil, false) }
 	case "SelectRows", "FirstN", "LastN", "Skip", "RemoveFirstN", "RemoveLastN":
 		return func(e *evaluator, t *table, args list) *table {
 			return e.alsoReading(t, e.traceOf(e.call(args.at(0), row{t})))
@@ -86,6 +94,15 @@ func stepNamed(name string) step {
 		return aggregateNested
 	}
 	return nil
+}
+
+func alterEntries(e *evaluator, t *table, args list) *table {
+	all, known := entries(args.at(0))
+	names := make([]string, len(all))
+	for i, entry := range all {
+		names[i] = entry.name()
+	}
+	return e.altering(t, names, known)
 }
 
 func selectColumns(e *evaluator, t *table, args list) *table {
@@ -172,6 +189,9 @@ func transformColumns(e *evaluator, t *table, args list) *table {
 		result := e.call(transform.at(1), e.field(row{t}, transform.name()))
 		changes[i] = change{transform.name(), e.computed(result)}
 	}
+	if !isNull(args.at(1)) { // a function for all the other columns
+		t = e.altering(t, nil, false)
+	}
 	return e.with(t, changes...)
 }
 
@@ -179,7 +199,7 @@ func replaceValue(e *evaluator, t *table, args list) *table {
 	by := e.traceOf(e.call(args.at(0), row{t}), e.call(args.at(1), row{t}))
 	names, ok := texts(args.at(3))
 	if !ok {
-		return e.alsoReading(t, by)
+		return e.alsoReading(e.altering(t, nil, false), by)
 	}
 	changes := make([]change, len(names))
 	for i, name := range names {
@@ -196,7 +216,7 @@ func splitColumn(e *evaluator, t *table, args list) *table {
 	}
 	changes := []change{{name: string(from)}}
 	for _, part := range parts {
-		changes = append(changes, change{part, e.named(t, string(from))})
+		changes = append(changes, change{part, e.named(t, string(from)).altered()})
 	}
 	return e.with(t, changes...)
 }
@@ -255,7 +275,7 @@ func pivot(e *evaluator, t *table, args list) *table {
 	changes := removals(from)
 	if made, ok := texts(args.at(0)); ok {
 		for _, name := range made {
-			changes = append(changes, change{name, e.named(t, from[1])})
+			changes = append(changes, change{name, e.named(t, from[1]).altered()})
 		}
 		return e.with(e.alsoReading(t, e.columnsTrace(t, from[:1])), changes...)
 	}
@@ -341,7 +361,7 @@ func aggregateNested(e *evaluator, t *table, args list) *table {
 		if !ok {
 			return nil
 		}
-		changes = append(changes, change{string(name), e.inside(e.column(t, string(from)), aggregate.name())})
+		changes = append(changes, change{string(name), e.inside(e.column(t, string(from)), aggregate.name()).altered()})
 	}
 	return e.with(t, changes...)
 }

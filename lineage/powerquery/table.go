@@ -26,6 +26,8 @@ const (
 type cell struct {
 	trace
 	presence presence
+	// plain is set if nothing was done to the values of its origins.
+	plain bool
 	// nested is set for a column of tables, as a join makes.
 	nested *table
 }
@@ -52,7 +54,7 @@ func unknownTable(from trace) *table {
 // sourceTable passes on every column of a source.
 func sourceTable(id sourceID) *table {
 	return &table{trace: trace{reads: []sourceID{id}}, lookUp: func(name string) cell {
-		return cell{trace: trace{origins: []origin{{id, name}}}, presence: possible}
+		return cell{trace: trace{origins: []origin{{id, name}}}, presence: possible, plain: true}
 	}}
 }
 
@@ -109,6 +111,25 @@ func (e *evaluator) named(t *table, name string) cell {
 	return c
 }
 
+func (c cell) altered() cell {
+	c.plain = false
+	return c
+}
+
+// altering returns t with other values in the named columns, or in any of them if they are not known.
+func (e *evaluator) altering(t *table, names []string, known bool) *table {
+	e.spend(len(names))
+	altered := make(map[string]bool, len(names))
+	for _, name := range names {
+		altered[name] = true
+	}
+	return &table{trace: t.trace, names: t.names, lookUp: func(name string) cell {
+		c := e.column(t, name)
+		c.plain = c.plain && known && !altered[name]
+		return c
+	}}
+}
+
 func (e *evaluator) keep(t *table, names []string) *table {
 	changes := make([]change, len(names))
 	for i, name := range names {
@@ -152,9 +173,11 @@ func (e *evaluator) combine(tables ...*table) *table {
 	}
 	all.lookUp = func(name string) (c cell) {
 		var nested []*table
+		c.plain = true
 		for _, t := range tables {
 			part := e.column(t, name)
 			c.trace, c.presence = e.merge(c.trace, part.trace), max(c.presence, part.presence)
+			c.plain = c.plain && part.plain
 			if part.nested != nil {
 				nested = append(nested, part.nested)
 			}

@@ -1,10 +1,12 @@
 package sqlparse_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
@@ -25,4 +27,33 @@ func TestCopies(t *testing.T) {
 			require.ElementsMatch(t, c.edges, edgeTexts(copies))
 		})
 	}
+}
+
+func TestACopySurvivesAnyLayersThatKeepItAndNoOther(t *testing.T) {
+	t.Parallel()
+	keeping := []string{
+		"SELECT * FROM (%s) s", "SELECT (s.v) AS v FROM (%s) s WHERE v > 0", "WITH w(k) AS (%s) SELECT k AS v FROM w",
+		"SELECT (%s) AS v", "SELECT v FROM b LEFT JOIN (%s) s ON y = v", "SELECT v FROM (%s) s GROUP BY v",
+		"WITH w AS (%s) SELECT v FROM w UNION ALL SELECT v FROM w",
+	}
+	altering := []string{
+		"SELECT v::int AS v FROM (%s) s", "SELECT max(v) AS v FROM (%s) s", "SELECT -(%s) AS v",
+		"SELECT CASE WHEN true THEN v END AS v FROM (%s) s", "(%s) UNION SELECT 0", "(%s) UNION SELECT y FROM b",
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		sql, want := "SELECT x AS v FROM a", true
+		for _, layer := range rapid.SliceOfN(rapid.SampledFrom(slices.Concat(keeping, altering)), 0, 5).Draw(t, "layers") {
+			sql, want = fmt.Sprintf(layer, sql), want && slices.Contains(keeping, layer)
+		}
+		columns := map[string][]string{"a": {"x"}, "b": {"y"}}
+		lookup := func(table sqlparse.Table) (sqlparse.TableInfo, bool) {
+			return sqlparse.TableInfo{Columns: columns[table.Name.Text]}, true
+		}
+		script, err := sqlparse.Analyze(sql, sqlparse.Options{Dialect: sqlparse.PostgreSQL, Lookup: lookup})
+		require.NoError(t, err)
+		require.NotEmpty(t, script.Statements[0].Edges, sql)
+		for _, edge := range script.Statements[0].Edges {
+			require.Equal(t, want, edge.Copy, sql)
+		}
+	})
 }

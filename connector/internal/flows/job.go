@@ -60,7 +60,7 @@ func Job(net sqlparse.Lineage, e Estate) []catalog.Reference {
 		if fed := feeds[use.Column.Table]; len(fed) == 1 {
 			to = fed[0].Name
 		}
-		set.addColumn(use.Column, e, to, "")
+		set.addColumn(use.Column, e, to, "", false)
 	}
 	return set.withCalls(net.Calls, e)
 }
@@ -91,7 +91,7 @@ func (s *Set) AddMoves(net sqlparse.Lineage, e Estate) {
 		}
 		for _, to := range e.Ends(edge.To.Table) {
 			if column := to.Column(edge.To.Name); column != "" {
-				s.addColumn(edge.From, e, to.Name, column)
+				s.addColumn(edge.From, e, to.Name, column, edge.Copy)
 			}
 		}
 	}
@@ -128,16 +128,16 @@ func View(query sqlparse.Lineage, self sqlparse.Table, e Estate, column func(sql
 	for _, edge := range query.Edges {
 		// A function that the query calls may write somewhere else.
 		if Proven(edge) && edge.To.Table == self {
-			set.addColumn(edge.From, e, view, column(edge.To.Name))
+			set.addColumn(edge.From, e, view, column(edge.To.Name), edge.Copy)
 		}
 	}
 	for _, use := range query.Uses {
-		set.addColumn(use.Column, e, view, "")
+		set.addColumn(use.Column, e, view, "", false)
 	}
 	return set.withCalls(query.Calls, e)
 }
 
-func (s *Set) addColumn(source sqlparse.Column, e Estate, to catalog.Name, column string) {
+func (s *Set) addColumn(source sqlparse.Column, e Estate, to catalog.Name, column string, isCopy bool) {
 	if !Named(source) {
 		return
 	}
@@ -145,7 +145,7 @@ func (s *Set) addColumn(source sqlparse.Column, e Estate, to catalog.Name, colum
 		name := from.Column(source.Name)
 		// A use refines a link, and makes none.
 		if _, linked := s.index[[2]end{endOf(from.Name), endOf(to)}]; name != "" && (linked || column != "") {
-			s.Add(from.Name, to, catalog.ColumnPair{From: name, To: column})
+			s.Add(from.Name, to, catalog.ColumnPair{From: name, To: column, Copy: isCopy && column != ""})
 		}
 	}
 }

@@ -183,7 +183,7 @@ func (r modelReader) load(ctx context.Context, links *Links, table *Table, parti
 				pairs = append(pairs, pair)
 			}
 			for _, name := range called[pair.To] {
-				pairs = append(pairs, catalog.ColumnPair{From: pair.From, To: name})
+				pairs = append(pairs, catalog.ColumnPair{From: pair.From, To: name, Copy: pair.Copy})
 			}
 		}
 		source.Columns = pairs

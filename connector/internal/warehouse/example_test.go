@@ -15,5 +15,5 @@ func ExampleFlows_Into() {
 	for _, reference := range flows.Into(totals, func(table warehouse.Name) bool { return table == scratch }) {
 		fmt.Println(reference.From.Path, reference.Columns)
 	}
-	// Output: [orders] [{price sum}]
+	// Output: [orders] [{price sum false}]
 }
