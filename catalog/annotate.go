@@ -10,7 +10,10 @@ import (
 // for read.
 func (c *Catalog) Annotate(ctx context.Context, key Key, edit Annotation, read ...Version) (asset Asset, err error) {
 	err = c.engine().Update(ctx, func(tx *engine.Tx) error {
-		asset, err = tx.Annotate(ctx, key, edit, read...)
+		found, err := tx.Annotate(ctx, key, edit, read...)
+		if err == nil {
+			asset = found.Asset(found.Key)
+		}
 		return err
 	})
 	return asset, err

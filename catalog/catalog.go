@@ -69,3 +69,24 @@ func (c *Catalog) Now() time.Time { return c.engine().Now() }
 
 // Logger returns the catalogue's logger, which is never nil.
 func (c *Catalog) Logger() *slog.Logger { return c.engine().Logger() }
+
+// reading returns what read finds, for an actor who may view assets.
+func reading[T any](ctx context.Context, c *Catalog, read func(*engine.View) (T, error)) (found T, err error) {
+	err = c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
+		found, err = read(v)
+		return err
+	})
+	return found, err
+}
+
+// writing returns what write does, once that is committed. It checks no permission.
+func writing[T any](ctx context.Context, c *Catalog, write func(*engine.Tx) (T, error)) (written T, err error) {
+	err = c.engine().Update(ctx, func(tx *engine.Tx) error {
+		written, err = write(tx)
+		return err
+	})
+	if err != nil {
+		return *new(T), err
+	}
+	return written, nil
+}

@@ -20,6 +20,8 @@ type ListOptions struct {
 	// policy [Report] keeps present.
 	Kind   Kind
 	Status Status
+	// Filter, unless empty, keeps only the assets that meet it.
+	Filter Filter
 	// After is the key of the last asset of the previous page.
 	After Key
 	// Limit is the most to list; zero means all.

@@ -95,7 +95,7 @@ func applyCuration(ctx context.Context, tx *engine.Tx, curation []Curation) ([]A
 			return nil, fmt.Errorf("curation %s: %w", keys[i], result.Err)
 		case !result.Found:
 			report[i].Outcome = "waiting"
-		case result.Changed:
+		case len(result.Lines) > 0:
 			report[i].Outcome = "changed"
 		}
 	}

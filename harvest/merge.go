@@ -41,10 +41,11 @@ type merger struct {
 	Handed bool `json:"handed,omitempty"`
 }
 
-// A Replaced is a description that gave way to another, since two are never joined.
+// A Replaced is a description, or values of properties, that gave way to others, since two are never joined.
 type Replaced struct {
-	Key         catalog.Key `json:"key"`
-	Description string      `json:"description"`
+	Key         catalog.Key        `json:"key"`
+	Description string             `json:"description"`
+	Properties  catalog.Properties `json:"properties,omitzero"`
 }
 
 // A merging makes a rename of two assets. The old one keeps its id, curation, links and history,
@@ -194,17 +195,17 @@ func (g *merging) joinNotes(old, node *store.Node, key catalog.Key) {
 	}
 }
 
-// overrule takes away the description of loser if winner has another, and puts it in the history of an asset.
+// overrule takes away the description and the properties of loser for which winner has other values, and
+// puts them in the history of an asset.
 func (g *merging) overrule(winner, loser *store.Node, asset catalog.ID, key catalog.Key) {
-	kept, lost := winner.Curation().Description, loser.Curation().Description
-	if kept == "" || lost == "" || kept == lost {
+	lost := store.Contested(winner.Curation(), loser.Curation())
+	if lost.Description == "" && lost.Properties == nil {
 		return
 	}
-	loser.Undescribe()
-	g.replaced = append(g.replaced, Replaced{Key: key, Description: lost})
-	g.tx.Log(catalog.Line{
-		Op: catalog.OpAnnotate, Key: key, Kind: winner.Kind, Asset: asset, Field: "description", Old: lost, New: kept, Reason: g.reason,
-	})
+	kept := store.Contested(lost, winner.Curation())
+	loser.Unset(lost)
+	g.replaced = append(g.replaced, Replaced{Key: key, Description: lost.Description, Properties: lost.Properties})
+	g.tx.Log(engine.CurationLines(catalog.Line{Key: key, Kind: winner.Kind, Asset: asset, Reason: g.reason}, lost, kept)...)
 }
 
 // unpaired returns the fields of the old asset that the new one lacks, which are missing from now on.

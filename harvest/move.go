@@ -23,7 +23,7 @@ type MovedAsset struct {
 	catalog.Asset
 	// Move is the id that [Harvester.Undo] takes.
 	Move string `json:"move"`
-	// Replaced are the descriptions that gave way. They stay in the history.
+	// Replaced are the descriptions and properties that gave way. They stay in the history.
 	Replaced []Replaced `json:"replaced,omitempty"`
 }
 

@@ -249,10 +249,10 @@ func addWrittenSince(n *store.Node, now catalog.Curation, earlier ...*store.Node
 			now.Description = ""
 		}
 		now.Tags, now.Owners, now.Terms = without(now.Tags, had.Tags), without(now.Owners, had.Owners), without(now.Terms, had.Terms)
+		now.StoppedTags = without(now.StoppedTags, had.StoppedTags)
+		maps.DeleteFunc(now.Properties, func(name string, value catalog.Value) bool { return had.Properties[name] == value })
 	}
-	if n.Notes = slices.Clone(n.Notes); now.Description != "" {
-		n.Undescribe()
-	}
+	n.Unset(now)
 	n.AddNote(store.Note{Curation: now})
 }
 

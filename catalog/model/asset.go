@@ -13,6 +13,8 @@ type Asset struct {
 	Status Status `json:"status"`
 	// Curation is what people wrote.
 	Curation
+	// Inherited is what it has besides, and [Asset.Shown] gives the two together.
+	Inherited []Inherited `json:"inherited"`
 	// Attributes is what sources, and those who put it, say. Only they change it.
 	Attributes Attributes `json:"attributes"`
 	// CataloguedBy is the source that first brought it in, and Sources all that claim it.
@@ -24,4 +26,6 @@ type Asset struct {
 	// policy [Report] keeps it present.
 	MissingSince time.Time `json:"missing_since,omitzero"`
 	Held         Holds     `json:"held,omitempty"`
+	// Matched says why a search found it.
+	Matched []WordMatch `json:"matched,omitempty"`
 }

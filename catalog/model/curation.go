@@ -4,7 +4,15 @@ package model
 const (
 	MaxDescriptionBytes = 1 << 20
 	MaxLabelBytes       = 500  // of a tag, an owner or a term
-	MaxLabels           = 1000 // tags, owners or terms on one asset
+	MaxLabels           = 1000 // tags, owners, terms or values of a property on one asset
+	MaxValueBytes       = 4096 // of one value of a property
+)
+
+// Limits on what people define.
+const (
+	MaxProperties = 1000
+	MaxTags       = 10_000 // that have a definition
+	MaxPatterns   = 500    // of one tag
 )
 
 // An Annotation is an edit to what people wrote about an asset.
@@ -15,9 +23,13 @@ type Annotation struct {
 	Tags   ListEdit `json:"tags,omitzero"`
 	Owners ListEdit `json:"owners,omitzero"`
 	Terms  ListEdit `json:"terms,omitzero"`
+	// Properties replaces the values of those that it names. The zero [Value] removes one.
+	Properties Properties `json:"properties,omitzero"`
+	// StoppedTags edits that list. Stopping a tag removes it, and adding a tag ends its stop.
+	StoppedTags ListEdit `json:"stopped_tags,omitzero"`
 }
 
-// A ListEdit changes a set of tags, owners or terms.
+// A ListEdit changes a set of tags, owners or terms, in which letter case makes no difference.
 type ListEdit struct {
 	Add    []string `json:"add,omitempty"`
 	Remove []string `json:"remove,omitempty"`
@@ -38,6 +50,10 @@ type Curation struct {
 	Tags        []string `json:"tags"`
 	Owners      []string `json:"owners"`
 	Terms       []string `json:"terms"` // glossary terms
+	// Properties is nil if there are none.
+	Properties Properties `json:"properties"`
+	// StoppedTags are those that the asset does not inherit, and so does not pass on.
+	StoppedTags []string `json:"stopped_tags,omitempty"`
 
 	Unknown Unknown `json:"unknown,omitempty" hidden:"true"`
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog/model"
@@ -9,18 +10,31 @@ import (
 )
 
 func isBlank(c model.Curation) bool {
-	return c.Description == "" && len(c.Tags)+len(c.Owners)+len(c.Terms) == 0 && c.Unknown == ""
+	return c.Description == "" && c.Unknown == "" &&
+		len(c.Tags)+len(c.Owners)+len(c.Terms)+len(c.Properties)+len(c.StoppedTags) == 0
 }
 
 // mergeCuration returns c with what other adds. Callers see to it that only one has a description,
-// but where stored notes have two, both are shown.
+// but where stored notes have two, both are shown. Of two values of a property, that of c stays.
 func mergeCuration(c model.Curation, other model.Curation) model.Curation {
 	description := cmp.Or(c.Description, other.Description)
 	if other.Description != "" && other.Description != description {
 		description += "\n\n" + other.Description
 	}
+	var properties model.Properties
+	if len(c.Properties)+len(other.Properties) > 0 {
+		properties = model.Properties{}
+		maps.Copy(properties, other.Properties)
+		maps.Copy(properties, c.Properties)
+	}
+	var stopped []string
+	if len(c.StoppedTags)+len(other.StoppedTags) > 0 {
+		stopped = sets.Union(c.StoppedTags, other.StoppedTags)
+	}
 	return model.Curation{
 		Description: description,
+		Properties:  properties,
+		StoppedTags: stopped,
 		Tags:        sets.Union(c.Tags, other.Tags),
 		Owners:      sets.Union(c.Owners, other.Owners),
 		Terms:       sets.Union(c.Terms, other.Terms),
@@ -37,7 +51,7 @@ type Note struct {
 	Via string `json:"via,omitempty"`
 }
 
-// Curation merges the notes of the asset. Its lists are never nil.
+// Curation merges the notes of the asset. Its tags, owners and terms are never nil.
 func (n *Node) Curation() model.Curation {
 	all := mergeCuration(model.Curation{}, model.Curation{})
 	for _, note := range n.Notes {
@@ -60,12 +74,44 @@ func (n *Node) AddNote(note Note) {
 	}
 }
 
-// Undescribe removes the asset's description, and leaves the rest of what people wrote.
-func (n *Node) Undescribe() {
-	for i := range n.Notes {
-		n.Notes[i].Description = ""
+// EditNotes lets edit change a copy of each note, and drops those that it leaves blank.
+func (n *Node) EditNotes(edit func(*model.Curation)) {
+	notes := n.Notes
+	n.Notes = nil
+	for _, note := range notes {
+		note.Curation = mergeCuration(note.Curation, model.Curation{})
+		edit(&note.Curation)
+		n.AddNote(note)
 	}
-	n.Notes = slices.DeleteFunc(n.Notes, func(note Note) bool { return isBlank(note.Curation) })
+}
+
+// Contested returns what a and b both have with different values, as b has it: the description, and
+// properties. These cannot be merged, as lists can.
+func Contested(a, b model.Curation) (ofB model.Curation) {
+	if a.Description != "" && a.Description != b.Description {
+		ofB.Description = b.Description
+	}
+	for name, value := range b.Properties {
+		if other, has := a.Properties[name]; has && other != value {
+			if ofB.Properties == nil {
+				ofB.Properties = model.Properties{}
+			}
+			ofB.Properties[name] = value
+		}
+	}
+	return ofB
+}
+
+// Unset removes from the asset the description if c has one, and the properties that c has.
+func (n *Node) Unset(c model.Curation) {
+	n.EditNotes(func(note *model.Curation) {
+		if c.Description != "" {
+			note.Description = ""
+		}
+		for name := range c.Properties {
+			delete(note.Properties, name)
+		}
+	})
 }
 
 // TakeNote removes and returns what came by way of via.

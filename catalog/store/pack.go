@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/klauspost/compress/snappy"
 
@@ -93,6 +94,8 @@ func (n *Node) unpack(r *wire.Reader, base model.ID) {
 }
 
 func (n *Note) pack(w *wire.Writer) {
+	w.ExtraStrings(0, packProperties(n.Properties))
+	w.ExtraStrings(1, n.StoppedTags)
 	w.EndExtras(string(n.Unknown))
 	w.String(n.Via)
 	w.String(n.Description)
@@ -102,9 +105,35 @@ func (n *Note) pack(w *wire.Writer) {
 }
 
 func (n *Note) unpack(r *wire.Reader) {
+	n.Properties = unpackProperties(r.ExtraStrings(0), r)
+	n.StoppedTags = r.ExtraStrings(1)
 	n.Unknown = model.Unknown(r.EndExtras())
 	n.Via, n.Description = r.String(), r.String()
 	n.Tags, n.Owners, n.Terms = r.Strings(), r.Strings(), r.Strings()
+}
+
+// packProperties gives each name, and after it the JSON of its value.
+func packProperties(properties model.Properties) (texts []string) {
+	for _, name := range properties.Names() {
+		value, _ := properties[name].MarshalJSON() // it never fails
+		texts = append(texts, name, string(value))
+	}
+	return texts
+}
+
+func unpackProperties(texts []string, r *wire.Reader) model.Properties {
+	if len(texts) == 0 {
+		return nil
+	}
+	properties := make(model.Properties, len(texts)/2)
+	for pair := range slices.Chunk(texts, 2) {
+		var value model.Value
+		if len(pair) < 2 || value.UnmarshalJSON([]byte(pair[1])) != nil {
+			r.Fail()
+		}
+		properties[pair[0]] = value
+	}
+	return properties
 }
 
 func (l *Location) pack(w *wire.Writer) {

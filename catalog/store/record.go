@@ -8,11 +8,12 @@ import (
 	"github.com/stocktake/stocktake/catalog/model"
 )
 
-// Asset returns the node as callers read it, given its key.
+// Asset returns the node as callers read it, given its key, but for what it inherits.
 func (n *Node) Asset(key model.Key) model.Asset {
 	a := model.Asset{
 		ID: n.ID, Key: key, Kind: n.Kind, Status: n.Status,
 		Curation: n.Curation(), Attributes: n.Attributes(), CataloguedBy: n.CataloguedBy,
+		Inherited: []model.Inherited{},
 	}
 	a.Unknown = ""
 	a.Name = cmp.Or(a.Attributes.Get(model.AttrDisplayName), n.SourceName())

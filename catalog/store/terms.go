@@ -10,11 +10,15 @@ import (
 )
 
 // Terms returns the words and labels under which a store must index r, each once.
-// Deleted assets give labels but no words.
+// Deleted assets give no words.
 func (r *Record) Terms() []Term {
 	set := termSets.Get().(*termSet)
 	defer termSets.Put(set)
 	r.labels(func(label string) { set.add(label, nil, 1) })
+	set.addWritten("", &r.Node)
+	for i := range r.Fields {
+		set.addWritten(index.MarkField, &r.Fields[i])
+	}
 	if r.Status == model.Deleted {
 		return set.take()
 	}
@@ -24,15 +28,16 @@ func (r *Record) Terms() []Term {
 	}
 	set.add(index.ParentTerm(r.Parent), nil, 1)
 	set.add(index.MarkKind+string(r.Kind), nil, weight)
-	set.addNode("", &r.Node)
+	set.addNode("", &r.Node, nil)
 	var last model.Kind
+	var before model.Attributes
 	for i := range r.Fields {
 		if field := &r.Fields[i]; field.Status != model.Deleted {
 			if field.Kind != last {
 				last = field.Kind
 				set.add(index.MarkField+index.MarkKind+string(last), nil, 1)
 			}
-			set.addNode(index.MarkField, field)
+			before = set.addNode(index.MarkField, field, before)
 		}
 	}
 	return set.take()
@@ -46,6 +51,9 @@ type termSet struct {
 	text  []byte
 	terms []termSpan
 	slots []int32 // a hash table of positions in terms, counting from 1
+	fact  []byte
+	// source is the last that was added.
+	source string
 }
 
 type termSpan struct {
@@ -57,13 +65,16 @@ const termSlots = 256
 
 var termSets = sync.Pool{New: func() any { return &termSet{seed: maphash.MakeSeed(), slots: make([]int32, termSlots)} }}
 
-func (s *termSet) addNode(side string, n *Node) {
+// addNode takes the attributes of the field before, and returns those of this one.
+func (s *termSet) addNode(side string, n *Node, before model.Attributes) model.Attributes {
+	said := n.Attributes()
+	s.addShown(side, n, said, before)
 	var groups index.WordGroups
 	word := func(word []byte, weight uint8) {
 		s.add(side, word, weight)
 		groups |= index.GroupOf(word)
 	}
-	s.Describe(n.Name, n.Attributes(), word, func(mark string, name []byte) { s.add(side+mark, name, 1) })
+	s.Describe(n.Name, said, word, func(mark string, name []byte) { s.add(side+mark, name, 1) })
 	for i := range n.Notes {
 		s.DescribeCuration(&n.Notes[i].Curation, word)
 	}
@@ -72,6 +83,7 @@ func (s *termSet) addNode(side string, n *Node) {
 			s.add(index.MarkPair, pair[:], 1)
 		}
 	}
+	return said
 }
 
 func (s *termSet) add(mark string, text []byte, weight uint8) {
@@ -110,6 +122,7 @@ func (s *termSet) take() []Term {
 		terms[i] = Term{text[term.start:term.end], term.weight}
 	}
 	s.text, s.terms, s.slots = s.text[:0], s.terms[:0], s.slots[:termSlots]
+	s.source = ""
 	clear(s.slots)
 	return terms
 }

@@ -65,7 +65,12 @@ func (a *app) moveCommand() *cobra.Command {
 			}
 			a.print(moved, func() { a.printAsset(moved.Asset) })
 			for _, replaced := range moved.Replaced {
-				a.say("A description of %s gave way, and stays in its history: %q", replaced.Key, replaced.Description)
+				if replaced.Description != "" {
+					a.say("A description of %s gave way, and stays in its history: %q", replaced.Key, replaced.Description)
+				}
+				for _, name := range replaced.Properties.Names() {
+					a.say("The %s of %s gave way, and stays in its history: %q", name, replaced.Key, replaced.Properties[name].String())
+				}
 			}
 			a.say("To take this back: stocktake move undo %s", moved.Move)
 			return nil

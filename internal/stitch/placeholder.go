@@ -152,13 +152,12 @@ func (s *Stitcher) follow(ctx context.Context, moved shift) error {
 		}
 		twins[node.ID] = twin.ID
 		if written {
-			note := store.Note{Curation: node.TakeNote(noteOn(from)), Via: noteOn(to)}
-			if has := twin.Curation().Description; has != "" && has != note.Description {
-				// Two descriptions are never joined, so this one stays where it can be read.
-				node.AddNote(store.Note{Curation: model.Curation{Description: note.Description}, Via: noteOn(from)})
-				note.Description = ""
-			}
-			twin.AddNote(note)
+			moving := store.Node{Notes: []store.Note{{Curation: node.TakeNote(noteOn(from))}}}
+			// Two descriptions are never joined, nor two values, so these stay where they can be read.
+			stays := store.Contested(twin.Curation(), moving.Curation())
+			moving.Unset(stays)
+			node.AddNote(store.Note{Curation: stays, Via: noteOn(from)})
+			twin.AddNote(store.Note{Curation: moving.Curation(), Via: noteOn(to)})
 			noted = true
 		}
 	}

@@ -158,7 +158,7 @@ func (r *Reader) ExtraStrings(number int) []string {
 func ReadExtraList[T any](r *Reader, number int, read func(*T, *Reader)) (list []T) {
 	if packed := r.ExtraString(number); packed != "" {
 		if err := unpack(packed, func(r *Reader) { list = ReadList(r, read) }); err != nil {
-			r.fail()
+			r.Fail()
 		}
 	}
 	return list

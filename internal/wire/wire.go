@@ -150,7 +150,8 @@ func unpack(data string, read func(*Reader)) error {
 
 var readers = sync.Pool{New: func() any { return new(Reader) }}
 
-func (r *Reader) fail() { r.bad, r.rest = true, "" }
+// Fail marks the data as damaged.
+func (r *Reader) Fail() { r.bad, r.rest = true, "" }
 
 // Uint reads a number.
 func (r *Reader) Uint() uint64 {
@@ -166,7 +167,7 @@ func (r *Reader) Uint() uint64 {
 			return n
 		}
 	}
-	r.fail()
+	r.Fail()
 	return 0
 }
 
@@ -177,7 +178,7 @@ func (r *Reader) Int() int { return int(r.Uint()) }
 func (r *Reader) Len() int {
 	n := r.Uint()
 	if n > uint64(len(r.rest)) {
-		r.fail()
+		r.Fail()
 		return 0
 	}
 	return int(n)
@@ -208,7 +209,7 @@ func (r *Reader) String() string {
 		r.rest, r.seen = r.rest[n:], append(r.seen, s)
 		return s
 	}
-	r.fail()
+	r.Fail()
 	return ""
 }
 

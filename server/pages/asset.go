@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/lineage"
@@ -131,7 +132,7 @@ func (s *site) fillTab(v *visit, data *assetData) (err error) {
 // annotate sends only what the person changed, so that two people can edit one asset.
 func (s *site) annotate(v *visit, key catalog.Key) error {
 	labels := func(name string) catalog.ListEdit {
-		return catalog.ListEdit{Add: split(v.field("add-"+name), ","), Remove: v.r.PostForm["remove-"+name]}
+		return catalog.ListEdit{Add: model.SplitLabels(v.field("add-" + name)), Remove: v.r.PostForm["remove-"+name]}
 	}
 	edit := catalog.Annotation{Tags: labels("tags"), Owners: labels("owners"), Terms: labels("terms")}
 	var read []catalog.Version
@@ -208,7 +209,7 @@ func describeReplaced(replaced []harvest.Replaced) string {
 	if len(replaced) == 0 {
 		return ""
 	}
-	return " Given way to another, and kept in the history: " + plural(len(replaced), "description") + "."
+	return " Where both had a description or a property, one gave way and is kept in the history: " + plural(len(replaced), "asset") + "."
 }
 
 func (s *site) undoMove(v *visit) error {

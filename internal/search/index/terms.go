@@ -14,7 +14,8 @@ import (
 //	~order_items   the words of its name, where the name is not spelt that way
 //	:table         its kind
 //	^5             the ordinal of its parent
-//	&Qx            some field has both these groups of words (see [wordGroups])
+//	&Qx            some field has both these groups of words (see [WordGroups])
+//	@t=pii         a [Fact]
 //
 // The first four stand for its fields too, after a dot.
 const (
@@ -34,6 +35,7 @@ const (
 	weightDescription = 50
 	weightOwner       = 45
 	weightComment     = 40
+	weightProperty    = 35
 )
 
 // WeightContainer is the weight of the kind of a container; other kinds have 1.
@@ -69,6 +71,9 @@ func (d *Describer) DescribeCuration(c *model.Curation, word func(text []byte, w
 	d.prose(word, weightTag, c.Tags...)
 	d.prose(word, weightTag, c.Terms...)
 	d.prose(word, weightOwner, c.Owners...)
+	for _, name := range c.Properties.Names() {
+		d.prose(word, weightProperty, c.Properties[name].String())
+	}
 }
 
 func (d *Describer) prose(word func([]byte, uint8), weight uint8, texts ...string) {

@@ -188,3 +188,10 @@ func appendFolded(buf []byte, text string) []byte {
 	}
 	return buf
 }
+
+// Phrase returns the words of a text with a space between them.
+func Phrase(text string) string {
+	var words []string
+	new(Splitter).Split(text, func(word, _ []byte) { words = append(words, string(word)) })
+	return strings.Join(words, " ")
+}

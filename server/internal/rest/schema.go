@@ -18,6 +18,7 @@ func newDocument(baseURL, version string) *huma.OpenAPI {
 	alias[catalog.Op, opSchema](registry)
 	alias[catalog.Permission, permissionSchema](registry)
 	alias[catalog.Policy, policySchema](registry)
+	alias[catalog.Properties, propertiesSchema](registry)
 	alias[catalog.Status, statusSchema](registry)
 	alias[connector.Secret, secretSchema](registry)
 	return &huma.OpenAPI{
@@ -82,6 +83,7 @@ type (
 	opSchema         string
 	permissionSchema string
 	policySchema     string
+	propertiesSchema string
 	statusSchema     string
 	secretSchema     string
 )
@@ -92,6 +94,14 @@ func (permissionSchema) Schema(huma.Registry) *huma.Schema { return oneOf(catalo
 
 func (policySchema) Schema(huma.Registry) *huma.Schema {
 	return oneOf(catalog.Report, catalog.Mark, catalog.Delete)
+}
+
+func (propertiesSchema) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{
+		Type: huma.TypeObject, AdditionalProperties: true,
+		Description: "By name: a string, a number, a boolean or an array of those. A date is a string such as 2027-01-31. " +
+			"In an edit, null removes the value.",
+	}
 }
 
 func (statusSchema) Schema(huma.Registry) *huma.Schema {

@@ -1,0 +1,236 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/near"
+	"github.com/stocktake/stocktake/internal/search/index"
+	"github.com/stocktake/stocktake/internal/sets"
+)
+
+// A Vocabulary is a sort of label as assets have it, whether or not anybody has defined it.
+type Vocabulary struct {
+	noun string
+	fact index.Fact
+	// of returns those that an asset has without inheriting them from another.
+	of func(*store.Node) []string
+}
+
+// The vocabularies.
+var (
+	Tags = Vocabulary{"tag", index.FactTag, func(n *store.Node) []string {
+		written := n.Curation()
+		return slices.Concat(written.Tags, written.StoppedTags, index.SourceTags(n.Attributes()))
+	}}
+	Terms  = Vocabulary{"term", index.FactTerm, func(n *store.Node) []string { return n.Curation().Terms }}
+	Owners = Vocabulary{"owner", index.FactOwner, func(n *store.Node) []string {
+		return append(n.Curation().Owners, index.SourceOwners(n.Kind, n.Attributes())...)
+	}}
+)
+
+// having returns the sorted ids of the records in which some asset has one of the labels.
+func (c Vocabulary) having(ctx context.Context, v *View, labels ...string) ([]model.ID, error) {
+	return v.Labelled(ctx, c.terms(labels)...)
+}
+
+func (c Vocabulary) terms(labels []string) (terms []string) {
+	for _, label := range labels {
+		terms = append(terms, c.fact.Of(label), index.MarkField+c.fact.Of(label))
+	}
+	return terms
+}
+
+// spelling returns a label as the first asset that has it spells it, or "". Deleted assets do not count.
+func (c Vocabulary) spelling(ctx context.Context, v *View, label string) (string, error) {
+	ids, err := c.having(ctx, v, label)
+	for size := 1; len(ids) > 0 && err == nil; size = min(4*size, PageSize) {
+		var records []*store.Record
+		page := ids[:min(size, len(ids))]
+		ids = ids[len(page):]
+		records, err = v.Records(ctx, store.RecordQuery{IDs: page, Fields: true})
+		for _, rec := range records {
+			for n := range rec.Nodes() {
+				for _, have := range c.of(n) {
+					if n.Status != model.Deleted && model.Fold(have) == model.Fold(label) {
+						return have, nil
+					}
+				}
+			}
+		}
+	}
+	return "", err
+}
+
+// InUse returns the labels that assets have, in order. It reads only records that have one which it has
+// not met yet, and knows them by how many of their terms in the index are not accounted for.
+func (c Vocabulary) InUse(ctx context.Context, v *View) ([]string, error) {
+	unmet := map[model.ID]int{}
+	for _, side := range []string{"", index.MarkField} {
+		if err := v.Postings(ctx, store.TermQuery{Prefix: side + string(c.fact)}, func(id model.ID, _ uint8) { unmet[id]++ }); err != nil {
+			return nil, err
+		}
+	}
+	met, inUse := map[string]bool{}, []string{}
+	for ids := slices.Sorted(maps.Keys(unmet)); len(ids) > 0; {
+		records, err := v.Records(ctx, store.RecordQuery{IDs: Sample(ids, min(8+len(met), PageSize)), Fields: true})
+		if err != nil {
+			return nil, err
+		}
+		known := len(inUse)
+		for _, rec := range records {
+			unmet[rec.ID] = 0
+			for n := range rec.Nodes() {
+				for _, label := range c.of(n) {
+					if n.Status != model.Deleted && !met[model.Fold(label)] {
+						met[model.Fold(label)], inUse = true, append(inUse, label)
+					}
+				}
+			}
+		}
+		if terms := c.terms(inUse[known:]); terms != nil {
+			if err := v.Postings(ctx, store.TermQuery{Terms: terms}, func(id model.ID, _ uint8) { unmet[id]-- }); err != nil {
+				return nil, err
+			}
+		}
+		before := len(ids)
+		if ids = slices.DeleteFunc(ids, func(id model.ID) bool { return unmet[id] <= 0 }); len(ids) == before {
+			return nil, fmt.Errorf("the store is damaged: its index has %ss for records that it lacks", c.noun)
+		}
+	}
+	slices.SortFunc(inUse, CompareFolded)
+	return inUse, nil
+}
+
+// CompareFolded orders names whatever their letter case.
+func CompareFolded(a, b string) int { return strings.Compare(model.Fold(a), model.Fold(b)) }
+
+// Sample returns at most n of the ids, evenly spread.
+func Sample(ids []model.ID, n int) []model.ID {
+	sample := make([]model.ID, min(n, len(ids)))
+	for i := range sample {
+		sample[i] = ids[i*len(ids)/len(sample)]
+	}
+	return sample
+}
+
+// notFound suggests the nearest among the labels that are defined or in use.
+func (c Vocabulary) notFound(ctx context.Context, v *View, label string, defined []string) error {
+	inUse, err := c.InUse(ctx, v)
+	if err != nil {
+		return err
+	}
+	advice := near.Advice(label, append(defined, inUse...), "list them to see which there are")
+	return model.Errorf(model.ErrNotFound, "there is no %s %.100q: %s", c.noun, label, advice)
+}
+
+// rewrite lets edit change the notes of every asset in some records, deleted or not, and logs what it
+// changes. It returns how many that are not deleted changed.
+func (tx *Tx) rewrite(ctx context.Context, ids []model.ID, reason string, edit func(Found) error) (assets int, err error) {
+	err = tx.Each(ctx, ids, func(rec *store.Record, key model.Key) error {
+		for n := range rec.Nodes() {
+			if len(n.Notes) == 0 {
+				continue
+			}
+			found, before := Found{Node: n, Record: rec, Key: rec.KeyOf(n, key)}, n.Curation()
+			if err := edit(found); err != nil {
+				return err
+			}
+			if tx.LogCuration(n, found.Key, before, reason) && n.Status != model.Deleted {
+				assets++
+			}
+		}
+		tx.Put(rec)
+		return nil
+	})
+	return assets, err
+}
+
+// relabel puts one label in the place of another on every asset, or just removes it if to is empty.
+func (tx *Tx) relabel(ctx context.Context, c Vocabulary, from, to, reason string) (assets int, err error) {
+	ids, err := c.having(ctx, tx.View, from)
+	if err != nil {
+		return 0, err
+	}
+	replace := func(list []string) []string {
+		if !sets.HasFold(list, from) {
+			return list
+		}
+		list = prune(model.ListEdit{Remove: []string{from, to}}, list)
+		if to != "" {
+			list = append(list, to)
+		}
+		return list
+	}
+	return tx.rewrite(ctx, ids, reason, func(found Found) error {
+		found.EditNotes(func(note *model.Curation) {
+			if c.fact == index.FactTerm {
+				note.Terms = replace(note.Terms)
+				return
+			}
+			note.Tags, note.StoppedTags = replace(note.Tags), replace(note.StoppedTags)
+			note.StoppedTags = prune(model.ListEdit{Remove: note.Tags}, note.StoppedTags)
+		})
+		return nil
+	})
+}
+
+func stillInUse(what string, assets int) error {
+	return model.Errorf(model.ErrConflict, "%s is written on %d of the assets: force the removal to take it off them", what, assets)
+}
+
+// A speller gives labels as the catalogue spells them, and a new one as it is first typed.
+type speller struct {
+	view       *View
+	vocabulary Vocabulary
+	// defined returns the name of the definition that a label is the name or a synonym of, or "".
+	defined func(ctx context.Context, label string) (string, error)
+	known   map[string]string
+}
+
+func (s *speller) spell(ctx context.Context, label string) (name string, err error) {
+	label = strings.TrimSpace(label)
+	if name, known := s.known[model.Fold(label)]; known {
+		return name, nil
+	}
+	if name, err = s.defined(ctx, label); name == "" && err == nil {
+		name, err = s.vocabulary.spelling(ctx, s.view, label)
+	}
+	if err != nil {
+		return "", err
+	}
+	if name == "" {
+		name = label
+	}
+	s.known[model.Fold(label)] = name
+	return name, nil
+}
+
+// respell leaves alone the labels that the asset has just so.
+func (s *speller) respell(ctx context.Context, edit model.ListEdit, has []string) (_ model.ListEdit, err error) {
+	edit.Add, edit.Remove = slices.Clone(edit.Add), slices.Clone(edit.Remove)
+	for i, label := range edit.Add {
+		if slices.Contains(has, label) {
+			continue
+		}
+		if edit.Add[i], err = s.spell(ctx, label); err != nil {
+			return edit, err
+		}
+	}
+	for i, label := range edit.Remove {
+		if sets.HasFold(has, label) || checkLabels(label) != nil {
+			continue
+		}
+		if name, err := s.defined(ctx, strings.TrimSpace(label)); err != nil {
+			return edit, err
+		} else if name != "" {
+			edit.Remove[i] = name
+		}
+	}
+	return edit, nil
+}

@@ -1,0 +1,209 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/internal/sets"
+	"github.com/stocktake/stocktake/scope"
+)
+
+const storedTags = Shelf[model.Tag]("tags/")
+
+// DefinedTags returns the tags that have a definition, ordered by name.
+func (v *View) DefinedTags(ctx context.Context) ([]model.Tag, error) { return storedTags.All(ctx, v) }
+
+// TagNames maps the folded name and synonyms of each tag to its name.
+func TagNames(tags []model.Tag) map[string]string {
+	names := map[string]string{}
+	for _, tag := range tags {
+		for _, name := range append([]string{tag.Name}, tag.Synonyms...) {
+			names[model.Fold(name)] = tag.Name
+		}
+	}
+	return names
+}
+
+func (v *View) tagSpeller(ctx context.Context) (*speller, error) {
+	tags, err := v.DefinedTags(ctx)
+	names := TagNames(tags)
+	defined := func(_ context.Context, label string) (string, error) { return names[model.Fold(label)], nil }
+	return &speller{view: v, vocabulary: Tags, defined: defined, known: map[string]string{}}, err
+}
+
+// findTag returns a tag that is defined or in use, or nil; and its definition, or nil.
+func (v *View) findTag(ctx context.Context, name string) (tag, stored *model.Tag, err error) {
+	if stored, err = find(ctx, v, storedTags, name); stored != nil || err != nil || checkLabels(name) != nil {
+		return stored, stored, err
+	}
+	if name, err = Tags.spelling(ctx, v, strings.TrimSpace(name)); name == "" {
+		return nil, nil, err
+	}
+	return &model.Tag{Name: name}, nil, nil
+}
+
+// Tag returns the tag with a name in any letter case. It fails with [model.ErrNotFound].
+func (v *View) Tag(ctx context.Context, name string) (model.Tag, error) {
+	tags, err := v.DefinedTags(ctx)
+	if err != nil {
+		return model.Tag{}, err
+	}
+	if now := TagNames(tags)[model.Fold(name)]; now != "" && !strings.EqualFold(now, name) {
+		return model.Tag{}, model.Errorf(model.ErrNotFound, "%s is another name for the tag %s: use that", name, now)
+	}
+	tag, _, err := v.findTag(ctx, name)
+	if tag != nil {
+		return *tag, nil
+	} else if err != nil {
+		return model.Tag{}, err
+	}
+	var names []string
+	for _, tag := range tags {
+		names = append(names, tag.Name)
+	}
+	return model.Tag{}, Tags.notFound(ctx, v, name, names)
+}
+
+// SetTag is Catalog.SetTag within a transaction.
+func (tx *Tx) SetTag(ctx context.Context, tag model.Tag, read ...model.Version) (none Defined[model.Tag], _ error) {
+	if err := cmp.Or(tx.Require(ctx, model.Curate), checkLabels(tag.Name)); err != nil {
+		return none, err
+	}
+	known, stored, err := tx.findTag(ctx, tag.Name)
+	if err != nil {
+		return none, err
+	}
+	version := model.NoVersion
+	tag.Name, tag.Count, tag.Match = strings.TrimSpace(tag.Name), 0, sets.UniqueFold(tag.Match)
+	if known != nil {
+		version, tag.Name = known.Version(), known.Name
+	}
+	tag.Synonyms, err = otherNames(tag.Name, tag.Synonyms)
+	if err = cmp.Or(err, version.Check("the tag "+tag.Name, read), tx.checkTag(ctx, tag, stored)); err != nil {
+		return none, err
+	}
+	// A new synonym that is written on assets is the same tag from now on.
+	for _, synonym := range tag.Synonyms {
+		if stored != nil && sets.HasFold(stored.Synonyms, synonym) {
+			continue
+		}
+		if _, err := tx.relabel(ctx, Tags, synonym, tag.Name, "another name for the tag"); err != nil {
+			return none, err
+		}
+	}
+	return define(tx, storedTags, "tag", tag.Name, stored, tag)
+}
+
+func (tx *Tx) checkTag(ctx context.Context, tag model.Tag, stored *model.Tag) error {
+	if len(tag.Match) > model.MaxPatterns {
+		return model.Errorf(model.ErrInvalid, "a tag takes at most %d patterns", model.MaxPatterns)
+	}
+	if _, err := scope.NewFilter(tag.Match, nil); err != nil {
+		return model.Errorf(model.ErrInvalid, "%w", err)
+	}
+	tags, err := tx.DefinedTags(ctx)
+	if err != nil {
+		return err
+	}
+	if stored == nil && len(tags) >= model.MaxTags {
+		return model.Errorf(model.ErrInvalid, "a catalogue defines at most %d tags: remove some first", model.MaxTags)
+	}
+	names := TagNames(tags)
+	for _, name := range append([]string{tag.Name}, tag.Synonyms...) {
+		if other := names[model.Fold(name)]; other != "" && other != tag.Name {
+			return model.Errorf(model.ErrConflict, "%s already names the tag %s: use that, or merge the two", name, other)
+		}
+	}
+	return cmp.Or(checkDescription(tag.Description), tx.checkKinds(ctx, tag.Kinds))
+}
+
+// RenameTag is Catalog.RenameTag within a transaction.
+func (tx *Tx) RenameTag(ctx context.Context, from, to string) (model.Tag, error) {
+	if err := cmp.Or(tx.Require(ctx, model.Curate), checkLabels(to)); err != nil {
+		return model.Tag{}, err
+	}
+	tag, err := tx.Tag(ctx, from)
+	if err != nil {
+		return tag, err
+	}
+	to = strings.TrimSpace(to)
+	taken, _, err := tx.findTag(ctx, to)
+	if err != nil {
+		return tag, err
+	}
+	if taken != nil && taken.Name != tag.Name && !sets.HasFold(tag.Synonyms, to) {
+		return tag, model.Errorf(model.ErrConflict, "there is a tag %s already: merge %s into it instead", taken.Name, tag.Name)
+	}
+	renamed := tag
+	renamed.Name = to
+	return tx.replaceTag(ctx, tag, renamed, "tag.rename", "the tag was renamed")
+}
+
+// MergeTags is Catalog.MergeTags within a transaction.
+func (tx *Tx) MergeTags(ctx context.Context, from, into string) (model.Tag, error) {
+	if err := tx.Require(ctx, model.Curate); err != nil {
+		return model.Tag{}, err
+	}
+	goes, err := tx.Tag(ctx, from)
+	if err != nil {
+		return goes, err
+	}
+	stays, err := tx.Tag(ctx, into)
+	switch {
+	case err != nil:
+		return stays, err
+	case goes.Name == stays.Name:
+		return stays, model.Errorf(model.ErrInvalid, "%s and %s are one tag already", from, into)
+	case len(goes.Match) > 0 && len(stays.Match) > 0 && !slices.Equal(goes.Kinds, stays.Kinds):
+		return stays, model.Errorf(model.ErrConflict,
+			"the patterns of %s and %s are for different kinds of asset: make those the same first", goes.Name, stays.Name)
+	case len(stays.Match) == 0:
+		stays.Kinds = goes.Kinds
+	}
+	stays.Description, stays.Spread = cmp.Or(stays.Description, goes.Description), stays.Spread || goes.Spread
+	stays.Match = sets.UniqueFold(slices.Concat(stays.Match, goes.Match))
+	stays.Synonyms = slices.Concat(stays.Synonyms, goes.Synonyms)
+	return tx.replaceTag(ctx, goes, stays, "tag.merge", "the tag was merged")
+}
+
+// replaceTag keeps the name that goes as a synonym, since sources and files may go on using it.
+func (tx *Tx) replaceTag(ctx context.Context, goes, stays model.Tag, action, reason string) (_ model.Tag, err error) {
+	if stays.Synonyms, err = otherNames(stays.Name, append(slices.Clone(stays.Synonyms), goes.Name)); err != nil {
+		return stays, err
+	}
+	assets, err := tx.relabel(ctx, Tags, goes.Name, stays.Name, reason)
+	undefine(tx, storedTags, action, goes.Name, goes, fmt.Sprintf("now %s, on %d assets", stays.Name, assets))
+	if err = cmp.Or(err, tx.checkTag(ctx, stays, &stays)); err != nil {
+		return stays, err
+	}
+	return stays, storedTags.Put(tx, model.Fold(stays.Name), stays)
+}
+
+// RemoveTag is Catalog.RemoveTag within a transaction.
+func (tx *Tx) RemoveTag(ctx context.Context, name string, force bool) (assets int, _ error) {
+	if err := tx.Require(ctx, model.Curate); err != nil {
+		return 0, err
+	}
+	tag, err := tx.Tag(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	stored, err := find(ctx, tx.View, storedTags, name)
+	if err != nil {
+		return 0, err
+	}
+	switch assets, err = tx.relabel(ctx, Tags, tag.Name, "", "the tag was removed"); {
+	case err != nil:
+		return 0, err
+	case assets > 0 && !force:
+		return 0, stillInUse("the tag "+tag.Name, assets)
+	case assets == 0 && stored == nil:
+		return 0, model.Errorf(model.ErrConflict, "the tag %s comes from a source: remove it there, or stop it on an asset", tag.Name)
+	}
+	undefine(tx, storedTags, "tag.remove", tag.Name, tag, fmt.Sprintf("taken off %d assets", assets))
+	return assets, nil
+}
