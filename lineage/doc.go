@@ -28,4 +28,5 @@
 // and package draw makes a picture of it.
 //
 // [Graph.Joins] finds the shortest ways to join two tables, and writes them as SQL.
+// [Graph.ForeignKeys] lists foreign keys whole, with their cardinalities.
 package lineage

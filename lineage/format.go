@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/markup"
 )
 
 // WriteText draws the trace as two trees, one upstream and one downstream. An asset that
@@ -18,7 +18,7 @@ func (t *Trace) WriteText(w io.Writer) error {
 	if len(t.Stops) > 0 {
 		start = t.Stops[0]
 	}
-	fmt.Fprintln(out, printable(start.caption()))
+	fmt.Fprintln(out, markup.Printable(start.caption()))
 	stops := map[catalog.ID]Stop{}
 	for _, stop := range t.Stops {
 		stops[stop.ID] = stop
@@ -37,7 +37,7 @@ func (t *Trace) WriteText(w io.Writer) error {
 			if i == 0 {
 				tr.draw(stop.ID, 1)
 			} else {
-				fmt.Fprintf(out, "  %s\n", printable(stop.caption()))
+				fmt.Fprintf(out, "  %s\n", markup.Printable(stop.caption()))
 				tr.draw(stop.ID, 2)
 			}
 		}
@@ -98,7 +98,8 @@ func (t tree) draw(id catalog.ID, depth int) {
 			notes = append(notes, "see above")
 		}
 		fmt.Fprintf(t.out, "%s%s %s  (%s)\n",
-			strings.Repeat("  ", min(depth, maxIndent)), arrow, printable(stop.Key.String()), printable(strings.Join(notes, ", ")))
+			strings.Repeat("  ", min(depth, maxIndent)), arrow,
+			markup.Printable(stop.Key.String()), markup.Printable(strings.Join(notes, ", ")))
 		if !again {
 			t.draw(far, depth+1)
 		}
@@ -124,30 +125,19 @@ func provisional(link catalog.Link) bool {
 	return link.How == catalog.Automap || link.How == catalog.Unresolved || link.Indirect
 }
 
-// printable keeps a name from breaking a line or steering a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
 // WriteDOT draws the trace for Graphviz. Provisional links, and assets that no source
 // shows, are dashed.
 func (t *Trace) WriteDOT(w io.Writer) error {
-	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "&", "&amp;")
 	style := map[bool]string{false: "solid", true: "dashed"}
 	out := bufio.NewWriter(w)
 	fmt.Fprint(out, "digraph lineage {\n  rankdir=LR;\n  node [shape=box];\n")
 	for _, stop := range t.Stops {
 		fmt.Fprintf(out, "  %s [label=\"%s\", style=%s];\n",
-			stop.ID, escape.Replace(printable(stop.Key.String())), style[stop.Flag() != ""])
+			stop.ID, markup.DOT(stop.Key.String()), style[stop.Flag() != ""])
 	}
 	for _, link := range t.Links {
 		fmt.Fprintf(out, "  %s -> %s [label=\"%s\", style=%s];\n",
-			link.FromID, link.ToID, escape.Replace(printable(linkLabel(link))), style[provisional(link)])
+			link.FromID, link.ToID, markup.DOT(linkLabel(link)), style[provisional(link)])
 	}
 	fmt.Fprintln(out, "}")
 	return out.Flush()
@@ -158,7 +148,7 @@ func (t *Trace) WriteMermaid(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintln(out, "flowchart LR")
 	for _, stop := range t.Stops {
-		fmt.Fprintf(out, "  %s[\"%s\"]\n", stop.ID, mermaidText(stop.caption()))
+		fmt.Fprintf(out, "  %s[\"%s\"]\n", stop.ID, markup.Mermaid(stop.caption()))
 	}
 	for _, link := range t.Links {
 		arrow := "-->"
@@ -166,22 +156,9 @@ func (t *Trace) WriteMermaid(w io.Writer) error {
 			arrow = "-.->"
 		}
 		if label := linkLabel(link); label != "" {
-			arrow += `|"` + mermaidText(label) + `"|`
+			arrow += `|"` + markup.Mermaid(label) + `"|`
 		}
 		fmt.Fprintf(out, "  %s %s %s\n", link.FromID, arrow, link.ToID)
 	}
 	return out.Flush()
-}
-
-// mermaidText writes as an entity whatever Mermaid could take for markup.
-func mermaidText(text string) string {
-	var b strings.Builder
-	for _, r := range printable(text) {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" _-.,", r) {
-			b.WriteRune(r)
-		} else {
-			fmt.Fprintf(&b, "#%d;", r)
-		}
-	}
-	return b.String()
 }

@@ -87,6 +87,7 @@ var rules = map[string]rule{
 	"remove-link":    {curators, "DELETE /links?from=s.d.p.base&to=s.d.p.report", ""},
 	"list-joins":     {viewers, "GET /joins?from=s.d.p.base", ""},
 	"walk-lineage":   {viewers, "GET /lineage?key=s.d.p.base", ""},
+	"draw-diagram":   {viewers, "GET /diagram?key=s.d.p", ""},
 	"draw-lineage":   {viewers, "GET /lineage/drawing?key=s.d.p.base&format=dot", ""},
 	"impact":         {viewers, "GET /impact?key=s.d.p.base", ""},
 	"list-aliases":   {viewers, "GET /aliases", ""},

@@ -153,6 +153,7 @@ func (s *Server) addRoutes() error {
 	s.addAssets(api.Group("Assets"))
 	s.addDeletions(api.Group("Deleting"))
 	s.addLineage(api.Group("Lineage"))
+	s.addPublishing(api.Group("Publishing"))
 	s.addAliases(api.Group("Aliases"))
 	s.addSources(api.Group("Sources"))
 	s.addConnectors(api.Group("Connectors"))

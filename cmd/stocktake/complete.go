@@ -24,7 +24,7 @@ func (a *app) completer(name string) cobra.CompletionFunc {
 	switch name {
 	case "CODE", "CODE|URL", "source", "caller":
 		return a.completeFrom(sourceCodes)
-	case "KEY", "FROM", "TO", "SYSTEM[.DATABASE]", "under", "after":
+	case "KEY", "KEY|URL", "FROM", "TO", "SYSTEM[.DATABASE]", "under", "after":
 		return a.completeKey
 	case "RUN":
 		return a.completeFrom(runIDs)

@@ -1,4 +1,5 @@
-// Package draw turns lineage into a picture: boxes in layers, with data moving from left to right.
+// Package draw makes pictures of lineage, with data moving from left to right, and diagrams of
+// tables and their foreign keys.
 //
 // [New] lays out a trace, and [Explore] also does the walking, for a picture that somebody opens
 // up step by step. The command line, the API and the web pages all draw with it.
@@ -8,6 +9,11 @@
 // A picture of two thousand boxes says nothing. An asset shows at most [Options.Fan] of the
 // neighbours on each side, and one box counts the rest. The whole has at most [Options.MaxAssets],
 // the nearest first.
+//
+// # Entity-relationship diagrams
+//
+// [ReadDiagram] draws a schema of a catalogue, or a table and its neighbours, and [NewDiagram] does the
+// same for plain values. A [Diagram] writes itself as Mermaid, DOT or SVG, and says what it has no room for.
 //
 // # The SVG
 //

@@ -67,7 +67,7 @@ func TestBoxesNeverOverlapAndFlowRight(t *testing.T) {
 		}
 		p := New(traceOf(tables, pairs), Options{Fan: 4})
 		for i, a := range p.boxes {
-			require.True(t, a.y >= boxHeight/2 && a.y+boxHeight/2 <= p.height && a.x()+boxWidth <= p.width, "a box is off the sheet")
+			require.True(t, a.y >= boxHeight/2 && a.y+boxHeight/2 <= p.height && a.x+boxWidth <= p.width, "a box is off the sheet")
 			for _, b := range p.boxes[:i] {
 				require.True(t, a.layer != b.layer || math.Abs(a.y-b.y) >= boxHeight, "two boxes overlap")
 			}

@@ -18,18 +18,54 @@ const (
 	maxBends = 20_000
 )
 
-// A vertex is a box, or a bend of an arrow. Its y is that of its middle.
+// A vertex is a box, or a bend of a wire. Its x is that of its left side and its y that of its
+// middle. Once laid out, it is as wide as the widest of its layer.
 type vertex struct {
-	layer       int
-	y, height   float64
-	left, right []*vertex
+	layer               int
+	x, y, width, height float64
+	left, right         []*vertex
 }
 
-func (v *vertex) x() float64 { return margin + float64(v.layer)*(boxWidth+layerGap) }
+// A wire joins two boxes. Its route runs from left to right, and is nil if both are the same box.
+type wire struct {
+	tail, head *vertex
+	route      []*vertex
+}
 
 func (p *Picture) layOut() {
-	p.assignLayers()
-	layers := p.route()
+	boxes, wires := make([]*vertex, len(p.boxes)), make([]*wire, len(p.arrows))
+	for i, b := range p.boxes {
+		b.vertex = &vertex{width: boxWidth, height: boxHeight}
+		boxes[i] = b.vertex
+	}
+	for i, a := range p.arrows {
+		a.wire = wire{tail: a.from.vertex, head: a.to.vertex}
+		wires[i] = &a.wire
+	}
+	width, height := arrange(boxes, wires, layerGap)
+	shift(boxes, wires, margin, margin)
+	p.width, p.height = 2*margin+max(width, boxWidth), 2*margin+height
+}
+
+// shift moves what has been arranged.
+func shift(boxes []*vertex, wires []*wire, x, y float64) {
+	move := func(vertices []*vertex) {
+		for _, v := range vertices {
+			v.x, v.y = v.x+x, v.y+y
+		}
+	}
+	move(boxes)
+	for _, w := range wires {
+		if w.route != nil {
+			move(w.route[1 : len(w.route)-1])
+		}
+	}
+}
+
+// arrange places boxes from the origin, with a gap between layers, and returns the room that they take.
+func arrange(boxes []*vertex, wires []*wire, gap float64) (width, height float64) {
+	assignLayers(boxes, wires)
+	layers := route(boxes, wires)
 	for _, layer := range layers {
 		settle(layer, make([]float64, len(layer)))
 	}
@@ -50,37 +86,41 @@ func (p *Picture) layOut() {
 		}
 		top, bottom = min(top, first.y-first.height/2), max(bottom, last.y+last.height/2)
 	}
-	for _, v := range slices.Concat(layers...) {
-		v.y += margin - top
+	for _, layer := range layers {
+		widest := slices.MaxFunc(layer, func(a, b *vertex) int { return cmp.Compare(a.width, b.width) }).width
+		for _, v := range layer {
+			v.x, v.y, v.width = width, v.y-top, widest
+		}
+		width += widest + gap
 	}
-	p.width, p.height = 2*margin+float64(max(len(layers), 1))*(boxWidth+layerGap)-layerGap, 2*margin+bottom-top
+	return max(width-gap, 0), bottom - top
 }
 
-// assignLayers makes every arrow point right, but for those that close a cycle.
-func (p *Picture) assignLayers() {
-	onward := map[*box][]*box{}
-	for _, a := range p.arrows {
-		onward[a.from] = append(onward[a.from], a.to)
+// assignLayers makes every wire point right, but for those that close a cycle.
+func assignLayers(boxes []*vertex, wires []*wire) {
+	onward := map[*vertex][]*vertex{}
+	for _, w := range wires {
+		onward[w.tail] = append(onward[w.tail], w.head)
 	}
 	// A box finishes after all that it leads to, unless the way there closes a cycle.
-	var finished []*box
-	finish := map[*box]int{}
-	var visit func(*box)
-	visit = func(b *box) {
-		if b.vertex != nil {
+	var finished []*vertex
+	finish := map[*vertex]int{}
+	var visit func(*vertex)
+	visit = func(b *vertex) {
+		if _, seen := finish[b]; seen {
 			return
 		}
-		b.vertex = &vertex{height: boxHeight}
+		finish[b] = -1
 		for _, next := range onward[b] {
 			visit(next)
 		}
 		finish[b], finished = len(finished), append(finished, b)
 	}
-	for _, b := range p.boxes {
+	for _, b := range boxes {
 		visit(b)
 	}
 	for _, b := range slices.Backward(finished) {
-		onward[b] = slices.DeleteFunc(onward[b], func(next *box) bool { return finish[next] >= finish[b] })
+		onward[b] = slices.DeleteFunc(onward[b], func(next *vertex) bool { return finish[next] >= finish[b] })
 		for _, next := range onward[b] {
 			next.layer = max(next.layer, b.layer+1)
 		}
@@ -88,13 +128,13 @@ func (p *Picture) assignLayers() {
 	// A source stands next to its first reader, rather than at the far left.
 	for _, b := range finished {
 		if len(onward[b]) > 0 {
-			b.layer = slices.MinFunc(onward[b], func(x, y *box) int { return x.layer - y.layer }).layer - 1
+			b.layer = slices.MinFunc(onward[b], func(x, y *vertex) int { return x.layer - y.layer }).layer - 1
 		}
 	}
 }
 
-// route gives each arrow its vertices from left to right, and returns the layers.
-func (p *Picture) route() (layers [][]*vertex) {
+// route gives each wire its vertices from left to right, and returns the layers.
+func route(boxes []*vertex, wires []*wire) (layers [][]*vertex) {
 	add := func(v *vertex) *vertex {
 		for len(layers) <= v.layer {
 			layers = append(layers, nil)
@@ -102,12 +142,12 @@ func (p *Picture) route() (layers [][]*vertex) {
 		layers[v.layer] = append(layers[v.layer], v)
 		return v
 	}
-	for _, b := range p.boxes {
-		add(b.vertex)
+	for _, b := range boxes {
+		add(b)
 	}
 	bends := 0
-	for _, a := range p.arrows {
-		from, to := a.from.vertex, a.to.vertex
+	for _, a := range wires {
+		from, to := a.tail, a.head
 		if from == to {
 			continue
 		} else if from.layer > to.layer {

@@ -60,7 +60,7 @@ type arrow struct {
 	// link is zero for an arrow to or from a box of more.
 	link     catalog.Link
 	from, to *box
-	route    []*vertex
+	wire
 }
 
 const (

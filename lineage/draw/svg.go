@@ -119,7 +119,7 @@ type course struct {
 
 func (a *arrow) course() (c course) {
 	if a.route == nil { // to its own box
-		x, y := a.from.x()+boxWidth-50, a.from.y-boxHeight/2
+		x, y := a.from.x+boxWidth-50, a.from.y-boxHeight/2
 		return course{fmt.Sprintf("M%d %dc0 -16 30 -16 30 -4", round(x), round(y)), fmt.Sprintf("M%d %dl-4 -7h8z", round(x+30), round(y)), x - 28, y - 8}
 	}
 	// One that closes a cycle runs lower, clear of the arrow that it answers.
@@ -129,29 +129,29 @@ func (a *arrow) course() (c course) {
 	}
 	first, last := a.route[0], a.route[len(a.route)-1]
 	var path strings.Builder
-	fmt.Fprintf(&path, "M%d %d", round(first.x()+boxWidth), round(first.y+drop))
+	fmt.Fprintf(&path, "M%d %d", round(first.x+boxWidth), round(first.y+drop))
 	for i, v := range a.route[1:] {
 		before := a.route[i]
-		middle := (before.x() + boxWidth + v.x()) / 2
-		fmt.Fprintf(&path, "C%d %d %[1]d %[3]d %[4]d %[3]d", round(middle), round(before.y+drop), round(v.y+drop), round(v.x()-6))
+		middle := (before.x + boxWidth + v.x) / 2
+		fmt.Fprintf(&path, "C%d %d %[1]d %[3]d %[4]d %[3]d", round(middle), round(before.y+drop), round(v.y+drop), round(v.x-6))
 		if v == last {
 			path.WriteString("h4")
 		} else {
-			fmt.Fprintf(&path, "H%d", round(v.x()+boxWidth))
+			fmt.Fprintf(&path, "H%d", round(v.x+boxWidth))
 		}
 		if i == 0 {
 			c.labelX, c.labelY = middle, (before.y+v.y)/2+drop
 		}
 	}
-	c.path, c.head = path.String(), fmt.Sprintf("M%d %dl-8 -4v8z", round(last.x()), round(last.y))
+	c.path, c.head = path.String(), fmt.Sprintf("M%d %dl-8 -4v8z", round(last.x), round(last.y))
 	if backwards {
-		c.head = fmt.Sprintf("M%d %dl8 -4v8z", round(first.x()+boxWidth), round(first.y+drop))
+		c.head = fmt.Sprintf("M%d %dl8 -4v8z", round(first.x+boxWidth), round(first.y+drop))
 	}
 	return c
 }
 
 func (s sheet) asset(b *box, isStart bool) {
-	stop, x, y := b.stop, round(b.x()), round(b.y-boxHeight/2)
+	stop, x, y := b.stop, round(b.x), round(b.y-boxHeight/2)
 	class, fill, stroke, dashes, what := "node", paper, lineColour, "none", string(stop.Kind)
 	status := stop.Status.Shown(stop.MissingSince)
 	if stop.Flag() != "" {
@@ -197,8 +197,8 @@ func (s sheet) handle(b *box, direction lineage.Direction, x int) {
 
 func (s sheet) more(b *box) {
 	s.group(s.opener(b.side), `class="more"`, fmt.Sprintf("%d more %sstream of %s", b.more, b.side.Direction, b.side.Key), func() {
-		s.put(`<rect x="%d" y="%d" width="%d" height="32" rx="16" fill="%s" stroke="%s"/>`, round(b.x()), round(b.y)-16, round(boxWidth), tint, accent)
-		s.put(`<text x="%d" y="%d" text-anchor="middle" font-size="12" fill="%s">%d more</text>`, round(b.x()+boxWidth/2), round(b.y)+4, accent, b.more)
+		s.put(`<rect x="%d" y="%d" width="%d" height="32" rx="16" fill="%s" stroke="%s"/>`, round(b.x), round(b.y)-16, round(boxWidth), tint, accent)
+		s.put(`<text x="%d" y="%d" text-anchor="middle" font-size="12" fill="%s">%d more</text>`, round(b.x+boxWidth/2), round(b.y)+4, accent, b.more)
 	})
 }
 

@@ -32,6 +32,7 @@ func Example() {
 	// Output:
 	// asset true
 	// check true
+	// diagram true
 	// impact true
 	// joins true
 	// lineage true

@@ -51,6 +51,8 @@ func (t *Tools) For(who catalog.Principal) *mcp.Server {
 	add(s, "asset", "Describe one asset: what its source says, what people wrote, and what it holds, such as the columns of a table. "+
 		"A table comes with its primary, unique and foreign keys, and a view with its SQL. With no key, list the systems.", t.asset)
 	add(s, "joins", "Find how to join two tables: the shortest ways, as SQL, from foreign keys and the joins seen in views and query logs.", t.joins)
+	add(s, "diagram", "Draw the tables of a schema, or a table and its neighbours by foreign keys, "+
+		"as a Mermaid entity-relationship diagram with columns, keys and cardinalities.", t.diagram)
 	add(s, "lineage", "Follow data up to where it comes from and down to where it goes: between columns if the key is a column, and otherwise between tables.", t.lineage)
 	add(s, "impact", "List what a change to an asset could break, nearest first, and whom to tell.", t.impact)
 	add(s, "check", "Say what a SQL migration would change and break in any system, and whom to tell, without running it.", t.check)

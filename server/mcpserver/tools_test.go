@@ -100,6 +100,8 @@ func TestJoinsAndKeys(t *testing.T) {
 		"steps":[{"to":"s.d.p.customer","on":"pay0.payer = customer.id","many":false,"foreign_key":true}]}],"truncated":false}`,
 		call("joins", arguments{"from": "s.d.p.pay0", "to": "s.d.p.customer"}))
 	assert.Contains(t, call("joins", arguments{"from": "s.d.p.customer"}), `"truncated":true`)
+	assert.Contains(t, call("diagram", arguments{"key": "s.d.p.pay0"}), `\"customer\" |o--o{ \"pay0\" : \"payer\"`)
+	assert.Contains(t, call("diagram", arguments{"key": "s.d.p"}), `"omitted":32`)
 	assert.Contains(t, call("asset", arguments{"key": "s.d.p.pay0"}),
 		`"foreign_keys":{"references":[{"on":"pay0.payer = customer.id","table":"s.d.p.customer"}]}`)
 	hub := call("asset", arguments{"key": "s.d.p.customer"})

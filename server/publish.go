@@ -1,0 +1,35 @@
+package server
+
+import (
+	"context"
+	"io"
+
+	"github.com/stocktake/stocktake/lineage/draw"
+	"github.com/stocktake/stocktake/server/internal/rest"
+)
+
+func (s *Server) addPublishing(api *rest.API) {
+	rest.Stream(api, rest.Op{
+		ID: "draw-diagram", Route: "GET /diagram", Summary: "Draw the tables of a schema, or a table and its neighbours",
+		Costly: true, Gives: []string{rest.Text, svgType},
+	}, s.diagram)
+}
+
+type diagramInput struct {
+	rest.AtKey
+	Format   string `query:"format" enum:"mermaid,dot,svg" default:"mermaid"`
+	Depth    int    `query:"depth" minimum:"0" doc:"From a table, the most foreign keys in a row; 0 is 1."`
+	Tables   int    `query:"tables" minimum:"0" maximum:"2000" doc:"The most tables to draw; 0 is 60."`
+	Columns  int    `query:"columns" minimum:"0" doc:"The most columns of a table, beside those in keys; 0 is 40."`
+	KeysOnly bool   `query:"keys_only" doc:"Draw only the columns that are in a key."`
+}
+
+func (s *Server) diagram(ctx context.Context, in *diagramInput) (rest.File, error) {
+	options := draw.DiagramOptions{Depth: in.Depth, Tables: in.Tables, Columns: in.Columns, KeysOnly: in.KeysOnly}
+	d, err := draw.ReadDiagram(ctx, s.catalog, in.Key(), options)
+	return map[string]rest.File{
+		"mermaid": {Type: rest.Text, Write: d.WriteMermaid},
+		"dot":     {Type: rest.Text, Write: d.WriteDOT},
+		"svg":     {Type: svgType, Write: func(w io.Writer) error { return d.WriteSVG(w, draw.Anchors{}) }},
+	}[in.Format], err
+}
