@@ -15,7 +15,9 @@ func TestMetaThatIsReadForTheFirstTimeIsNoNews(t *testing.T) {
 	r := rig.New(t, nil, harvest.Options{})
 	table := r.Add("s", catalog.Mark, toy.New("d.p.t(a, b)")).Thing("d.p.t")
 	r.Sync("s")
-	said := catalog.Attributes{{Name: catalog.AttrMeta, Value: `{"owner":"tax"}`}, {Name: catalog.AttrOwner, Value: "tax"}}
+	said := catalog.Attributes{
+		{Name: catalog.AttrMeta, Value: `{"owner":"tax"}`}, {Name: catalog.AttrOwner, Value: "tax"},
+	}
 	table.Attributes = append(table.Attributes, said[0])
 	table.Fields[0].Attributes = append(table.Fields[0].Attributes, said...)
 	assert.Empty(t, r.Lines(r.Sync("s")))

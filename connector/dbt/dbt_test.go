@@ -240,7 +240,8 @@ func TestPlainColumnsAreCopies(t *testing.T) {
 	r.Sync("dbt")
 	const region = "pg.shop.mart.countries.region > pg.shop.mart.revenue.region"
 	assert.Subset(t, r.Copies(), []string{
-		region, "pg.shop.mart.revenue.cents > pg.shop.mart.report.cents", "pg.shop.raw.orders.id > pg.shop.mart.history.id",
+		region, "pg.shop.mart.revenue.cents > pg.shop.mart.report.cents",
+		"pg.shop.raw.orders.id > pg.shop.mart.history.id",
 		"pg.shop.raw.orders.id > dbt.shop.sources.app.orders.id",
 	})
 	assert.NotContains(t, r.Copies(), "pg.shop.raw.orders.total > pg.shop.mart.revenue.cents")

@@ -22,18 +22,24 @@ func withRevenueMeta(t *testing.T, dir, ofModel, ofColumn string) string {
 func TestMetaIsKept(t *testing.T) {
 	r := newRig(t, edit(t, target(t), func(manifest object, node func(string) object) {
 		revenue := node("model.shop.revenue")
-		revenue["meta"] = json.RawMessage(`{"tier": 1, "sla": {"to": "a<b", "by": [9, null]}, "id": 12345678901234567890}`)
+		revenue["meta"] = json.RawMessage(`{"tier": 1, "sla": {"to": "a<b", "by": [9, null]},
+			"id": 12345678901234567890}`)
 		revenue["config"].(object)["meta"] = object{"tier": 2, "owner": "ledger"}
 		revenue["columns"] = object{
-			"cents":  object{"meta": object{"unit": "¢"}, "config": object{"meta": object{"owner": []string{"tax", "audit"}}}},
+			"cents": object{
+				"meta": object{"unit": "¢"}, "config": object{"meta": object{"owner": []string{"tax", "audit"}}},
+			},
 			"region": object{"meta": "no object"},
 		}
 		orders := manifest["sources"].(object)["source.shop.app.orders"].(object)
-		orders["source_meta"], orders["config"] = object{"loader": "a", "owner": "app"}, object{"meta": object{"loader": "b"}}
+		orders["source_meta"] = object{"loader": "a", "owner": "app"}
+		orders["config"] = object{"meta": object{"loader": "b"}}
 	}))
 	assert.Zero(t, r.Sync("dbt").Warnings)
 	for key, want := range map[string][2]string{
-		"models.revenue":        {`{"id":12345678901234567890,"owner":"ledger","sla":{"by":[9,null],"to":"a<b"},"tier":1}`, "ledger"},
+		"models.revenue": {
+			`{"id":12345678901234567890,"owner":"ledger","sla":{"by":[9,null],"to":"a<b"},"tier":1}`, "ledger",
+		},
 		"models.revenue.cents":  {`{"owner":["tax","audit"],"unit":"¢"}`, "audit, tax"},
 		"models.revenue.region": {},
 		"sources.app.orders":    {`{"loader":"b","owner":"app"}`, "app"},
@@ -45,12 +51,13 @@ func TestMetaIsKept(t *testing.T) {
 }
 
 func TestSecretsInMetaAreHidden(t *testing.T) {
-	const given = `{"api_key": "hunter2", "load": {"password": 1234, "url": "postgres://u:hunter2@db/x"}, "note": "pwd=hunter2", "z": 1}`
+	const given = `{"api_key": "hunter2", "load": {"password": 1234, "url": "postgres://u:hunter2@db/x"},
+		"note": "pwd=hunter2", "z": 1}`
 	r := newRig(t, withRevenueMeta(t, target(t), given, given))
 	r.Sync("dbt")
 	for _, key := range []string{"dbt.shop.models.revenue", "dbt.shop.models.revenue.cents"} {
-		assert.JSONEq(t, `{"api_key": "***", "load": {"password": "***", "url": "postgres://u:***@db/x"}, "note": "pwd=***", "z": 1}`,
-			r.Get(key).Attributes.Get(catalog.AttrMeta))
+		assert.JSONEq(t, `{"api_key": "***", "load": {"password": "***", "url": "postgres://u:***@db/x"},
+			"note": "pwd=***", "z": 1}`, r.Get(key).Attributes.Get(catalog.AttrMeta))
 	}
 }
 

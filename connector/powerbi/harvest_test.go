@@ -76,8 +76,9 @@ func TestAColumnIsTracedToAMeasureInEitherOrder(t *testing.T) {
 			e.revenue + " > " + e.modelKey + " native",
 			e.modelKey + " > " + e.reportKey + " native",
 		})
+		elsewhere := func(pair string) bool { return !strings.Contains(pair, " > "+e.revenue+".") }
 		assert.Equal(t, []string{"dw.ANALYTICS.GOLD.F_REV.AMOUNT > " + e.revenue + ".Amount"},
-			slices.DeleteFunc(e.Copies(), func(pair string) bool { return !strings.Contains(pair, " > "+e.revenue+".") }))
+			slices.DeleteFunc(e.Copies(), elsewhere))
 		assert.Equal(t, "Contoso", e.Get("bi").Name)
 		assert.Equal(t, "Sales", e.Get(e.reportKey).Name)
 		assert.Empty(t, e.Lines(e.Sync("bi")))

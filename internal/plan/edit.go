@@ -279,7 +279,8 @@ func (e *editor) logChanges(n *store.Node, key model.Key, said, old, shown model
 		if model.Volatile(attr.Name) || valueIn(shown, attr.Name) == attr.Value || toldApart(attr.Name, old, now) {
 			continue
 		}
-		if e.firstMeta && was == "" && (attr.Name == model.AttrMeta || attr.Name == model.AttrOwner && n.ID != e.rec.ID) {
+		ofMeta := attr.Name == model.AttrMeta || attr.Name == model.AttrOwner && n.ID != e.rec.ID
+		if ofMeta && e.firstMeta && was == "" {
 			continue
 		}
 		line := model.Line{Op: model.OpChange, Field: attr.Name, Old: was, New: attr.Value}

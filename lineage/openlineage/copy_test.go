@@ -22,7 +22,8 @@ func filling(fields object) func(object) {
 }
 
 func TestOnlyAnIdentityIsACopy(t *testing.T) {
-	same, masked, odd := feeding("x", "DIRECT", "IDENTITY"), feeding("x", "DIRECT", "IDENTITY"), feeding("x", "DIRECT", "")
+	same := feeding("x", "DIRECT", "IDENTITY")
+	masked, odd := feeding("x", "DIRECT", "IDENTITY"), feeding("x", "DIRECT", "")
 	masked["transformations"].([]object)[0]["masking"] = true
 	odd["transformations"].([]object)[0]["subtype"] = 7
 	fields := object{
@@ -37,7 +38,8 @@ func TestOnlyAnIdentityIsACopy(t *testing.T) {
 		"masked":   inputs(masked),
 		"odd":      inputs(odd),
 	}
-	inEveryOrder(t, []object{event("START", "j", "r", 1, filling(fields)), event("COMPLETE", "j", "r", 2)}, func(e estate) {
+	events := []object{event("START", "j", "r", 1, filling(fields)), event("COMPLETE", "j", "r", 2)}
+	inEveryOrder(t, events, func(e estate) {
 		assert.Equal(t, []string{"wh.a.x > wh.b.earlier", "wh.a.x > wh.b.filtered", "wh.a.x > wh.b.same"}, e.Copies())
 		assert.Contains(t, e.edges(), "wh.a.x > wh.b.odd")
 	})
@@ -45,7 +47,8 @@ func TestOnlyAnIdentityIsACopy(t *testing.T) {
 
 func TestCopiesInTheSQLOfAJob(t *testing.T) {
 	e := newEstate(t, nil)
-	e.send(event("COMPLETE", "j", "r", 1, in(named("a")), out(named("b")), sql("insert into b (y, z) select x, -x from a")))
+	query := sql("insert into b (y, z) select x, -x from a")
+	e.send(event("COMPLETE", "j", "r", 1, in(named("a")), out(named("b")), query))
 	assert.Equal(t, []string{"wh.a.x > wh.b.y"}, e.Copies())
 }
 

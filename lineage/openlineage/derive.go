@@ -30,7 +30,9 @@ func (p *parser) readSQL() {
 		return
 	}
 	add := func(from, to sqlparse.Column, isCopy bool) {
-		f := fact{derives, sqlName(from.Table), sqlName(to.Table), dialect.Fold(from.Name), dialect.Fold(to.Name), isCopy}
+		f := fact{
+			derives, sqlName(from.Table), sqlName(to.Table), dialect.Fold(from.Name), dialect.Fold(to.Name), isCopy,
+		}
 		if !from.Table.IsZero() && !from.IsStar() && !to.IsStar() && validName(f.fromColumn) && (to.Name.IsZero() || validName(f.toColumn)) {
 			p.run.facts = append(p.run.facts, f)
 		}

@@ -161,8 +161,9 @@ func (f outputField) isCopy() bool {
 			return false
 		}
 		for _, t := range input.Transformations {
-			onlyPicksRows := strings.EqualFold(t.Type, "INDIRECT") && !says(t.Subtype, "CONDITIONAL") && !says(t.Subtype, "WINDOW")
-			if masks := t.Masking != nil && t.Masking != false; !onlyPicksRows && (masks || !says(t.Subtype, "IDENTITY")) {
+			picksRows := says(t.Type, "INDIRECT") && !says(t.Subtype, "CONDITIONAL") && !says(t.Subtype, "WINDOW")
+			masks := t.Masking != nil && t.Masking != false
+			if !picksRows && (masks || !says(t.Subtype, "IDENTITY")) {
 				return false
 			}
 		}

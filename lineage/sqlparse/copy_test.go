@@ -42,7 +42,8 @@ func TestACopySurvivesAnyLayersThatKeepItAndNoOther(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		sql, want := "SELECT x AS v FROM a", true
-		for _, layer := range rapid.SliceOfN(rapid.SampledFrom(slices.Concat(keeping, altering)), 0, 5).Draw(t, "layers") {
+		layers := rapid.SliceOfN(rapid.SampledFrom(slices.Concat(keeping, altering)), 0, 5)
+		for _, layer := range layers.Draw(t, "layers") {
 			sql, want = fmt.Sprintf(layer, sql), want && slices.Contains(keeping, layer)
 		}
 		columns := map[string][]string{"a": {"x"}, "b": {"y"}}

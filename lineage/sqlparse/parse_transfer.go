@@ -45,7 +45,8 @@ func (p *parser) copy() insertTarget {
 		if columns != nil {
 			s := &selection{from: []*fromItem{{pos: pos, source: first}}}
 			for _, c := range columns {
-				s.items = append(s.items, selectItem{expr: expr{label: label{name: c}, refs: []ref{{pos: pos, parts: []ident{c}}}, plain: true}})
+				named := expr{label: label{name: c}, refs: []ref{{pos: pos, parts: []ident{c}}}, plain: true}
+				s.items = append(s.items, selectItem{expr: named})
 			}
 			source = queryOf(pos, s)
 		}

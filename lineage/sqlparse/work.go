@@ -92,9 +92,8 @@ func (a *analyzer) addsToNet(s *Statement) bool {
 }
 
 func sameConstants(x, y delivery) bool {
-	return x.table == y.table && x.declares == y.declares && slices.EqualFunc(x.columns, y.columns, func(c, d column) bool {
-		return c.name == d.name && c.value == nil && d.value == nil
-	})
+	same := func(c, d column) bool { return c.name == d.name && c.value == nil && d.value == nil }
+	return x.table == y.table && x.declares == y.declares && slices.EqualFunc(x.columns, y.columns, same)
 }
 
 // reach notes the tables that a reader depends on, through the common table expressions that it names.
