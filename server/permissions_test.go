@@ -67,6 +67,9 @@ var rules = map[string]rule{
 	"list-changes":    {viewers, "GET /changes", ""},
 	"annotate":        {curators, "PATCH /asset?key=s.d.p.base", `{"description":"d","tags":{"add":["gold"]}}`},
 
+	"export-sheet": {viewers, "GET /sheet?under=s.d.p&format=xlsx", ""},
+	"import-sheet": {curators, "POST /sheet", "key,tags\ns.d.p.base,gold\n"},
+
 	"put-assets": {curators, "POST /assets",
 		`{"assets":[{"key":"s.orders","kind":"topic","attributes":{"a":"b"},"fields":[{"name":"id"}],"links":[{"to":"s.d.p.base"}]}]}`},
 	"withdraw-asset": {curators, "POST /asset/withdraw?key={own}", ""},

@@ -151,6 +151,7 @@ func (s *Server) addRoutes() error {
 		Timeout: s.options.Timeout, LongTimeout: s.options.LongTimeout, MaxBody: s.options.MaxBodyBytes, MaxUpload: s.options.MaxUploadBytes,
 	})
 	s.addAssets(api.Group("Assets"))
+	s.addSheets(api.Group("Sheets"))
 	s.addDeletions(api.Group("Deleting"))
 	s.addLineage(api.Group("Lineage"))
 	s.addPublishing(api.Group("Publishing"))

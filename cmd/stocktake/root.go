@@ -24,7 +24,7 @@ func (a *app) commands() []section {
 			a.lsCommand(), a.showCommand(), a.searchCommand(), a.whyCommand(), a.historyCommand(), a.changesCommand(), a.mcpCommand(),
 		}},
 		{"Curate", []*cobra.Command{
-			a.annotateCommand(), a.putCommand(), a.withdrawCommand(), a.moveCommand(),
+			a.annotateCommand(), a.sheetCommand(), a.putCommand(), a.withdrawCommand(), a.moveCommand(),
 			a.deleteCommand(), a.clearGoneCommand(), a.restoreCommand(), a.tagMapCommand(), a.pushCommand(),
 		}},
 		{"Lineage", []*cobra.Command{
