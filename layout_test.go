@@ -50,7 +50,7 @@ func TestImportsPointDown(t *testing.T) {
 func TestCorePackagesLinkFewLibraries(t *testing.T) {
 	allowed := []string{
 		"github.com/klauspost/", "github.com/go-json-experiment/json",
-		"github.com/zeebo/xxh3", "github.com/robfig/cron", "golang.org/x/sync", "golang.org/x/text", "golang.org/x/sys",
+		"github.com/blevesearch/snowballstem", "github.com/zeebo/xxh3", "github.com/robfig/cron", "golang.org/x/sync", "golang.org/x/text", "golang.org/x/sys",
 		// The tracing API, which hashes its attributes. The SDK is the caller's to link.
 		"go.opentelemetry.io/otel/trace", "go.opentelemetry.io/otel/attribute", "go.opentelemetry.io/otel/codes",
 		"go.opentelemetry.io/otel/semconv", "go.opentelemetry.io/otel/internal", "github.com/cespare/xxhash",

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/inherit"
 )
 
 // Get returns the asset at key, which may be a key that it had before a rename. It
@@ -13,7 +14,7 @@ func (c *Catalog) Get(ctx context.Context, key Key) (asset Asset, err error) {
 	err = c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
 		found, err := v.Lookup(ctx, key)
 		if err == nil {
-			asset = found.Asset(found.Key)
+			asset, err = inherit.Asset(ctx, v, found)
 		}
 		return err
 	})
@@ -28,9 +29,9 @@ func (c *Catalog) GetAny(ctx context.Context, key Key) (asset Asset, restorable 
 		if err != nil {
 			return err
 		}
-		asset, restorable = found.Asset(found.Key), found.Status == Deleted
-		if found.Status != Referenced {
-			return nil
+		restorable = found.Status == Deleted
+		if asset, err = inherit.Asset(ctx, v, found); err != nil || found.Status != Referenced {
+			return err
 		}
 		namesakes, err := v.Records(ctx, RecordQuery{Parents: []ID{found.Parent}, Names: []string{Fold(found.Name)}})
 		restorable = slices.ContainsFunc(namesakes, func(r *Record) bool { return r.Status == Deleted && r.Name == found.Name })
@@ -44,7 +45,7 @@ func (c *Catalog) GetByID(ctx context.Context, id ID) (asset Asset, err error) {
 	err = c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
 		found, err := v.Find(ctx, id)
 		if err == nil {
-			asset = found.Asset(found.Key)
+			asset, err = inherit.Asset(ctx, v, found)
 		}
 		return err
 	})

@@ -3,10 +3,12 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/search/index"
+	"github.com/stocktake/stocktake/internal/tally"
 )
 
 // ClearOptions selects what [Catalog.ClearGone] deletes. The zero value is a dry run
@@ -147,15 +149,21 @@ func chooseGone(ctx context.Context, tx *engine.Tx, options ClearOptions, answer
 // missingRecords returns the records that may hold missing assets under a key,
 // parents first.
 func missingRecords(ctx context.Context, v *engine.View, under Key) ([]ID, error) {
-	children, err := engine.PathsTo(ctx, v, index.StatusLabel(Missing))
-	if err != nil {
-		return nil, err
+	from, children := &tally.Index{View: v}, map[ID][]ID{}
+	missing := from.Tally(ctx, TermQuery{Terms: []string{index.StatusLabel(Missing)}})
+	from.AddAncestors(ctx, &missing)
+	if from.Err != nil {
+		return nil, from.Err
 	}
-	ids := slices.Sorted(slices.Values(children[0]))
+	heads, err := v.Peek(ctx, missing.IDs()...)
+	for _, id := range slices.Sorted(maps.Keys(heads)) {
+		children[heads[id].Parent] = append(children[heads[id].Parent], id)
+	}
+	ids := children[0]
 	for i := 0; i < len(ids); i++ {
 		if key := v.RecordKey(ids[i]); key.Contains(under) || under.Contains(key) {
-			ids = append(ids, slices.Sorted(slices.Values(children[ids[i]]))...)
+			ids = append(ids, children[ids[i]]...)
 		}
 	}
-	return ids, nil
+	return ids, err
 }

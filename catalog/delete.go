@@ -5,6 +5,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/inherit"
 )
 
 // Delete deletes the asset at key and all that it holds, whatever their status. They
@@ -68,9 +69,8 @@ func (c *Catalog) Restore(ctx context.Context, key Key) (asset Asset, err error)
 		if err := tx.Restore(ctx, found, HoldRestored); err != nil {
 			return err
 		}
-		loaded, err := tx.Load(ctx, found.ID)
-		if err == nil {
-			asset = loaded.Node(found.ID).Asset(found.Key)
+		if found, err = tx.Find(ctx, found.ID); err == nil {
+			asset, err = inherit.Asset(ctx, tx.View, found)
 		}
 		return err
 	})

@@ -32,6 +32,14 @@ type (
 	Condition = model.Condition
 	// A Comparison is the test of a [Condition].
 	Comparison = model.Comparison
+	// An Audit says how well some assets are documented.
+	Audit = model.Audit
+	// Coverage is how much of what an [Audit] requires the assets in one place have.
+	Coverage = model.Coverage
+	// A Share is how many assets have a field, of those that could.
+	Share = model.Share
+	// Lacking is an asset, and the required fields that it lacks.
+	Lacking = model.Lacking
 )
 
 // The types of property.
@@ -56,6 +64,7 @@ const (
 // The comparisons.
 const (
 	Is      = model.Is
+	IsNot   = model.IsNot
 	Below   = model.Below
 	AtMost  = model.AtMost
 	Above   = model.Above

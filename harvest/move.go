@@ -8,6 +8,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/inherit"
 	"github.com/stocktake/stocktake/internal/plan"
 	"github.com/stocktake/stocktake/lineage"
 )
@@ -139,7 +140,8 @@ func (h *Harvester) move(ctx context.Context, tx *engine.Tx, act acceptance, opt
 		return MovedAsset{}, err
 	}
 	tx.Audit("asset.move", now.Key.String(), "from "+was.Key.String()+", as move "+act.ID.String())
-	return MovedAsset{Asset: now.Asset(now.Key), Move: act.ID.String(), Replaced: g.replaced}, nil
+	asset, err := inherit.Asset(ctx, tx.View, now)
+	return MovedAsset{Asset: asset, Move: act.ID.String(), Replaced: g.replaced}, err
 }
 
 func finishMove(ctx context.Context, d *desk) (opened []plan.Proposal, err error) {

@@ -21,6 +21,8 @@ func (s *Server) addAssets(api *rest.API) {
 	rest.JSON(api, rest.Op{ID: "search", Route: "GET /search", Summary: "Find assets by words, best first"}, s.search)
 	rest.JSON(api, rest.Op{ID: "list-changes", Route: "GET /changes", Summary: "Follow the change feed, oldest first"}, s.listChanges)
 	s.addPuts(api)
+	s.addQuestions(api)
+	s.addVocabularies(api)
 }
 
 type listAssetsInput struct {
@@ -28,13 +30,16 @@ type listAssetsInput struct {
 	Recursive bool           `query:"recursive" doc:"All descendants, each before what it holds."`
 	Kind      catalog.Kind   `query:"kind"`
 	Status    catalog.Status `query:"status" doc:"Deleted assets are listed only if asked for. Missing takes in what is only reported."`
+	rest.Filtered
 	rest.Paging
 }
 
 func (s *Server) listAssets(ctx context.Context, in *listAssetsInput) (rest.Page[catalog.Asset], error) {
 	return rest.After(in.Paging, catalog.ParseKey, func(a catalog.Asset) catalog.Key { return a.Key },
 		func(after catalog.Key, limit int) iter.Seq2[catalog.Asset, error] {
-			return s.catalog.List(ctx, in.Under.Key, catalog.ListOptions{Recursive: in.Recursive, Kind: in.Kind, Status: in.Status, After: after, Limit: limit})
+			return s.catalog.List(ctx, in.Under.Key, catalog.ListOptions{
+				Recursive: in.Recursive, Kind: in.Kind, Status: in.Status, Filter: in.Filter(), After: after, Limit: limit,
+			})
 		})
 }
 
@@ -76,16 +81,19 @@ func (s *Server) history(ctx context.Context, in *historyInput) (rest.Page[catal
 }
 
 type searchInput struct {
-	Words  string         `query:"q" required:"true" doc:"Each word must begin a word of a name, a comment, a tag or what people wrote."`
+	Words  string         `query:"q" required:"true" doc:"Each word must begin a word of a name, a comment, a tag or what people wrote. Conditions may stand among them."`
 	Under  rest.Key       `query:"under"`
 	Kind   catalog.Kind   `query:"kind"`
 	Status catalog.Status `query:"status"`
+	rest.Filtered
 	rest.Paging
 }
 
 func (s *Server) search(ctx context.Context, in *searchInput) (rest.Page[catalog.Asset], error) {
 	return rest.Ranked(ctx, s.readings, in.Paging, func(ctx context.Context, limit int) iter.Seq2[catalog.Asset, error] {
-		return s.catalog.Search(ctx, in.Words, catalog.SearchOptions{Kind: in.Kind, Status: in.Status, Under: in.Under.Key, Limit: limit})
+		return s.catalog.Search(ctx, in.Words, catalog.SearchOptions{
+			Kind: in.Kind, Status: in.Status, Filter: in.Filter(), Under: in.Under.Key, Limit: limit,
+		})
 	})
 }
 

@@ -28,6 +28,7 @@ type Comparison string
 // The comparisons.
 const (
 	Is      Comparison = "="
+	IsNot   Comparison = "!=" // a property or an attribute must still have some value
 	Below   Comparison = "<"
 	AtMost  Comparison = "<="
 	Above   Comparison = ">"
@@ -52,11 +53,11 @@ func ParseCondition(text string) (Condition, error) {
 		if !found || c.Field == "" {
 			continue
 		}
-		c.Op, c.Value, c.Not = Comparison(sign), strings.TrimSpace(value), not != (sign == "!=")
+		c.Op, c.Value, c.Not = Comparison(sign), strings.TrimSpace(value), not
 		if quoted, after, found := cutQuoted(c.Value); found && after == "" {
 			c.Value = quoted
 		}
-		if sign == ":" || sign == "!=" || sign == "==" {
+		if sign == ":" || sign == "==" {
 			c.Op = Is
 		}
 		if c.Value == "" {
@@ -122,4 +123,14 @@ func (f Filter) String() string {
 		texts[i] = condition.String()
 	}
 	return strings.Join(texts, " ")
+}
+
+// Conditions returns those among the words of a search that read as one, whatever their fields.
+func Conditions(text string) (filter Filter) {
+	for _, token := range Tokens(text) {
+		if condition, err := ParseCondition(token); err == nil {
+			filter = append(filter, condition)
+		}
+	}
+	return filter
 }

@@ -4,7 +4,7 @@ package model
 type GlossaryTerm struct {
 	// Name is as it was first spelt. Letter case does not make another.
 	Name       string `json:"name"`
-	Definition string `json:"definition"`
+	Definition string `json:"definition" required:"false"`
 	// Synonyms are other words for it. A search for any of them finds the others, and writing one
 	// on an asset gives the term.
 	Synonyms []string `json:"synonyms,omitempty"`
@@ -25,7 +25,7 @@ func (t GlossaryTerm) Version() Version {
 type Tag struct {
 	// Name is as it was first spelt. Letter case does not make another.
 	Name        string `json:"name"`
-	Description string `json:"description"`
+	Description string `json:"description" required:"false"`
 	// Synonyms are other names that mean this tag, when a person writes one or a source has it.
 	// Renaming and merging add the name that goes.
 	Synonyms []string `json:"synonyms,omitempty"`
@@ -36,7 +36,7 @@ type Tag struct {
 	// Kinds, unless empty, limits Match to these kinds of asset.
 	Kinds []Kind `json:"kinds,omitempty"`
 	// Spread gives the tag to every column that is derived from one that has it.
-	Spread bool `json:"spread"`
+	Spread bool `json:"spread" required:"false"`
 	// Count is how many assets have it, inherited or not. It is worked out for a listing, and never stored.
 	Count int `json:"count" required:"false" readOnly:"true"`
 }

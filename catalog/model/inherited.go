@@ -70,3 +70,28 @@ type WordMatch struct {
 	// As is word, prefix, stem, typo or synonym.
 	As string `json:"as"`
 }
+
+// Origin says where it came from, as in "spread from shop.shop.sales.customers.email".
+func (i Inherited) Origin() string {
+	switch i.Via {
+	case ViaSource:
+		return "from the source"
+	case ViaPattern:
+		return "by its name"
+	case ViaDefinition:
+		return "from its definition " + i.From.String()
+	case ViaCopy:
+		return "as a copy of " + i.From.String()
+	case ViaLineage:
+		return "spread from " + i.From.String()
+	}
+	return "from " + i.From.String()
+}
+
+// String says how a word was found, as in "customers: customer in name (stem)".
+func (m WordMatch) String() string {
+	if m.As == "word" {
+		return m.Word + " in " + m.Field
+	}
+	return m.Word + ": " + m.Found + " in " + m.Field + " (" + m.As + ")"
+}

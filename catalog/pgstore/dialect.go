@@ -34,6 +34,7 @@ func dialect(options Options, copyIn, sharedPool bool) sqlstore.Dialect {
 			planning, max(1, options.IdleTimeout.Milliseconds()), nameWriter()),
 		InNumbers:     inNumbers,
 		InBytes:       inBytes,
+		Contains:      "position(?::bytea IN %s) > 0",
 		RowsPerInsert: 256,
 		Copy:          copyIn,
 	}

@@ -21,6 +21,7 @@ func dialect() sqlstore.Dialect {
 		Busy:          busy,
 		InNumbers:     inNumbers,
 		InBytes:       inBytes,
+		Contains:      "instr(%s, ?) > 0",
 		RowsPerInsert: 32,
 	}
 }

@@ -127,6 +127,9 @@ type Index interface {
 type TermQuery struct {
 	Terms  []string
 	Prefix string
+	// Containing, unless empty, says that of the terms with the prefix only those are wanted that hold
+	// one of these texts. A store may ignore it, which makes some filters slower and none wrong.
+	Containing []string
 }
 
 // A Term is a word or a label under which a record can be found.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,8 +21,8 @@ func (a *app) applyCommand() *cobra.Command {
 	var dry bool
 	cmd := &cobra.Command{
 		Use: "apply [FILE]", Short: "Set up sources, schedules, aliases and curation from a YAML file",
-		Long: "Bring the catalogue in line with a file of settings, model, sources, schedules, aliases and curation: all of it or none.\n" +
-			"It removes nothing that the file leaves out, and applying it twice changes nothing.",
+		Long: "Bring the catalogue in line with a file of settings, model, properties, terms, tags, sources, schedules,\n" +
+			"aliases and curation: all of it or none. It removes nothing that the file leaves out,\nand applying it twice changes nothing.",
 		Example: "  stocktake apply -f stocktake.yaml --dry-run",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
@@ -68,11 +70,23 @@ func (a *app) readConfig(ctx context.Context, path string) (harvest.Config, erro
 }
 
 func (a *app) printApplied(report []harvest.Applied, dry bool) error {
+	var rows []harvest.Applied // one for each value
+	for _, applied := range report {
+		if a.json || len(applied.Edits) < 2 {
+			rows = append(rows, applied)
+			continue
+		}
+		for edit := range slices.Chunk(applied.Edits, 1) {
+			rows = append(rows, harvest.Applied{Kind: applied.Kind, Name: applied.Name, Outcome: applied.Outcome, Edits: edit})
+		}
+	}
 	err := listing[harvest.Applied]{
-		header: []string{"OUTCOME", "KIND", "NAME"},
-		row:    func(applied harvest.Applied) []string { return []string{applied.Outcome, applied.Kind, applied.Name} },
-		empty:  "The file declares nothing.",
-	}.print(a, stream.Each(report, nil))
+		header: []string{"OUTCOME", "KIND", "NAME", "DETAIL"},
+		row: func(applied harvest.Applied) []string {
+			return []string{applied.Outcome, applied.Kind, applied.Name, strings.Join(mapped(applied.Edits, editText), "")}
+		},
+		empty: "The file declares nothing.",
+	}.print(a, stream.Each(rows, nil))
 	waiting := 0
 	for _, applied := range report {
 		if applied.Outcome == "waiting" {
@@ -87,4 +101,11 @@ func (a *app) printApplied(report []harvest.Applied, dry bool) error {
 		a.say("This was a dry run, and nothing was written.")
 	}
 	return err
+}
+
+func editText(edit harvest.FieldEdit) string {
+	if edit.Old == edit.New {
+		return edit.Field
+	}
+	return fmt.Sprintf("%s: %q → %q", edit.Field, edit.Old, edit.New)
 }

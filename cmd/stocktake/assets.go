@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/cmd/internal/display"
 )
 
@@ -27,34 +27,40 @@ func ownName(asset catalog.Asset) string {
 }
 
 func assetDetail(asset catalog.Asset) string {
+	shown := asset.Shown()
 	return joinGiven("  ",
 		ownName(asset),
 		asset.Attributes.Get(catalog.AttrType),
-		when(len(asset.Tags) > 0, "["+display.List(asset.Tags)+"]"),
-		display.Brief(cmp.Or(asset.Description, asset.Attributes.Get(catalog.AttrDescription))),
+		when(len(shown.Tags) > 0, "["+model.JoinLabels(shown.Tags)+"]"),
+		display.Brief(shown.Description),
 	)
 }
 
 func (a *app) lsCommand() *cobra.Command {
 	var options catalog.ListOptions
+	q := question{listing: assetListing()}
 	cmd := &cobra.Command{
 		Use: "ls [KEY]", Short: "List what is in an asset, or the systems",
 		Example: `  stocktake ls shop.shop.sales
-  stocktake ls -r --kind table --status missing`,
+  stocktake ls -r --kind table --status missing
+  stocktake ls -r --kind table --owner sales --lacks description
+  stocktake ls -r --tag pii --where 'tier>1' --counts`,
 		RunE: a.withKey(func(ctx context.Context, s *session, key catalog.Key) error {
-			empty := "There is nothing here."
-			switch filtered := options.Kind != "" || options.Status != ""; {
+			q.empty = "There is nothing here."
+			switch filtered := options.Kind != "" || options.Status != "" || options.Filter != nil; {
 			case filtered:
-				empty = "Nothing matches" + when(!options.Recursive, " at this level: -r looks at every level") + "."
+				q.empty = "Nothing matches" + when(!options.Recursive, " at this level: -r looks at every level") + "."
 			case key == nil:
-				empty = "The catalogue is empty: 'stocktake sync' fills it."
+				q.empty = "The catalogue is empty: 'stocktake sync' fills it."
 			}
-			return assetListing().ifEmpty(empty).print(a, s.catalog.List(ctx, key, options))
+			return q.answer(ctx, a, s, options.Filter, s.catalog.List(ctx, key, options))
 		}),
 	}
 	cmd.Flags().BoolVarP(&options.Recursive, "recursive", "r", false, "list all descendants")
 	wordFlag(cmd, &options.Kind, "kind", "only assets of this kind, such as table or column")
 	choiceFlag(cmd, &options.Status, "status", "only such assets", catalog.Present, catalog.Missing, catalog.Referenced, catalog.Deleted)
+	conditionFlags(cmd, &options.Filter)
+	q.flags(cmd)
 	keyFlag(cmd, &options.After, "after", "start after the last key of the previous page")
 	limitFlag(cmd, &options.Limit)
 	return cmd
@@ -62,17 +68,34 @@ func (a *app) lsCommand() *cobra.Command {
 
 func (a *app) searchCommand() *cobra.Command {
 	var options catalog.SearchOptions
+	q := question{listing: listing[catalog.Asset]{
+		header: append(assetListing().header, "MATCHED"), empty: "Nothing matches.",
+		row: func(asset catalog.Asset) []string {
+			return append(assetListing().row(asset), display.List(mapped(asset.Matched, catalog.WordMatch.String)))
+		},
+	}}
 	cmd := &cobra.Command{
-		Use: "search WORDS...", Short: "Find assets by name, comment or what people wrote",
-		Long: "Find assets, best first. Every word must begin a word of the name, the source's comment or what people wrote.",
+		Use: "search [WORDS]...", Short: "Find assets by name, comment or what people wrote",
+		Long: "Find assets, best first. Every word must begin a word of the name, the source's comment or what people wrote,\n" +
+			"or be its plural, its singular or a synonym in the glossary. Conditions such as tag:pii may stand among the words.",
 		Example: `  stocktake search customer email
-  stocktake search sales.orders --kind table --limit 5`,
+  stocktake search sales.orders --kind table --limit 5
+  stocktake search 'email tag:pii -has:owner'`,
+		PreRunE: func(cmd *cobra.Command, words []string) error {
+			if len(words) == 0 && options.Filter == nil {
+				return usagef("WORDS is missing: write '%s', or give a filter such as --tag", usageLine(cmd))
+			}
+			return nil
+		},
 		RunE: a.withStore(func(ctx context.Context, s *session, words []string) error {
-			return assetListing().ifEmpty("Nothing matches.").print(a, s.catalog.Search(ctx, strings.Join(words, " "), options))
+			text := strings.Join(words, " ")
+			return q.answer(ctx, a, s, append(model.Conditions(text), options.Filter...), s.catalog.Search(ctx, text, options))
 		}),
 	}
 	wordFlag(cmd, &options.Kind, "kind", "only assets of this kind, such as table or column")
 	choiceFlag(cmd, &options.Status, "status", "only such assets", catalog.Present, catalog.Missing, catalog.Referenced)
+	conditionFlags(cmd, &options.Filter)
+	q.flags(cmd)
 	keyFlag(cmd, &options.Under, "under", "only at or under this key")
 	limitFlag(cmd, &options.Limit)
 	return cmd
@@ -115,11 +138,11 @@ func (a *app) showCommand() *cobra.Command {
 
 func (a *app) printAsset(asset catalog.Asset) {
 	a.print(asset, func() {
-		a.out.Fields(
+		fields := []string{
 			"key", display.Printable(asset.Key.String()),
 			"name", display.Printable(ownName(asset)),
 			"kind", string(asset.Kind),
-			"status", asset.Status.Shown(asset.MissingSince)+
+			"status", asset.Status.Shown(asset.MissingSince) +
 				when(!asset.MissingSince.IsZero(), " since "+display.Time(asset.MissingSince)),
 			"held", asset.Held.String(),
 			"id", asset.ID.String(),
@@ -127,48 +150,31 @@ func (a *app) printAsset(asset catalog.Asset) {
 			"put by", display.List(asset.PutBy),
 			"catalogued by", when(!slices.Equal(asset.Sources, []string{asset.CataloguedBy}), asset.CataloguedBy),
 			"description", asset.Description,
-			"tags", display.List(asset.Tags),
-			"owners", display.List(asset.Owners),
-			"terms", display.List(asset.Terms),
-		)
+			"tags", model.JoinLabels(asset.Tags),
+			"stopped tags", model.JoinLabels(asset.StoppedTags),
+			"owners", model.JoinLabels(asset.Owners),
+			"terms", model.JoinLabels(asset.Terms),
+		}
+		for _, name := range asset.Properties.Names() {
+			fields = append(fields, name, asset.Properties[name].String())
+		}
+		a.out.Fields(fields...)
+		a.printInherited(asset.Inherited)
 	})
 }
 
-func (a *app) annotateCommand() *cobra.Command {
-	var edit catalog.Annotation
-	cmd := &cobra.Command{
-		Use: "annotate KEY", Short: "Write a description, tags, owners or glossary terms",
-		Long: "Edit what people wrote about an asset. No sync ever changes it. Tags, owners and terms are added to those it has.",
-		Example: `  stocktake annotate shop.shop.sales.orders --description 'One row an order' --tag gold --owner sales
-  stocktake annotate shop.shop.sales.orders --remove-tag gold`,
-		RunE: a.withKey(func(ctx context.Context, s *session, key catalog.Key) error {
-			asset, err := s.catalog.Annotate(ctx, key, edit)
-			if err == nil {
-				a.printAsset(asset)
-			}
-			return err
-		}),
-	}
-	addFlag(cmd, &edit.Description, "description", "text", "replace the description; '' removes it",
-		func(text string) (*string, error) { return &text, nil })
-	mayHoldSecret(cmd.Flags(), "description")
-	lists := map[string]*catalog.ListEdit{"tag": &edit.Tags, "owner": &edit.Owners, "term": &edit.Terms}
-	for name, list := range lists {
-		cmd.Flags().StringArrayVar(&list.Add, name, nil, "add this `"+name+"` (repeatable)")
-		cmd.Flags().StringArrayVar(&list.Remove, "remove-"+name, nil, "remove this `"+name+"` (repeatable)")
-		mayHoldSecret(cmd.Flags(), name, "remove-"+name)
-		needsValue(cmd.Flags(), name, "remove-"+name)
-		cmd.Flags().BoolVar(&list.Clear, "clear-"+name+"s", false, "remove every "+name+" that this command does not add")
-	}
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		edits := edit.Description != nil
-		for _, list := range lists {
-			edits = edits || list.Clear || len(list.Add)+len(list.Remove) > 0
+func (a *app) printInherited(all []catalog.Inherited) {
+	var fields []string
+	for _, inherited := range all {
+		origin := inherited.Origin()
+		if len(inherited.Path) > 2 {
+			origin += ", through " + display.List(mapped(inherited.Path[1:len(inherited.Path)-1], catalog.Key.String))
 		}
-		if !edits {
-			return usagef("there is nothing to write: give --description, --tag, --owner or --term")
-		}
-		return nil
+		fields = append(fields, "  "+display.Printable(inherited.Field), inherited.Value+"  ("+origin+")")
 	}
-	return cmd
+	if fields != nil {
+		a.out.Text("")
+		a.out.Line("Inherited:")
+		a.out.Fields(fields...)
+	}
 }

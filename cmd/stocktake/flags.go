@@ -106,3 +106,19 @@ func fileFlag(cmd *cobra.Command, into *string, name, short, usage string) {
 func given(values []string) []string {
 	return slices.DeleteFunc(values, func(value string) bool { return value == "" })
 }
+
+// textFlag leaves into nil unless the flag is given, so that ” can mean to remove.
+func textFlag(cmd *cobra.Command, into **string, name, usage string) {
+	addFlag(cmd, into, name, "text", usage, func(text string) (*string, error) { return &text, nil })
+	mayHoldSecret(cmd.Flags(), name)
+}
+
+// switchFlag leaves into nil unless the flag is given, bare or as --name=false.
+func switchFlag(cmd *cobra.Command, into **bool, name, usage string) {
+	addFlag(cmd, into, name, "bool", usage, func(text string) (*bool, error) {
+		on, err := strconv.ParseBool(text)
+		return &on, err
+	})
+	flag := cmd.Flags().Lookup(name)
+	flag.NoOptDefVal, flag.DefValue = "true", ""
+}

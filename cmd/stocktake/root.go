@@ -21,10 +21,12 @@ func (a *app) commands() []section {
 			a.previewCommand(), a.syncCommand(), a.refreshCommand(), a.analyzeCommand(), a.runCommand(), a.inboxCommand(), a.scheduleCommand(),
 		}},
 		{"Read", []*cobra.Command{
-			a.lsCommand(), a.showCommand(), a.searchCommand(), a.whyCommand(), a.historyCommand(), a.changesCommand(), a.mcpCommand(),
+			a.lsCommand(), a.showCommand(), a.searchCommand(), a.auditCommand(),
+			a.whyCommand(), a.historyCommand(), a.changesCommand(), a.mcpCommand(),
 		}},
 		{"Curate", []*cobra.Command{
-			a.annotateCommand(), a.sheetCommand(), a.putCommand(), a.withdrawCommand(), a.moveCommand(),
+			a.annotateCommand(), a.tagCommand(), a.termCommand(), a.propertyCommand(),
+			a.sheetCommand(), a.putCommand(), a.withdrawCommand(), a.moveCommand(),
 			a.deleteCommand(), a.clearGoneCommand(), a.restoreCommand(), a.tagMapCommand(), a.pushCommand(),
 		}},
 		{"Lineage", []*cobra.Command{

@@ -50,6 +50,7 @@ func (a *app) sheetExportCommand() *cobra.Command {
 	choiceFlag(cmd, &options.Format, "format", "the format, if the file's name does not say", sheet.CSV, sheet.XLSX)
 	wordFlag(cmd, &options.Kind, "kind", "only assets of this kind, such as table or column")
 	choiceFlag(cmd, &options.Status, "status", "only such assets", catalog.Present, catalog.Missing, catalog.Referenced)
+	conditionFlags(cmd, &options.Filter)
 	return cmd
 }
 

@@ -88,7 +88,7 @@ func (a *app) report(ctx context.Context, err error) status {
 func withFlags(message string) string {
 	for words, flag := range map[string]string{
 		"accept the loss": "--accept-loss", "say which it runs in": "--database", "say which it stands for": "--database",
-		"say which schema the migration runs in": "--schema",
+		"force the removal": "--force", "say which schema the migration runs in": "--schema",
 	} {
 		message = strings.ReplaceAll(message, words, words+" ("+flag+")")
 	}

@@ -62,7 +62,7 @@ func parse(data []byte) (root *yaml.Node, _ error) {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF) && root == nil:
-			return nil, errors.New("the file is empty: declare settings, model, sources, schedules, aliases or curation")
+			return nil, errors.New("the file is empty: declare sources, curation, tags, terms or the like")
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:

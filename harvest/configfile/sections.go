@@ -18,10 +18,13 @@ func (r *reader) document(root *yaml.Node) {
 		"model": func(v value) {
 			r.object(v, fields{"kinds": r.unique("a kind", r.kind), "relations": r.unique("a relation", r.relation)})
 		},
-		"sources":   r.unique("a source", r.source),
-		"schedules": r.unique("a schedule", r.schedule),
-		"aliases":   r.unique("an alias", r.alias),
-		"curation":  r.unique("an asset", r.curation),
+		"properties": r.unique("a property", r.property),
+		"terms":      r.unique("a term", r.term),
+		"tags":       r.unique("a tag", r.tag),
+		"sources":    r.unique("a source", r.source),
+		"schedules":  r.unique("a schedule", r.schedule),
+		"aliases":    r.unique("an alias", r.alias),
+		"curation":   r.unique("an asset", r.curation),
 	})
 }
 
@@ -166,11 +169,12 @@ func (r *reader) curation(v value) string {
 				r.fail(v.Node, "the key is empty: write it as system.database.schema.table")
 			}
 		},
-		// The line break that ends a block of text is no part of it.
-		"description": func(v value) { c.Description = new(strings.TrimRight(r.text(v), "\n")) },
-		"tags":        replace(&c.Tags),
-		"owners":      replace(&c.Owners),
-		"terms":       replace(&c.Terms),
+		"description":  func(v value) { c.Description = new(r.prose(v)) },
+		"properties":   func(v value) { c.Properties = r.values(v) },
+		"stopped_tags": replace(&c.StoppedTags),
+		"tags":         replace(&c.Tags),
+		"owners":       replace(&c.Owners),
+		"terms":        replace(&c.Terms),
 	}, "key")
 	r.config.Curation = append(r.config.Curation, c)
 	return c.Key.String()

@@ -20,14 +20,13 @@ type Edit struct{ Field, Old, New string }
 func Edits[T any](before, after T) (edits []Edit) {
 	was, is := members(before), members(after)
 	for _, field := range sets.Union(slices.Collect(maps.Keys(was)), slices.Collect(maps.Keys(is))) {
-		if was[field] != is[field] && field != "name" {
+		if was[field] != is[field] {
 			edits = append(edits, Edit{field, was[field], is[field]})
 		}
 	}
 	return edits
 }
 
-// members leaves out those that are false.
 func members[T any](value T) map[string]string {
 	var raw map[string]json.RawMessage
 	data, _ := json.Marshal(value) // definitions are plain structs
@@ -37,7 +36,7 @@ func members[T any](value T) map[string]string {
 		var plain model.Value
 		if plain.UnmarshalJSON(member) != nil {
 			texts[field] = string(member)
-		} else if plain != model.BoolValue(false) {
+		} else {
 			texts[field] = plain.String()
 		}
 	}
@@ -56,7 +55,7 @@ type Defined[T any] struct {
 func define[T any](tx *Tx, on Shelf[T], noun, name string, before *T, after T) (Defined[T], error) {
 	defined := Defined[T]{Value: after}
 	if before == nil {
-		defined.Edits = Edits(*new(T), after)
+		defined.Edits = slices.DeleteFunc(Edits(*new(T), after), func(e Edit) bool { return e.Field == "name" })
 	} else if defined.Edits = Edits(*before, after); defined.Edits == nil {
 		return defined, nil
 	}
@@ -86,6 +85,14 @@ func find[T any](ctx context.Context, v *View, on Shelf[T], name string) (*T, er
 		return nil, err
 	}
 	return &value, nil
+}
+
+func entry[T any](ctx context.Context, v *View, on Shelf[T], name string) (T, error) {
+	found, err := find(ctx, v, on, name)
+	if found == nil {
+		return *new(T), cmp.Or(err, model.ErrNotFound)
+	}
+	return *found, nil
 }
 
 // otherNames returns synonyms as they are stored: each once, and none that is the name itself.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
-	"github.com/stocktake/stocktake/internal/near"
 	"github.com/stocktake/stocktake/internal/search/index"
 	"github.com/stocktake/stocktake/internal/sets"
 )
@@ -67,33 +66,33 @@ func (c Vocabulary) spelling(ctx context.Context, v *View, label string) (string
 	return "", err
 }
 
-// InUse returns the labels that assets have, in order. It reads only records that have one which it has
+// inUse returns the labels that assets have. It reads only records that have one which it has
 // not met yet, and knows them by how many of their terms in the index are not accounted for.
-func (c Vocabulary) InUse(ctx context.Context, v *View) ([]string, error) {
+func (c Vocabulary) inUse(ctx context.Context, v *View) ([]string, error) {
 	unmet := map[model.ID]int{}
 	for _, side := range []string{"", index.MarkField} {
 		if err := v.Postings(ctx, store.TermQuery{Prefix: side + string(c.fact)}, func(id model.ID, _ uint8) { unmet[id]++ }); err != nil {
 			return nil, err
 		}
 	}
-	met, inUse := map[string]bool{}, []string{}
+	met, labels := map[string]bool{}, []string{}
 	for ids := slices.Sorted(maps.Keys(unmet)); len(ids) > 0; {
 		records, err := v.Records(ctx, store.RecordQuery{IDs: Sample(ids, min(8+len(met), PageSize)), Fields: true})
 		if err != nil {
 			return nil, err
 		}
-		known := len(inUse)
+		known := len(labels)
 		for _, rec := range records {
 			unmet[rec.ID] = 0
 			for n := range rec.Nodes() {
 				for _, label := range c.of(n) {
 					if n.Status != model.Deleted && !met[model.Fold(label)] {
-						met[model.Fold(label)], inUse = true, append(inUse, label)
+						met[model.Fold(label)], labels = true, append(labels, label)
 					}
 				}
 			}
 		}
-		if terms := c.terms(inUse[known:]); terms != nil {
+		if terms := c.terms(labels[known:]); terms != nil {
 			if err := v.Postings(ctx, store.TermQuery{Terms: terms}, func(id model.ID, _ uint8) { unmet[id]-- }); err != nil {
 				return nil, err
 			}
@@ -103,8 +102,7 @@ func (c Vocabulary) InUse(ctx context.Context, v *View) ([]string, error) {
 			return nil, fmt.Errorf("the store is damaged: its index has %ss for records that it lacks", c.noun)
 		}
 	}
-	slices.SortFunc(inUse, CompareFolded)
-	return inUse, nil
+	return labels, nil
 }
 
 // CompareFolded orders names whatever their letter case.
@@ -117,16 +115,6 @@ func Sample(ids []model.ID, n int) []model.ID {
 		sample[i] = ids[i*len(ids)/len(sample)]
 	}
 	return sample
-}
-
-// notFound suggests the nearest among the labels that are defined or in use.
-func (c Vocabulary) notFound(ctx context.Context, v *View, label string, defined []string) error {
-	inUse, err := c.InUse(ctx, v)
-	if err != nil {
-		return err
-	}
-	advice := near.Advice(label, append(defined, inUse...), "list them to see which there are")
-	return model.Errorf(model.ErrNotFound, "there is no %s %.100q: %s", c.noun, label, advice)
 }
 
 // rewrite lets edit change the notes of every asset in some records, deleted or not, and logs what it

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog/model"
@@ -20,26 +19,4 @@ func CheckStatus(s model.Status) error {
 		return model.Errorf(model.ErrInvalid, "unknown status %q: use present, missing, referenced or deleted", s)
 	}
 	return nil
-}
-
-// PathsTo finds the few records with a label without reading the many without.
-func PathsTo(ctx context.Context, v *View, label string) (map[model.ID][]model.ID, error) {
-	ids, err := v.Labelled(ctx, label)
-	if err != nil {
-		return nil, err
-	}
-	for page := range slices.Chunk(ids, PageSize) {
-		records, err := v.Records(ctx, store.RecordQuery{IDs: page})
-		if err == nil {
-			err = v.place(ctx, records...)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	paths := map[model.ID][]model.ID{}
-	for id, location := range v.locations {
-		paths[location.Parent] = append(paths[location.Parent], id)
-	}
-	return paths, nil
 }

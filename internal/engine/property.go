@@ -118,6 +118,8 @@ func checkProperty(p model.Property) error {
 			"%.100q cannot name a property: use up to 64 letters, digits, _ and -, and start with a letter", p.Name)
 	case sets.HasFold(reservedNames(), p.Name):
 		return model.Errorf(model.ErrInvalid, "filters and sheets already have a field called %s: give the property another name", p.Name)
+	case p.Type == "":
+		return model.Errorf(model.ErrInvalid, "the property %s needs a type: text, number, boolean, date or choice", p.Name)
 	case !slices.Contains(model.PropertyTypes(), p.Type):
 		return model.Errorf(model.ErrInvalid, "%.100q is not a type of property: use text, number, boolean, date or choice", p.Type)
 	case p.Type == model.TypeChoice && (len(p.Choices) == 0 || len(p.Choices) > model.MaxLabels || checkLabels(p.Choices...) != nil):

@@ -46,26 +46,25 @@ func (v *View) findTag(ctx context.Context, name string) (tag, stored *model.Tag
 	return &model.Tag{Name: name}, nil, nil
 }
 
+// TagEntry returns the definition of a tag. It fails with [model.ErrNotFound], and suggests nothing.
+func (v *View) TagEntry(ctx context.Context, name string) (model.Tag, error) {
+	return entry(ctx, v, storedTags, name)
+}
+
 // Tag returns the tag with a name in any letter case. It fails with [model.ErrNotFound].
 func (v *View) Tag(ctx context.Context, name string) (model.Tag, error) {
-	tags, err := v.DefinedTags(ctx)
+	tag, _, err := v.findTag(ctx, name)
 	if err != nil {
 		return model.Tag{}, err
 	}
+	tags, err := v.DefinedTags(ctx)
 	if now := TagNames(tags)[model.Fold(name)]; now != "" && !strings.EqualFold(now, name) {
 		return model.Tag{}, model.Errorf(model.ErrNotFound, "%s is another name for the tag %s: use that", name, now)
 	}
-	tag, _, err := v.findTag(ctx, name)
-	if tag != nil {
-		return *tag, nil
-	} else if err != nil {
-		return model.Tag{}, err
+	if tag == nil {
+		return model.Tag{}, cmp.Or(err, Tags.notFound(ctx, v, name))
 	}
-	var names []string
-	for _, tag := range tags {
-		names = append(names, tag.Name)
-	}
-	return model.Tag{}, Tags.notFound(ctx, v, name, names)
+	return *tag, err
 }
 
 // SetTag is Catalog.SetTag within a transaction.

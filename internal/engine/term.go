@@ -106,29 +106,21 @@ func (v *View) findTerm(ctx context.Context, name string) (term, stored *model.G
 	return &model.GlossaryTerm{Name: name}, nil, nil
 }
 
+// TermEntry returns the entry of a term. It fails with [model.ErrNotFound], and suggests nothing.
+func (v *View) TermEntry(ctx context.Context, name string) (model.GlossaryTerm, error) {
+	return entry(ctx, v, storedTerms, name)
+}
+
 // Term returns the term with a name in any letter case. It fails with [model.ErrNotFound].
-func (v *View) Term(ctx context.Context, name string) (none model.GlossaryTerm, _ error) {
+func (v *View) Term(ctx context.Context, name string) (model.GlossaryTerm, error) {
 	term, _, err := v.findTerm(ctx, name)
-	if term != nil {
-		return *term, nil
+	switch {
+	case err != nil:
+		return model.GlossaryTerm{}, err
+	case term == nil:
+		return model.GlossaryTerm{}, Terms.notFound(ctx, v, name)
 	}
-	if err = cmp.Or(err, checkLabels(name)); err != nil {
-		return none, err
-	}
-	names, err := v.termsWithSynonym(ctx, name)
-	if len(names) > 0 {
-		return none, model.Errorf(model.ErrNotFound, "%s is a synonym: use the term %s", name, strings.Join(names, " or "))
-	} else if err != nil {
-		return none, err
-	}
-	terms, err := v.DefinedTerms(ctx)
-	if err != nil {
-		return none, err
-	}
-	for _, term := range terms {
-		names = append(names, term.Name)
-	}
-	return none, Terms.notFound(ctx, v, name, names)
+	return *term, nil
 }
 
 // SetTerm is Catalog.SetTerm within a transaction.

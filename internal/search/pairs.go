@@ -6,33 +6,34 @@ import (
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/search/index"
+	"github.com/stocktake/stocktake/internal/tally"
 )
 
 // A wordPair says in which records two words of a query may share a field.
 type wordPair struct {
 	first, second int // positions in the query
-	together      tally
+	together      tally.Tally
 }
 
 type wordPairs []wordPair
 
 // readPairs pairs each word with the next, leaving out those whose group is in doubt.
-func (p *planner) readPairs(ctx context.Context, fields *side) (pairs wordPairs) {
+func (p *planner) readPairs(ctx context.Context, q *searchQuery, fields *side) (pairs wordPairs) {
 	having := func(a, b index.WordGroups) store.TermQuery {
 		pair := index.PairOf(a, b)
 		return store.TermQuery{Terms: []string{index.MarkPair + string(pair[:])}}
 	}
 	var previous int
 	var previousGroup index.WordGroups
-	for i, word := range p.query.words {
+	for i, word := range q.words {
 		group := index.GroupOf([]byte(word.forms[0]))
-		if group == 0 || group == previousGroup || word.context || len(word.forms) > 1 || fields.words[i] == nil {
+		if group == 0 || group == previousGroup || word.context || word.mistyped || len(word.forms) > 1 || fields.words[i] == nil {
 			continue
 		}
 		if previousGroup != 0 {
-			together, wordy := p.tally(ctx, having(previousGroup, group)), p.tally(ctx, having(group, group))
+			together, wordy := p.Tally(ctx, having(previousGroup, group)), p.Tally(ctx, having(group, group))
 			if wordy != nil {
-				p.read(ctx, having(previousGroup, previousGroup), func(id model.ID, _ uint8) { together.raise(id, wordy.at(int(id.Ordinal()))) })
+				p.Read(ctx, having(previousGroup, previousGroup), func(id model.ID, _ uint8) { together.Raise(id, wordy.At(int(id.Ordinal()))) })
 			}
 			pairs = append(pairs, wordPair{previous, i, together})
 		}
@@ -45,7 +46,7 @@ func (p *planner) readPairs(ctx context.Context, fields *side) (pairs wordPairs)
 // not lent to it.
 func (pairs wordPairs) possible(e *evidence, ordinal int) bool {
 	for _, pair := range pairs {
-		if e.lent[pair.first] == 0 && e.lent[pair.second] == 0 && pair.together.at(ordinal) == 0 {
+		if e.lent[pair.first] == 0 && e.lent[pair.second] == 0 && pair.together.At(ordinal) == 0 {
 			return false
 		}
 	}

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ type searchQuery struct {
 	// names lists the ways in which a whole name can equal the query, best first,
 	// each as the terms that such a name has.
 	names [][]string
+	// rewritten is set if a synonym stands for some of the words that were typed.
+	rewritten bool
 }
 
 type searchWord struct {
@@ -28,15 +31,37 @@ type searchWord struct {
 	forms []string
 	// context is set before the last dot, where a word may name something above the asset.
 	context bool
+	// others has the whole words that count as a prefix does, and says what each is to this one.
+	others   map[string]string
+	mistyped bool
+	// standsFor has the words that were typed, if this is part of a synonym. It is then no prefix.
+	standsFor string
+}
+
+// unlike returns the other words that looking for this one as a prefix does not find.
+func (w *searchWord) unlike() (others []string) {
+	for other := range w.others {
+		if w.standsFor != "" || !strings.HasPrefix(other, w.forms[0]) {
+			others = append(others, other)
+		}
+	}
+	return others
+}
+
+// foundAs says what a word that earns points is to this one.
+func (w *searchWord) foundAs(found string) string {
+	switch {
+	case w.standsFor != "":
+		return asSynonym
+	case slices.Contains(w.forms, found):
+		return asWord
+	}
+	return cmp.Or(w.others[found], asPrefix)
 }
 
 func parseSearch(text string) (*searchQuery, error) {
-	text = strings.TrimSpace(text)
-	switch {
-	case text == "":
+	if text == "" {
 		return nil, model.Errorf(model.ErrInvalid, "nothing to search for: give one or more words")
-	case len(text) > maxSearchBytes:
-		return nil, model.Errorf(model.ErrInvalid, "the search is too long: use at most %d bytes", maxSearchBytes)
 	}
 	q := new(searchQuery)
 	above, last := splitAtLastDot(text)
@@ -67,12 +92,15 @@ func splitAtLastDot(text string) (above, last string) {
 
 func (q *searchQuery) addWords(text string, context bool) {
 	new(index.Splitter).Split(text, func(part, whole []byte) {
-		word := searchWord{[]string{string(part)}, context}
+		word := searchWord{forms: []string{string(part)}, context: context, others: map[string]string{}}
 		if whole != nil {
 			word.forms = append(word.forms, string(whole))
 		}
 		same := func(w searchWord) bool { return w.context == context && slices.Equal(w.forms, word.forms) }
-		if !slices.ContainsFunc(q.words, same) {
+		if len(q.words) <= maxSearchWords && !slices.ContainsFunc(q.words, same) {
+			for _, form := range inflections(word.forms[0]) {
+				word.others[form] = asStem
+			}
 			q.words = append(q.words, word)
 		}
 	})
@@ -100,8 +128,13 @@ func (w *searchWord) points(word []byte, weight uint8) (points uint8) {
 			if len(word) == len(form) {
 				return weight
 			}
-			points = prefixPoints(weight)
+			if w.standsFor == "" {
+				points = prefixPoints(weight)
+			}
 		}
+	}
+	if points == 0 && (w.mistyped || word[0] == w.forms[0][0]) && w.others[string(word)] != "" {
+		return prefixPoints(weight)
 	}
 	return points
 }
@@ -136,8 +169,17 @@ func (q *searchQuery) newEvidence() evidence {
 	return evidence{own: make([]uint8, len(q.words)), lent: make([]uint8, len(q.words))}
 }
 
-// score returns zero for an asset that is no hit. More evidence never lowers it.
+// score returns zero for an asset that is no hit. More evidence never lowers it. A synonym as a whole
+// name comes after the name that was typed, and before whatever only holds the words.
 func (q *searchQuery) score(e *evidence) int {
+	if !q.rewritten {
+		return q.scoreAsTyped(e)
+	}
+	score := q.scoreAsTyped(e)
+	return score>>3<<1 + score&1
+}
+
+func (q *searchQuery) scoreAsTyped(e *evidence) int {
 	const nameStep = 1 << 16 // more than all words can earn
 	score := nameStep * (len(q.names) - e.name)
 	if !e.field {

@@ -3,39 +3,38 @@ package search
 import (
 	"container/heap"
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/filter"
+	"github.com/stocktake/stocktake/internal/listing"
 	"github.com/stocktake/stocktake/internal/stream"
+	"github.com/stocktake/stocktake/internal/tally"
 )
 
 // Options is the public SearchOptions.
 type Options struct {
 	Kind   model.Kind
 	Status model.Status
+	Filter model.Filter
 	Under  model.Key
 	Limit  int
 }
 
 // Run emits the hits for a text, best first. It holds no transaction open while it does.
 func Run(ctx context.Context, c *engine.Core, text string, options Options, emit func(model.Asset) error) error {
-	if err := engine.CheckStatus(options.Status); err != nil {
-		return err
+	if len(text) > maxSearchBytes {
+		return model.Errorf(model.ErrInvalid, "the search is too long: use at most %d bytes", maxSearchBytes)
 	}
-	if options.Status == model.Deleted {
-		return model.Errorf(model.ErrInvalid, "deleted assets cannot be searched: list them instead")
-	}
-	query, err := parseSearch(text)
-	if err != nil {
-		return err
-	}
-	s := &searcher{options: options, scorer: query.newScorer(), batch: firstBatch}
-	for first := true; first || len(s.candidates)+len(s.hits) > 0; first = false {
+	s := &searcher{options: options, text: text, batch: firstBatch}
+	for first := true; first || s.more(); first = false {
 		var page []model.Asset
 		err := c.Read(ctx, model.ViewAssets, func(v *engine.View) (err error) {
 			if first {
-				if err := s.plan(ctx, v); err != nil {
+				if err := s.start(ctx, v); err != nil || s.scorers == nil {
 					return err
 				}
 			}
@@ -49,7 +48,13 @@ func Run(ctx context.Context, c *engine.Core, text string, options Options, emit
 			return err
 		}
 	}
-	return nil
+	if s.scorers != nil {
+		return nil
+	}
+	// With no words there is nothing to rank by.
+	return listing.RunFrom(ctx, c, options.Under, listing.Options{
+		Recursive: true, Kind: options.Kind, Status: options.Status, Filter: s.options.Filter, Limit: options.Limit,
+	}, func(asset model.Asset, _ engine.Found) error { return emit(asset) })
 }
 
 // firstBatch is how many records a search reads at first. It doubles from there.
@@ -58,17 +63,40 @@ const firstBatch = 24
 // A searcher reads candidates in the order of the best score that each may hold,
 // and gives out a hit as soon as no unread candidate can beat it.
 type searcher struct {
-	options Options
-	scorer  *scorer
+	options   Options
+	text      string
+	selection *filter.Selection
+	// scorers has one for the words as they were typed, and then one for each synonym.
+	scorers []*scorer
 	// under is the asset that options.Under names.
 	under      model.ID
 	candidates []ranked
 	hits       rankedHeap
 	batch      int
+	// found counts the assets so far, and forgiving is set once typos have been tried.
+	found     int
+	forgiving bool
 }
 
-func (s *searcher) plan(ctx context.Context, v *engine.View) (err error) {
-	if err := v.CheckKind(ctx, s.options.Kind); err != nil {
+func (s *searcher) more() bool { return len(s.candidates)+len(s.hits) > 0 }
+
+func (s *searcher) start(ctx context.Context, v *engine.View) error {
+	words, conditions, err := splitConditions(ctx, v, s.text)
+	if err != nil {
+		return err
+	}
+	s.options.Filter = slices.Concat(s.options.Filter, conditions)
+	if s.selection, err = filter.New(ctx, v, s.options.Kind, s.options.Status, s.options.Filter); err != nil {
+		return err
+	}
+	if s.selection.Status == model.Deleted {
+		return model.Errorf(model.ErrInvalid, "deleted assets cannot be searched: list them instead")
+	}
+	if words == "" && s.selection.Narrows() {
+		return nil
+	}
+	query, err := parseSearch(words)
+	if err != nil {
 		return err
 	}
 	if len(s.options.Under) > 0 {
@@ -78,36 +106,109 @@ func (s *searcher) plan(ctx context.Context, v *engine.View) (err error) {
 		}
 		s.under, s.options.Under = found.ID, found.Key
 	}
-	p := &planner{view: v, query: s.scorer.searchQuery}
-	s.candidates, err = p.candidates(ctx, s.options, s.under.Record())
-	return err
+	rewrites, err := query.rewrites(ctx, v)
+	if err != nil {
+		return err
+	}
+	return s.plan(ctx, v, append([]*searchQuery{query}, rewrites...))
 }
 
-func (s *searcher) nextPage(ctx context.Context, v *engine.View) ([]model.Asset, error) {
-	size := engine.PageSize
-	if s.options.Limit > 0 {
-		size = min(size, s.options.Limit)
+// splitConditions takes out of a text what reads as a condition on a field that the catalogue has.
+func splitConditions(ctx context.Context, v *engine.View, text string) (words string, conditions model.Filter, _ error) {
+	var rest []string
+	for _, token := range model.Tokens(text) {
+		c, err := model.ParseCondition(token)
+		known := err == nil && c.Op == model.Has
+		if err == nil && !known && len(conditions) <= model.MaxConditions {
+			if known, err = filter.IsField(ctx, v, c.Field); err != nil {
+				return "", nil, err
+			}
+		}
+		if known {
+			conditions = append(conditions, c)
+		} else {
+			rest = append(rest, token)
+		}
 	}
-	var ids []model.ID
-	for len(ids) < size && len(s.candidates)+len(s.hits) > 0 {
+	if conditions == nil {
+		return strings.TrimSpace(text), nil, nil
+	}
+	return strings.Join(rest, " "), conditions, nil
+}
+
+func (s *searcher) plan(ctx context.Context, v *engine.View, queries []*searchQuery) error {
+	p := &planner{Index: &tally.Index{View: v}}
+	if s.selection.Narrows() || s.selection.Kind != "" || s.selection.Status != "" {
+		p.within = new(s.selection.Plan(ctx, p.Index, false).Sides)
+	}
+	if under := s.under.Record(); under != 0 {
+		var top tally.Tally
+		top.Raise(under, 1)
+		p.narrow(p.Within(ctx, top))
+	}
+	s.scorers = nil
+	for _, query := range queries {
+		s.scorers = append(s.scorers, query.newScorer())
+		p.bound(ctx, query)
+	}
+	s.candidates = bestFirst(p.bounds)
+	return p.Err
+}
+
+// nextPage returns the next hits that the filter keeps, which may be none although more are to come.
+func (s *searcher) nextPage(ctx context.Context, v *engine.View) ([]model.Asset, error) {
+	size := stream.Page(s.options.Limit, engine.PageSize)
+	if s.selection.Narrows() {
+		size = max(size, s.batch)
+	}
+	var best []ranked
+	for len(best) < size && s.more() {
 		if len(s.hits) > 0 && (len(s.candidates) == 0 || s.hits[0].before(s.candidates[0])) {
-			ids = append(ids, heap.Pop(&s.hits).(ranked).id)
+			best = append(best, heap.Pop(&s.hits).(ranked))
 		} else if err := s.readCandidates(ctx, v); err != nil {
 			return nil, err
 		}
+	}
+	page, err := s.assets(ctx, v, best)
+	if s.found += len(page); err != nil || s.found > 0 || s.more() || s.forgiving {
+		return page, err
+	}
+	s.forgiving = true
+	query := s.scorers[0].searchQuery
+	if forgiven, err := query.forgive(ctx, v); !forgiven || err != nil {
+		return nil, err
+	}
+	return nil, s.plan(ctx, v, []*searchQuery{query})
+}
+
+func (s *searcher) assets(ctx context.Context, v *engine.View, hits []ranked) ([]model.Asset, error) {
+	ids, scorers := make([]model.ID, len(hits)), make(map[model.ID]*scorer, len(hits))
+	for i, hit := range hits {
+		ids[i], scorers[hit.id] = hit.id, s.scorers[hit.query]
 	}
 	loaded, err := v.Load(ctx, ids...)
 	if err != nil {
 		return nil, err
 	}
-	page := make([]model.Asset, 0, len(ids))
+	var kept []engine.Found
 	for _, id := range ids {
 		// A hit from an earlier view may have changed since.
-		if node := loaded.Node(id); node != nil && s.wants(node) {
-			page = append(page, node.Asset(v.Key(loaded, id)))
+		found := engine.Found{Node: loaded.Node(id), Record: loaded[id.Record()], Key: v.Key(loaded, id)}
+		if found.Node != nil && s.selection.Admits(found) {
+			kept = append(kept, found)
 		}
 	}
-	return page, nil
+	if kept, err = s.selection.Keep(ctx, v, kept); err != nil {
+		return nil, err
+	}
+	if s.options.Limit > 0 {
+		kept = kept[:min(len(kept), s.options.Limit-s.found)]
+	}
+	page, err := s.selection.Resolver.Assets(ctx, v, kept)
+	for i := range page {
+		page[i].Matched = scorers[kept[i].ID].explain(kept[i])
+	}
+	return page, err
 }
 
 func (s *searcher) readCandidates(ctx context.Context, v *engine.View) error {
@@ -116,43 +217,21 @@ func (s *searcher) readCandidates(ctx context.Context, v *engine.View) error {
 		ids[i] = s.candidates[i].id
 	}
 	s.candidates, s.batch = s.candidates[len(ids):], min(2*s.batch, engine.PageSize)
+	best := map[model.ID]ranked{}
 	return v.Each(ctx, ids, func(r *store.Record, key model.Key) error {
-		s.scorer.scoreRecord(r, key, func(n *store.Node, score int) {
-			// The plan has seen to Under, except where it names a field.
-			if s.wants(n) && (s.under == s.under.Record() || s.options.Under.Contains(r.KeyOf(n, key))) {
-				heap.Push(&s.hits, ranked{score, n.ID})
-			}
-		})
+		clear(best)
+		for query, scorer := range s.scorers {
+			scorer.scoreRecord(r, key, func(n *store.Node, score int) {
+				// The plan has seen to Under, except where it names a field.
+				inside := s.under == s.under.Record() || s.options.Under.Contains(r.KeyOf(n, key))
+				if inside && score > best[n.ID].score && engine.Listed(n, s.selection.Kind, s.selection.Status) {
+					best[n.ID] = ranked{score, n.ID, query}
+				}
+			})
+		}
+		for _, hit := range best {
+			heap.Push(&s.hits, hit)
+		}
 		return nil
 	})
-}
-
-func (s *searcher) wants(n *store.Node) bool {
-	return engine.Listed(n, s.options.Kind, s.options.Status)
-}
-
-// A ranked is a hit with its score, or a record with the best that it may hold.
-type ranked struct {
-	score int
-	id    model.ID
-}
-
-func (r ranked) before(other ranked) bool {
-	return r.score > other.score || r.score == other.score && r.id < other.id
-}
-
-type rankedHeap []ranked
-
-func (h *rankedHeap) Len() int { return len(*h) }
-
-func (h *rankedHeap) Less(i, j int) bool { return (*h)[i].before((*h)[j]) }
-
-func (h *rankedHeap) Swap(i, j int) { (*h)[i], (*h)[j] = (*h)[j], (*h)[i] }
-
-func (h *rankedHeap) Push(x any) { *h = append(*h, x.(ranked)) }
-
-func (h *rankedHeap) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }

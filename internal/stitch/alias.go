@@ -51,7 +51,7 @@ func (a Alias) checked() (_ Alias, err error) {
 
 // SetAlias defines an alias, and resolves what it touches.
 func SetAlias(ctx context.Context, tx *engine.Tx, alias Alias) (Alias, error) {
-	alias, err := NewAliasSetter(tx).Set(ctx, alias)
+	alias, _, err := NewAliasSetter(tx).Set(ctx, alias)
 	if err != nil {
 		return Alias{}, err
 	}
@@ -90,37 +90,38 @@ func (s *AliasSetter) read(ctx context.Context) error {
 	return err
 }
 
-// Set returns the alias as it is stored.
-func (s *AliasSetter) Set(ctx context.Context, alias Alias) (_ Alias, err error) {
+// Set returns the alias as it is stored, and as it was.
+func (s *AliasSetter) Set(ctx context.Context, alias Alias) (set, before Alias, err error) {
 	tx := s.tx
 	if err := tx.Require(ctx, model.Curate); err != nil {
-		return Alias{}, err
+		return set, before, err
 	}
 	if alias, err = alias.checked(); err != nil {
-		return Alias{}, err
+		return set, before, err
 	}
 	if err := s.read(ctx); err != nil {
-		return Alias{}, err
+		return set, before, err
 	}
-	switch known, exists := s.known[alias.call()]; {
+	before, exists := s.known[alias.call()]
+	switch {
 	case !s.systems[alias.System]:
-		return Alias{}, model.Errorf(model.ErrNotFound, "there is no system %q: add a source for it first", alias.System)
+		return set, before, model.Errorf(model.ErrNotFound, "there is no system %q: add a source for it first", alias.System)
 	case alias.Caller != "" && !s.sources[alias.Caller]:
-		return Alias{}, model.Errorf(model.ErrNotFound,
+		return set, before, model.Errorf(model.ErrNotFound,
 			"there is no source %q to be the caller: give the code of one", alias.Caller)
-	case exists && known.System != alias.System:
-		return Alias{}, errTaken(known)
-	case exists && known.Database == alias.Database:
-		return known, nil
+	case exists && before.System != alias.System:
+		return set, before, errTaken(before)
+	case exists && before.Database == alias.Database:
+		return before, before, nil
 	}
 	alias.SetBy, alias.SetAt = tx.Actor, tx.Now
 	tx.Audit("alias.set", alias.Alias, alias.System)
 	s.known[alias.call()] = alias
 	if err := aliases.Put(tx, alias.call().String(), alias); err != nil || s.touched {
-		return alias, err
+		return alias, before, err
 	}
 	s.touched = true
-	return alias, tx.TouchMentions(ctx, index.LabelCalling)
+	return alias, before, tx.TouchMentions(ctx, index.LabelCalling)
 }
 
 func errTaken(known Alias) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/inherit"
 	"github.com/stocktake/stocktake/internal/named"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
@@ -21,6 +22,8 @@ type Assessor struct {
 	// heads has the records that were met, with their fields only where those were needed.
 	heads    engine.Loaded
 	dialects map[string]sqlparse.Dialect // by system
+	// inherited is nil until it is needed.
+	inherited *inherit.Resolver
 }
 
 // NewAssessor returns an assessor that is good for as long as the view is.
@@ -46,6 +49,8 @@ type ImpactOptions struct {
 	Writers     Writers
 	// Fate, if set, says what the change itself does about each use.
 	Fate func(Use) Fate
+	// keysOnly spares working out what the affected assets inherit.
+	keysOnly bool
 }
 
 // A Fate is what becomes of a use of something that changes.
@@ -114,7 +119,7 @@ func (a *Assessor) Impact(ctx context.Context, start engine.Found, options Impac
 		}
 		impact.Breaks = impact.Breaks || effect == model.Breaks && node.MissingSince().IsZero()
 		impact.Affected = append(impact.Affected, Affected{
-			Asset: node.Asset(a.keyOf(h)), Depth: h.depth, Effect: effect, Path: a.pathTo(h), Contacts: a.contacts(node),
+			Asset: model.Asset{ID: id, Key: a.keyOf(h)}, Depth: h.depth, Effect: effect, Path: a.pathTo(h),
 		})
 	}
 	slices.SortFunc(impact.Affected, func(a, b Affected) int {
@@ -123,7 +128,33 @@ func (a *Assessor) Impact(ctx context.Context, start engine.Found, options Impac
 	if options.Most > 0 && len(impact.Affected) > options.Most {
 		impact.Affected, impact.Truncated = slices.Clone(impact.Affected[:options.Most]), true
 	}
-	return impact, nil
+	if options.keysOnly {
+		return impact, nil
+	}
+	return impact, a.describe(ctx, impact.Affected)
+}
+
+// describe fills in the assets, of which it is given the ids and keys, and whom to tell about each.
+func (a *Assessor) describe(ctx context.Context, affected []Affected) (err error) {
+	if a.inherited == nil && len(affected) > 0 {
+		if a.inherited, err = inherit.New(ctx, a.View); err != nil {
+			return err
+		}
+	}
+	for page := range slices.Chunk(affected, 10*engine.PageSize) {
+		stored := make([]engine.Found, len(page))
+		for i := range page {
+			stored[i] = engine.Found{Node: a.heads.Node(page[i].ID), Record: a.heads[page[i].ID.Record()], Key: page[i].Key}
+		}
+		assets, err := a.inherited.Assets(ctx, a.View, stored)
+		if err != nil {
+			return err
+		}
+		for i, asset := range assets {
+			page[i].Asset, page[i].Contacts = asset, a.contacts(stored[i].Node, asset.Shown().Owners)
+		}
+	}
+	return nil
 }
 
 // AddImpact gives each breaking change the keys of the nearest assets, at most limit, that it reaches.
@@ -143,7 +174,7 @@ func AddImpact(ctx context.Context, v *engine.View, changes []model.Change, limi
 		} else if !found {
 			continue
 		}
-		impact, err := a.Impact(ctx, start, ImpactOptions{Most: limit})
+		impact, err := a.Impact(ctx, start, ImpactOptions{Most: limit, keysOnly: true})
 		if err != nil {
 			return err
 		}
@@ -167,7 +198,12 @@ func (a *Assessor) Contacts(ctx context.Context, id model.ID) ([]string, error) 
 	if err := a.loadWithAncestors(ctx, map[model.ID]*hit{id: nil}); err != nil {
 		return nil, err
 	}
-	return a.contacts(a.heads.Node(id)), nil
+	one := []Affected{{Asset: model.Asset{ID: id, Key: a.Key(a.heads, id)}}}
+	if one[0].Key == nil {
+		return []string{}, nil
+	}
+	err := a.describe(ctx, one)
+	return one[0].Contacts, err
 }
 
 // load makes assets known, as far as they exist.
@@ -227,17 +263,20 @@ func (a *Assessor) pathTo(h *hit) []model.Key {
 	return path
 }
 
-// contacts returns the owners that people gave the asset or the nearest thing that holds it, and failing
-// those its owner at the source.
-func (a *Assessor) contacts(asset *store.Node) []string {
-	atSource := []string{}
+// contacts returns the owners that people gave the asset or the nearest thing that holds it; failing
+// those, the others that it inherits; and failing those, the role that owns it in its database.
+func (a *Assessor) contacts(asset *store.Node, shown []string) []string {
+	role := []string{}
 	for node := asset; node != nil; node = a.heads.Node(node.Parent) {
-		if owners := node.Curation().Owners; len(owners) > 0 {
-			return owners
+		if len(node.Notes) > 0 && len(node.Curation().Owners) > 0 {
+			return node.Curation().Owners
 		}
-		if owner := node.Attributes().Get(model.AttrOwner); owner != "" && len(atSource) == 0 {
-			atSource = []string{owner}
+		if owner := node.Attributes().Get(model.AttrOwner); owner != "" && len(role) == 0 {
+			role = []string{owner}
 		}
 	}
-	return atSource
+	if len(shown) > 0 {
+		return shown
+	}
+	return role
 }

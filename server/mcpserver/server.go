@@ -47,7 +47,10 @@ func (t *Tools) For(who catalog.Principal) *mcp.Server {
 		&mcp.Implementation{Name: "stocktake", Title: "Stocktake", Version: t.options.Version},
 		&mcp.ServerOptions{Instructions: instructions, SchemaCache: t.schemas, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}},
 	)}
-	add(s, "search", "Find tables, columns, reports and other assets by words in their names, comments, tags and descriptions, best first.", t.search)
+	add(s, "search", "Find tables, columns, reports and other assets by words in their names, comments, tags and descriptions, best first. "+
+		"Conditions among the words, or alone, filter exactly: tag:pii owner:sales term:Customer -has:description tier>1.", t.search)
+	add(s, "glossary", "List the business terms with their definitions, the tags, and the properties that search can filter by.", t.glossary)
+	add(s, "audit", "Say what share of the assets is described and owned, by system and schema, which are not, and what nothing reads.", t.audit)
 	add(s, "asset", "Describe one asset: what its source says, what people wrote, and what it holds, such as the columns of a table. "+
 		"A table comes with its primary, unique and foreign keys, and a view with its SQL. With no key, list the systems.", t.asset)
 	add(s, "joins", "Find how to join two tables: the shortest ways, as SQL, from foreign keys and the joins seen in views and query logs.", t.joins)

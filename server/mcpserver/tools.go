@@ -6,20 +6,24 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/lineage"
 )
 
 type searchInput struct {
-	Query string `json:"query" jsonschema:"words, each of which must begin a word of the asset; sales.orders narrows by what lies above"`
+	Query string `json:"query" jsonschema:"words, each of which must begin a word of the asset; sales.orders narrows by what lies above; and conditions such as tag:pii"`
 	Kind  string `json:"kind,omitempty" jsonschema:"only this kind, such as table, view, column, job or report"`
 	Under string `json:"under,omitempty" jsonschema:"only at or under this key"`
 	Limit int    `json:"limit,omitempty" jsonschema:"the most to find: 20 unless given, and at most 200"`
+	Count bool   `json:"count,omitempty" jsonschema:"also count all the hits by kind, system, tag, owner and term"`
 }
 
 type hits struct {
-	Assets    []brief `json:"assets"`
-	Truncated bool    `json:"truncated" jsonschema:"there are more"`
+	Assets    []brief         `json:"assets"`
+	Truncated bool            `json:"truncated" jsonschema:"there are more"`
+	Counts    *catalog.Counts `json:"counts,omitempty"`
+	Hints     []string        `json:"hints,omitempty" jsonschema:"what may have been meant, if nothing was found"`
 }
 
 func (t *Tools) search(ctx context.Context, in searchInput) (hits, error) {
@@ -28,9 +32,28 @@ func (t *Tools) search(ctx context.Context, in searchInput) (hits, error) {
 		return hits{}, err
 	}
 	limit := bounded(in.Limit, 20)
-	found, err := stream.Collect(t.catalog.Search(ctx, in.Query, catalog.SearchOptions{Kind: catalog.Kind(in.Kind), Under: under, Limit: limit + 1}))
-	assets, truncated := first(limit, found, briefOf)
-	return hits{assets, truncated}, err
+	options := catalog.SearchOptions{Kind: catalog.Kind(in.Kind), Under: under}
+	page := options
+	page.Limit = limit + 1
+	found, err := stream.Collect(t.catalog.Search(ctx, in.Query, page))
+	if err != nil {
+		return hits{}, err
+	}
+	var out hits
+	if out.Assets, out.Truncated = first(limit, found, briefOf); len(found) == 0 {
+		misses, err := t.catalog.NearMisses(ctx, model.Conditions(in.Query))
+		out.Hints, _ = first(maxLabels, misses, catalog.NearMiss.String)
+		return out, err
+	}
+	if in.Count {
+		c, err := catalog.Count(t.catalog.Search(ctx, in.Query, options))
+		for _, list := range []*[]catalog.Tally{&c.Kinds, &c.Systems, &c.Tags, &c.Owners, &c.Terms} {
+			*list = (*list)[:min(len(*list), maxLabels)]
+		}
+		out.Counts = &c
+		return out, err
+	}
+	return out, nil
 }
 
 type assetInput struct {

@@ -26,6 +26,8 @@ type Dialect struct {
 	// is in a list, and the list as its argument.
 	InNumbers func([]int64) (test, arg string)
 	InBytes   func([][]byte) (test, arg string)
+	// Contains is the test that the column in place of %s holds the bytes of a placeholder.
+	Contains string
 
 	// RowsPerInsert is how many rows one INSERT carries.
 	RowsPerInsert int

@@ -23,7 +23,7 @@ func (r reader) Postings(ctx context.Context, q catalog.TermQuery, found func(ca
 		filters = append(filters, r.filter().inTexts("term", q.Terms))
 	}
 	if q.Prefix != "" {
-		filters = append(filters, r.filter().startsWith("term", q.Prefix))
+		filters = append(filters, r.filter().startsWith("term", q.Prefix).containing("term", q.Containing))
 	}
 	var number int64
 	var data sql.RawBytes

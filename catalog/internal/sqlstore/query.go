@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"bytes"
 	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,6 +64,20 @@ func (f *filter) startsWith(column, prefix string) *filter {
 		}
 	}
 	return f
+}
+
+// containing tests that column holds one of some texts, unless there are none or too many. One that
+// was cut short passes.
+func (f *filter) containing(column string, texts []string) *filter {
+	const most = 500
+	if len(texts) == 0 || len(texts) > most {
+		return f
+	}
+	tests, args := []string{"length(" + column + ") > " + strconv.Itoa(maxIndexed)}, make([]any, len(texts))
+	for i, text := range texts {
+		tests, args[i] = append(tests, fmt.Sprintf(f.dialect.Contains, column)), []byte(text)
+	}
+	return f.and("("+strings.Join(tests, " OR ")+")", args...)
 }
 
 func (f *filter) String() string {

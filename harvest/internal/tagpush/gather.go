@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/inherit"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -74,30 +74,67 @@ func (p *Pusher) gather(ctx context.Context, v *engine.View) error {
 	if err != nil {
 		return err
 	}
-	err = v.Each(ctx, ids[1:], func(rec *catalog.Record, key catalog.Key) error {
-		item := pushItem{id: rec.ID, ours: ours{}}
-		maps.Copy(item.ours, earlier[p.shelf+rec.ID.String()])
-		consider := func(n *store.Node, column string) {
-			wanted, claim := rules.tagsFor(n), n.Claim(p.target.Code)
-			if len(wanted)+len(item.ours[n.ID]) == 0 || n.Status != catalog.Present || claim == nil || claim.Absence != nil {
-				return
+	resolver, err := inherit.New(ctx, v)
+	if err != nil {
+		return err
+	}
+	defined, err := v.DefinedTags(ctx)
+	if err != nil {
+		return err
+	}
+	synonyms := map[string][]string{}
+	for _, tag := range defined {
+		synonyms[catalog.Fold(tag.Name)] = tag.Synonyms
+	}
+	for page := range slices.Chunk(ids[1:], engine.PageSize) {
+		assets, err := p.taggable(ctx, v, page)
+		if err != nil {
+			return err
+		}
+		if err := resolver.Load(ctx, v, assets, inherit.Tags); err != nil {
+			return err
+		}
+		for _, asset := range assets {
+			wanted := rules.tagsFor(asset.Node, resolver.RuledTags(asset), synonyms)
+			p.consider(asset, wanted, earlier[p.shelf+asset.Record.ID.String()])
+		}
+	}
+	slices.SortFunc(p.items, func(a, b pushItem) int { return slices.Compare(a.Place, b.Place) })
+	return nil
+}
+
+// taggable returns those among some records and their columns that the source shows and its filter takes in.
+func (p *Pusher) taggable(ctx context.Context, v *engine.View, ids []catalog.ID) (assets []engine.Found, err error) {
+	err = v.Each(ctx, ids, func(rec *catalog.Record, key catalog.Key) error {
+		for n := range rec.Nodes() {
+			claim := n.Claim(p.target.Code)
+			if n.ID != rec.ID && n.Parent != rec.ID || n.Status != catalog.Present || claim == nil || claim.Absence != nil {
+				continue
 			}
 			if key := rec.KeyOf(n, key); p.target.Filter.Locate(key.Place()) == scope.Inside {
-				item.assets = append(item.assets, pushAsset{n.ID, key, n.Kind, column, wanted})
+				assets = append(assets, engine.Found{Node: n, Record: rec, Key: key})
 			}
-		}
-		consider(&rec.Node, "")
-		for i := range rec.Fields {
-			if field := &rec.Fields[i]; field.Parent == rec.ID {
-				consider(field, field.Name)
-			}
-		}
-		if len(item.assets) > 0 {
-			item.Taggable = connector.Taggable{Place: key.Place(), Kind: rec.Kind, TableType: rec.Attributes().Get(catalog.AttrTableType)}
-			p.items = append(p.items, item)
 		}
 		return nil
 	})
-	slices.SortFunc(p.items, func(a, b pushItem) int { return slices.Compare(a.Place, b.Place) })
-	return err
+	return assets, err
+}
+
+// consider adds an asset to the item of its record, if it has or had tags to push.
+func (p *Pusher) consider(asset engine.Found, wanted map[string]string, pushed ours) {
+	if len(wanted)+len(pushed[asset.ID]) == 0 {
+		return
+	}
+	rec, key, column := asset.Record, asset.Key, ""
+	if asset.ID != rec.ID {
+		key, column = key[:len(key)-1], asset.Name
+	}
+	if len(p.items) == 0 || p.items[len(p.items)-1].id != rec.ID {
+		item := pushItem{id: rec.ID, ours: ours{}}
+		item.Taggable = connector.Taggable{Place: key.Place(), Kind: rec.Kind, TableType: rec.Attributes().Get(catalog.AttrTableType)}
+		maps.Copy(item.ours, pushed)
+		p.items = append(p.items, item)
+	}
+	item := &p.items[len(p.items)-1]
+	item.assets = append(item.assets, pushAsset{asset.ID, asset.Key, asset.Kind, column, wanted})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/sets"
 )
 
 // A Rule is the stored form of harvest.TagRule.
@@ -27,17 +28,25 @@ func (m Map) Version() catalog.Version { return catalog.VersionOf(append(Map{}, 
 
 const maxRules = 1000
 
-func (r Rule) valueFor(written catalog.Curation) string {
+func (r Rule) valueFor(written catalog.Curation, synonyms map[string][]string) string {
 	labels := map[string][]string{
 		"tag": written.Tags, "term": written.Terms, "owner": written.Owners, "description": {written.Description},
 	}[r.From]
 	prefix, open := strings.CutSuffix(cmp.Or(r.Match, "*"), "*")
 	var matched []string
 	for _, label := range labels {
-		if open && len(label) > len(prefix) && strings.EqualFold(label[:len(prefix)], prefix) {
-			matched = append(matched, strings.TrimSpace(label[len(prefix):]))
-		} else if !open && strings.EqualFold(label, r.Match) {
-			matched = append(matched, label)
+		names := []string{label}
+		if r.From == "tag" { // renaming a tag must not lift the masking that hangs on its old name
+			names = append(names, synonyms[catalog.Fold(label)]...)
+		}
+		for _, name := range names {
+			if open && len(name) > len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
+				matched = append(matched, strings.TrimSpace(name[len(prefix):]))
+				break
+			} else if !open && strings.EqualFold(name, r.Match) {
+				matched = append(matched, name)
+				break
+			}
 		}
 	}
 	if len(matched) == 0 {
@@ -46,14 +55,16 @@ func (r Rule) valueFor(written catalog.Curation) string {
 	return cmp.Or(r.Value, strings.Join(matched, ", "))
 }
 
-// tagsFor returns the values that the map gives an asset, by tag.
-func (m Map) tagsFor(n *store.Node) map[string]string {
-	if len(n.Notes) == 0 {
+// tagsFor returns the values that the map gives an asset, by tag. It is given the tags that follow names or
+// lineage to the asset. What its own source says is never written back there.
+func (m Map) tagsFor(n *store.Node, inherited []string, synonyms map[string][]string) map[string]string {
+	if len(n.Notes)+len(inherited) == 0 {
 		return nil
 	}
 	tags, written := map[string]string{}, n.Curation()
+	written.Tags = sets.Union(written.Tags, inherited)
 	for _, rule := range m {
-		if value := rule.valueFor(written); value != "" && tags[rule.Tag] == "" {
+		if value := rule.valueFor(written, synonyms); value != "" && tags[rule.Tag] == "" {
 			tags[rule.Tag] = value
 		}
 	}

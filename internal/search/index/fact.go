@@ -43,6 +43,12 @@ func Indexed(attribute string) bool {
 	return attribute != model.AttrPosition && attribute != model.AttrDescription && attribute != model.AttrTags
 }
 
+// Indexed reports whether the index has the fact for every asset that it holds for.
+func (f Fact) Indexed() bool {
+	attribute, is := strings.CutPrefix(strings.TrimSuffix(string(f), "="), MarkAttribute)
+	return !is || Indexed(attribute)
+}
+
 // AttributeValue is [Value], and also gives only the rank of what changes at every sync or seldom stands twice.
 func AttributeValue(name, value string) string {
 	if name == model.AttrDefault || model.Volatile(name) {

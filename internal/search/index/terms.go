@@ -76,6 +76,23 @@ func (d *Describer) DescribeCuration(c *model.Curation, word func(text []byte, w
 	}
 }
 
+// InName is the field that [Describer.DescribeFields] gives for the words of a name.
+const InName = "name"
+
+// DescribeFields gives the words of Describe and DescribeCuration, each to the function for its field.
+func (d *Describer) DescribeFields(own string, said model.Attributes, c model.Curation, in func(field string) func([]byte, uint8)) {
+	for _, name := range []string{own, said.Get(model.AttrDisplayName)} {
+		d.DescribeName(name, in(InName), func(string, []byte) {})
+	}
+	d.DescribeCuration(&model.Curation{Description: c.Description}, in(model.FieldDescription))
+	d.DescribeCuration(&model.Curation{Tags: c.Tags}, in(model.FieldTags))
+	d.DescribeCuration(&model.Curation{Terms: c.Terms}, in(model.FieldTerms))
+	d.DescribeCuration(&model.Curation{Owners: c.Owners}, in(model.FieldOwners))
+	d.DescribeCuration(&model.Curation{Properties: c.Properties}, in("properties"))
+	d.prose(in("comment"), weightComment, said.Get(model.AttrDescription))
+	d.prose(in("source_tags"), weightTag, said.Get(model.AttrTags))
+}
+
 func (d *Describer) prose(word func([]byte, uint8), weight uint8, texts ...string) {
 	for _, text := range texts {
 		d.Split(text, func(part, whole []byte) {
@@ -101,3 +118,6 @@ func (d *Describer) DescribeName(text string, word func([]byte, uint8), name fun
 		name(MarkWords, d.Joined[1:])
 	}
 }
+
+// NameTerm returns the term of the assets with a name, in any letter case.
+func NameTerm(name string) string { return MarkName + string(appendFolded(nil, unaccented(name))) }

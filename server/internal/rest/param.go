@@ -43,3 +43,18 @@ type AtName struct {
 type AtID struct {
 	ID string `path:"id"`
 }
+
+// Filtered is the part of an input that holds conditions on assets.
+type Filtered struct {
+	Conditions conditions `query:"filter" example:"tag:pii -has:owner tier>1" doc:"Conditions with spaces between them, all of which must hold."`
+}
+
+// Filter returns them.
+func (f Filtered) Filter() catalog.Filter { return f.Conditions.filter }
+
+type conditions struct{ filter catalog.Filter }
+
+func (c *conditions) UnmarshalText(text []byte) (err error) {
+	c.filter, err = catalog.ParseFilter(string(text))
+	return err
+}

@@ -1,0 +1,36 @@
+package catalog
+
+import (
+	"context"
+
+	"github.com/stocktake/stocktake/internal/engine"
+)
+
+// A NearMiss is a tag, a term or an owner that the catalogue does not have, and one like it that it has.
+type NearMiss struct {
+	// Field is tag, term or owner.
+	Field string `json:"field"`
+	Typed string `json:"typed"`
+	Meant string `json:"meant"`
+}
+
+func (n NearMiss) String() string {
+	return "there is no " + n.Field + " " + n.Typed + ": did you mean " + n.Meant + "?"
+}
+
+// NearMisses returns the tags, terms and owners in a filter that may be mistyped, or are only synonyms.
+// Ask when a filter keeps nothing, or before writing a label that may be new.
+func (c *Catalog) NearMisses(ctx context.Context, filter Filter) ([]NearMiss, error) {
+	return reading(ctx, c, func(v *engine.View) (misses []NearMiss, _ error) {
+		for _, condition := range filter {
+			field, meant, err := v.Meant(ctx, condition.Field, condition.Value)
+			if err != nil {
+				return nil, err
+			}
+			if meant != "" {
+				misses = append(misses, NearMiss{field, condition.Value, meant})
+			}
+		}
+		return misses, nil
+	})
+}

@@ -1,0 +1,45 @@
+package listing
+
+import (
+	"context"
+
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/filter"
+	"github.com/stocktake/stocktake/internal/tally"
+)
+
+// A route is the records that a selection may keep something of, and the way down to them.
+type route struct {
+	filter.Plan
+	// wanted has those records and their ancestors.
+	wanted tally.Tally
+	// through has the ancestors, each with some of its wanted children: at least those that are deleted.
+	through map[model.ID][]model.ID
+}
+
+func (w *walker) plan(ctx context.Context, v *engine.View, thorough bool) error {
+	from := &tally.Index{View: v}
+	r := &route{Plan: w.selection.Plan(ctx, from, thorough)}
+	r.wanted = r.Either()
+	r.through = from.AddAncestors(ctx, &r.wanted)
+	w.route = r
+	return from.Err
+}
+
+func (r *route) leadsThrough(id model.ID) bool { return r.through[id] != nil }
+
+// children returns the wanted ones of a record, or nil if it is quicker to read them all.
+func (r *route) children(ctx context.Context, v *engine.View, parent model.ID) ([]model.ID, error) {
+	const fewEnough = 1000
+	ids, all := append([]model.ID{}, r.through[parent]...), 0
+	err := v.Postings(ctx, tally.ChildrenOf(parent), func(child model.ID, _ uint8) {
+		if all++; r.wanted.Has(child) {
+			ids = append(ids, child)
+		}
+	})
+	if len(ids) > fewEnough && 4*len(ids) > all {
+		return nil, err
+	}
+	return ids, err
+}
