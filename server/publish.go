@@ -5,14 +5,21 @@ import (
 	"io"
 
 	"github.com/stocktake/stocktake/lineage/draw"
+	"github.com/stocktake/stocktake/lineage/publish"
 	"github.com/stocktake/stocktake/server/internal/rest"
 )
+
+const zipType = "application/zip"
 
 func (s *Server) addPublishing(api *rest.API) {
 	rest.Stream(api, rest.Op{
 		ID: "draw-diagram", Route: "GET /diagram", Summary: "Draw the tables of a schema, or a table and its neighbours",
 		Costly: true, Gives: []string{rest.Text, svgType},
 	}, s.diagram)
+	rest.Stream(api, rest.Op{
+		ID: "download-dictionary", Route: "GET /dictionary", Summary: "Download a data dictionary, as a zip archive",
+		Long: true, Heavy: true, Gives: []string{zipType},
+	}, s.dictionary)
 }
 
 type diagramInput struct {
@@ -32,4 +39,15 @@ func (s *Server) diagram(ctx context.Context, in *diagramInput) (rest.File, erro
 		"dot":     {Type: rest.Text, Write: d.WriteDOT},
 		"svg":     {Type: svgType, Write: func(w io.Writer) error { return d.WriteSVG(w, draw.Anchors{}) }},
 	}[in.Format], err
+}
+
+type dictionaryInput struct {
+	Under  rest.Key       `query:"key" doc:"Without it, the whole catalogue."`
+	Format publish.Format `query:"format" enum:"markdown,html" default:"markdown"`
+	Title  string         `query:"title" maxLength:"200"`
+}
+
+func (s *Server) dictionary(ctx context.Context, in *dictionaryInput) (rest.File, error) {
+	d, err := publish.Read(ctx, s.catalog, in.Under.Key, publish.Options{Format: in.Format, Title: in.Title})
+	return rest.File{Type: zipType, Name: "dictionary.zip", Write: func(w io.Writer) error { return d.WriteZip(ctx, w) }}, err
 }

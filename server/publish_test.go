@@ -1,10 +1,14 @@
 package server_test
 
 import (
+	"archive/zip"
+	"io/fs"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/access"
@@ -32,4 +36,18 @@ func TestADiagram(t *testing.T) {
 	assert.NotContains(t, svg.body, ">name<")
 	requireProblem(t, s.as(access.Reader, "GET /diagram?key=s.d.nothing", ""), http.StatusNotFound, "nothing")
 	requireProblem(t, s.as(access.Reader, "GET /diagram?key=s.d.p.rental.renter", ""), http.StatusUnprocessableEntity, "is a column")
+}
+
+func TestADictionary(t *testing.T) {
+	s := siteOfRentals(t)
+	for query, page := range map[string]string{"": "s/d/p/rental.md", "?key=s.d.p&format=html": "rental.html"} {
+		got := s.as(access.Reader, "GET /dictionary"+query, "")
+		assert.Equal(t, "attachment; filename=dictionary.zip", got.header.Get("Content-Disposition"))
+		archive, err := zip.NewReader(strings.NewReader(got.body), int64(len(got.body)))
+		require.NoError(t, err)
+		content, err := fs.ReadFile(archive, page)
+		require.NoError(t, err)
+		assert.Contains(t, string(content), "customer.id")
+	}
+	requireProblem(t, s.as(access.Reader, "GET /dictionary?key=s.d.nothing", ""), http.StatusNotFound, "nothing")
 }

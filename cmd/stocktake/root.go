@@ -33,7 +33,7 @@ func (a *app) commands() []section {
 			a.linksCommand(), a.linkCommand(), a.lineageCommand(), a.impactCommand(), a.checkCommand(), a.joinsCommand(),
 			a.aliasCommand(), a.eventsCommand(),
 		}},
-		{"Publish", []*cobra.Command{a.diagramCommand()}},
+		{"Publish", []*cobra.Command{a.diagramCommand(), a.docsCommand()}},
 		{"With no store", []*cobra.Command{a.snapshotCommand(), a.diffCommand(), a.sqlCommand()}},
 		{"Records", []*cobra.Command{a.recordsCommand(), a.domainCommand(), a.zoneCommand(), a.adaptorCommand()}},
 		{"Access", []*cobra.Command{a.userCommand(), a.roleCommand(), a.tokenCommand(), a.requestCommand(), a.activityCommand()}},

@@ -3,17 +3,12 @@ package pages_test
 import (
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
-	"sync"
-	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/log"
-	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+
+	"github.com/stocktake/stocktake/internal/testkit/chromium"
 )
 
 // A browser is a tab of Chromium. Its test fails on an exception or a breach of the content policy.
@@ -22,50 +17,9 @@ type browser struct {
 	ctx context.Context
 }
 
-func findChromium(t testing.TB) string {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	const absent = "found no chromium on PATH: install it, as with apt-get install chromium"
-	if os.Getenv("CI") != "" {
-		t.Fatal(absent)
-	}
-	t.Skip(absent)
-	return ""
-}
-
 // browse starts Chromium and signs the administrator in.
 func (s *site) browse(more ...chromedp.ExecAllocatorOption) *browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(findChromium(s.t)), chromedp.DisableGPU,
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
-		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.StartTimeout(2*time.Minute))
-	ctx, release := chromedp.NewExecAllocator(context.Background(), append(options, more...)...)
-	var mu sync.Mutex
-	var faults []string
-	ctx, closeTab := chromedp.NewContext(ctx, chromedp.WithListener(func(event any) {
-		mu.Lock()
-		defer mu.Unlock()
-		switch event := event.(type) {
-		case *runtime.EventExceptionThrown:
-			faults = append(faults, event.ExceptionDetails.Text+" "+event.ExceptionDetails.Exception.Description)
-		case *log.EventEntryAdded:
-			if event.Entry.Source == "security" {
-				faults = append(faults, event.Entry.Text)
-			}
-		}
-	}))
-	s.t.Cleanup(func() {
-		closeTab()
-		release()
-		mu.Lock()
-		defer mu.Unlock()
-		assert.Empty(s.t, faults)
-	})
-	require.NoError(s.t, chromedp.Do(ctx, chromedp.EmulateViewport(1280, 800)))
-	b := &browser{s, ctx}
+	b := &browser{s, chromium.Start(s.t, more...)}
 	b.open("./")
 	b.fill("token", s.token)
 	b.follow("button.primary")
@@ -74,11 +28,7 @@ func (s *site) browse(more ...chromedp.ExecAllocatorOption) *browser {
 
 func run[T any](b *browser, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, time.Minute)
-	defer cancel()
-	value, err := chromedp.Run(ctx, action)
-	require.NoError(b.t, err)
-	return value
+	return chromium.Run(b.ctx, b.t, action)
 }
 
 func (b *browser) open(page string) {

@@ -4,9 +4,9 @@
 // It builds the binary, starts a throwaway PostgreSQL and makes its own estates there:
 //
 //	go run ./internal/testkit/bench [-runs 5] [estate] [tenfold] [turns] [replicas] [tenants] [walk] [intake] [check]
-//		[wide] [many] [everyday] [year] [delay] [lineage] [records] [peers] [packages]
+//		[docs] [wide] [many] [everyday] [year] [delay] [lineage] [records] [peers] [packages]
 //
-// With no names it measures the first eight, which have targets; "all" measures everything.
+// With no names it measures the first nine, which have targets; "all" measures everything.
 //
 // The peers are sqlglot 28 and Splink 4, which conda-forge has. STOCKTAKE_PEERS_PYTHON names a
 // Python with both, and STOCKTAKE_TESTDATA the public test data.
@@ -59,7 +59,7 @@ func (b *bench) parts() []part {
 		syncs(standard()), syncs(wide()), syncs(many()), {"tenfold", b.measureTenfold}, {"everyday", b.measureEveryday},
 		{"year", b.measureYear}, {"delay", b.measureDelay}, {"lineage", b.measureLineage},
 		{"records", b.measureRecords}, {"peers", b.measurePeers}, {"packages", measurePackages},
-		{"walk", b.measureWalk}, {"intake", b.measureIntake}, {"check", b.measureCheck},
+		{"walk", b.measureWalk}, {"intake", b.measureIntake}, {"check", b.measureCheck}, {"docs", b.measureDocs},
 		// Last, since a child's peak memory starts from that of this process, which tenants raises.
 		{"turns", b.measureTurns}, {"replicas", b.measureReplicas}, {"tenants", b.measureTenants},
 	}
@@ -68,7 +68,7 @@ func (b *bench) parts() []part {
 func run(ctx context.Context, runs int, names []string) (err error) {
 	b := &bench{runs: runs, built: map[string]bool{}}
 	if len(names) == 0 {
-		names = []string{standard().name, "tenfold", "turns", "replicas", "tenants", "walk", "intake", "check"}
+		names = []string{standard().name, "tenfold", "turns", "replicas", "tenants", "walk", "intake", "check", "docs"}
 	}
 	for _, name := range names {
 		if name != "all" && !slices.ContainsFunc(b.parts(), func(p part) bool { return p.name == name }) {

@@ -22,6 +22,7 @@ import (
 // A sample is the cost of one whole process.
 type sample struct {
 	wall time.Duration
+	cpu  time.Duration
 	peak int64 // bytes
 }
 
@@ -49,7 +50,8 @@ func timed(ctx context.Context, env []string, program string, args ...string) (s
 	if err := cmd.Run(); err != nil {
 		return sample{}, fmt.Errorf("%s: %w: %s", filepath.Base(program), err, &messages)
 	}
-	return sample{wall: time.Since(start), peak: peakOf(cmd.ProcessState)}, nil
+	state := cmd.ProcessState
+	return sample{wall: time.Since(start), cpu: state.UserTime() + state.SystemTime(), peak: peakOf(state)}, nil
 }
 
 // peakOf returns the most memory that a process held, in bytes.

@@ -1,0 +1,278 @@
+package publish
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	tables "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+const (
+	// maxMarkdownBytes bounds the time that a description can take. A longer one is plain text.
+	maxMarkdownBytes = 32 << 10
+	maxListDepth     = 8
+	summaryLetters   = 160
+)
+
+// newParser reads the part of Markdown that a plain comment is unlikely to have by chance. It knows no
+// HTML, which so stays text.
+func newParser() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(
+			util.Prioritized(parser.NewListParser(), 300), util.Prioritized(parser.NewListItemParser(), 400),
+			util.Prioritized(parser.NewCodeBlockParser(), 500), util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
+			util.Prioritized(headings{parser.NewATXHeadingParser()}, 600), util.Prioritized(parser.NewParagraphParser(), 1000),
+		),
+		parser.WithInlineParsers(
+			util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200),
+			util.Prioritized(stars{parser.NewEmphasisParser()}, 500), util.Prioritized(extension.NewLinkifyParser(), 999),
+		),
+		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 200)),
+	)
+}
+
+// headings leaves "# of orders" alone: a heading has something below it.
+type headings struct{ parser.BlockParser }
+
+func (h headings) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	if _, segment := reader.PeekLine(); segment.Stop >= len(reader.Source()) {
+		return nil, parser.NoChildren
+	}
+	return h.BlockParser.Open(parent, reader, pc)
+}
+
+// stars takes only those around words for emphasis, and leaves price*units, count(*) and __init__ alone.
+type stars struct{ parser.InlineParser }
+
+func (stars) Trigger() []byte { return []byte{'*'} }
+
+func (s stars) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	rest, _ := block.PeekLine()
+	run := len(rest) - len(util.TrimLeft(rest, []byte{'*'}))
+	before := block.PrecendingCharacter()
+	after, _ := utf8.DecodeRune(rest[run:])
+	opens := unicode.IsSpace(before) && inWord(after)
+	closes := (inWord(before) || strings.ContainsRune(".:!?", before)) && !inWord(after) && after != '('
+	if !opens && !closes {
+		return nil
+	}
+	return s.InlineParser.Parse(parent, block, pc)
+}
+
+// A block is a part of a description: one of a paragraph, a list, a table and code.
+type block struct {
+	text  line
+	items []item
+	table *table
+	code  string
+}
+
+// prose reads a description. It goes into every format as blocks, so that no markup of its own can.
+func (d *Dictionary) prose(description string) []block {
+	first, _ := utf8.DecodeRuneInString(description)
+	simple := unicode.IsLetter(first) && !strings.ContainsAny(description, "\n\r\t*`[/")
+	switch {
+	case description == "":
+		return nil
+	case simple:
+		return []block{{text: say(description)}}
+	case len(description) > maxMarkdownBytes:
+		return []block{{text: linesOf(description, plain)}}
+	}
+	r := proseReader{source: []byte(strings.ReplaceAll(description, "\r\n", "\n"))}
+	r.blocksIn(d.parser.Parse(text.NewReader(r.source)), 0)
+	if len(flatten(r.blocks)) == 0 { // such as "-", which is an empty list
+		return []block{{text: linesOf(description, plain)}}
+	}
+	return r.blocks
+}
+
+func linesOf(whole string, s style) (l line) {
+	for one := range strings.Lines(whole) {
+		l = l.below(styled(strings.ReplaceAll(strings.TrimSpace(one), "\t", " "), s)...)
+	}
+	return l
+}
+
+type proseReader struct {
+	source []byte
+	blocks []block
+}
+
+func (r *proseReader) blocksIn(parent ast.Node, depth int) {
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		switch node := node.(type) {
+		case *ast.List:
+			r.list(node, depth)
+		case *ast.CodeBlock, *ast.FencedCodeBlock:
+			r.blocks = append(r.blocks, block{code: string(node.Lines().Value(r.source))})
+		case *ast.Heading: // it must not pass for one of the page's own
+			r.blocks = append(r.blocks, block{text: r.spans(nil, node, span{style: strong})})
+		case *tables.Table:
+			r.table(node)
+		default:
+			if _, inItem := parent.(*ast.ListItem); !inItem || node != parent.FirstChild() {
+				r.blocks = append(r.blocks, block{text: r.spans(nil, node, span{})})
+			}
+		}
+	}
+}
+
+func (r *proseReader) list(list *ast.List, depth int) {
+	number := max(list.Start, 0)
+	for node := list.FirstChild(); node != nil; node, number = node.NextSibling(), number+1 {
+		it := item{depth: min(depth, maxListDepth)}
+		if list.IsOrdered() {
+			it.number = number
+		}
+		switch first := node.FirstChild().(type) {
+		case *ast.Paragraph, *ast.TextBlock:
+			it.text = r.spans(nil, first, span{})
+		}
+		if list.IsOrdered() && number == 0 {
+			it.text = say("0.").beside(it.text...)
+		}
+		if len(r.blocks) == 0 || r.blocks[len(r.blocks)-1].items == nil {
+			r.blocks = append(r.blocks, block{})
+		}
+		last := &r.blocks[len(r.blocks)-1]
+		last.items = append(last.items, it)
+		r.blocksIn(node, depth+1)
+	}
+}
+
+func (r *proseReader) table(node *tables.Table) {
+	t := &table{class: "prose"}
+	for tr := node.FirstChild(); tr != nil; tr = tr.NextSibling() {
+		var cells []line
+		for td := tr.FirstChild(); td != nil; td = td.NextSibling() {
+			if cells = append(cells, r.spans(nil, td, span{})); tr == node.FirstChild() {
+				t.header = append(t.header, cells[len(cells)-1].String())
+			}
+		}
+		if tr != node.FirstChild() {
+			t.add(cells...)
+		}
+	}
+	r.blocks = append(r.blocks, block{table: t})
+}
+
+// spans appends the text within a node, in the manner of like unless it has its own.
+func (r *proseReader) spans(l line, parent ast.Node, like span) line {
+	put := func(text string, like span) {
+		text = strings.NewReplacer("\t", " ", "\n", " ").Replace(text)
+		if n := len(l) - 1; n >= 0 && l[n].style == like.style && l[n].href == like.href {
+			l[n].text += text
+		} else if text != "" {
+			l = append(l, span{text, like.href, like.style})
+		}
+	}
+	linked := func(node ast.Node, address []byte) {
+		if href := safeAddress(string(address)); href != "" && node.HasChildren() {
+			l = r.spans(l, node, span{href: href, style: like.style})
+			return
+		}
+		// Such as a[1](b), or a link that is not to be followed.
+		put("[", like)
+		l = r.spans(l, node, like)
+		put("]("+string(address)+")", like)
+	}
+	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		switch node := node.(type) {
+		case *ast.Text:
+			if put(string(node.Value(r.source)), like); node.SoftLineBreak() || node.HardLineBreak() {
+				l = append(l, span{style: lineBreak})
+			}
+		case *ast.CodeSpan:
+			l = r.spans(l, node, span{href: like.href, style: code})
+		case *ast.Emphasis:
+			l = r.spans(l, node, span{href: like.href, style: []style{emphasis, strong}[min(node.Level, 2)-1]})
+		case *ast.Link:
+			linked(node, node.Destination)
+		case *ast.Image:
+			linked(node, node.Destination)
+		case *ast.AutoLink:
+			put(string(node.Label(r.source)), span{href: cmp.Or(like.href, safeAddress(string(node.URL(r.source))))})
+		}
+	}
+	return l
+}
+
+// safeAddress returns an address on the web or of mail, with nothing in it that could end a link, and else "".
+func safeAddress(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil || !slices.Contains([]string{"http", "https", "mailto"}, parsed.Scheme) {
+		return ""
+	}
+	var safe strings.Builder
+	for _, b := range []byte(address) {
+		if b <= ' ' || b > '~' || strings.IndexByte("\"'()<>[]\\|`", b) >= 0 {
+			safe.WriteString("%" + strings.ToUpper(strconv.FormatInt(0x100+int64(b), 16)[1:]))
+		} else {
+			safe.WriteByte(b)
+		}
+	}
+	return safe.String()
+}
+
+func writeProse(w writer, blocks []block) {
+	for _, b := range blocks {
+		switch {
+		case b.items != nil:
+			w.list(b.items)
+		case b.table != nil:
+			w.table(*b.table)
+		case b.code != "":
+			w.code("", b.code)
+		case len(b.text) > 0:
+			w.paragraph(b.text)
+		}
+	}
+}
+
+// flatten returns blocks as the lines of one cell.
+func flatten(blocks []block) (l line) {
+	for _, b := range blocks {
+		l = l.below(b.text...).below(linesOf(b.code, code)...)
+		for _, it := range b.items {
+			marker := "•"
+			if it.number > 0 {
+				marker = strconv.Itoa(it.number) + "."
+			}
+			if len(it.text) > 0 {
+				l = l.below(say(marker).beside(it.text...)...)
+			}
+		}
+		if b.table == nil {
+			continue
+		}
+		l = l.below(say(strings.Join(b.table.header, " · "))...)
+		for _, r := range b.table.rows {
+			var cells line
+			for _, cell := range r.cells {
+				cells = cells.then(span{text: " · "}, cell...)
+			}
+			l = l.below(cells...)
+		}
+	}
+	return l
+}
+
+// summary returns the start of a description, as plain text.
+func (d *Dictionary) summary(description string) string {
+	whole := flatten(d.prose(description)).String()
+	if utf8.RuneCountInString(whole) <= summaryLetters {
+		return whole
+	}
+	return strings.TrimSpace(string([]rune(whole)[:summaryLetters])) + "…"
+}
