@@ -114,7 +114,8 @@ func TestIndexVersionRisesWithTheTerms(t *testing.T) {
 	// Add a line for each version, and never change one.
 	sums := map[int]string{
 		2: "dd09ba918de7d75e",
-		3: "496a743d82fe2930", 4: "92ec6f8fb4fdc88f",
+		3: "496a743d82fe2930",
+		4: "92ec6f8fb4fdc88f",
 	}
 	hash := xxh3.New()
 	for n := range arbitraryValues {

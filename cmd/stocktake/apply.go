@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -70,23 +69,14 @@ func (a *app) readConfig(ctx context.Context, path string) (harvest.Config, erro
 }
 
 func (a *app) printApplied(report []harvest.Applied, dry bool) error {
-	var rows []harvest.Applied // one for each value
-	for _, applied := range report {
-		if a.json || len(applied.Edits) < 2 {
-			rows = append(rows, applied)
-			continue
-		}
-		for edit := range slices.Chunk(applied.Edits, 1) {
-			rows = append(rows, harvest.Applied{Kind: applied.Kind, Name: applied.Name, Outcome: applied.Outcome, Edits: edit})
-		}
-	}
 	err := listing[harvest.Applied]{
-		header: []string{"OUTCOME", "KIND", "NAME", "DETAIL"},
-		row: func(applied harvest.Applied) []string {
-			return []string{applied.Outcome, applied.Kind, applied.Name, strings.Join(mapped(applied.Edits, editText), "")}
-		},
-		empty: "The file declares nothing.",
-	}.print(a, stream.Each(rows, nil))
+		header: []string{"OUTCOME", "KIND", "NAME"},
+		row:    func(applied harvest.Applied) []string { return []string{applied.Outcome, applied.Kind, applied.Name} },
+		empty:  "The file declares nothing.",
+	}.print(a, stream.Each(report, nil))
+	if dry && !a.json {
+		a.printEdits(report)
+	}
 	waiting := 0
 	for _, applied := range report {
 		if applied.Outcome == "waiting" {
@@ -103,9 +93,16 @@ func (a *app) printApplied(report []harvest.Applied, dry bool) error {
 	return err
 }
 
-func editText(edit harvest.FieldEdit) string {
-	if edit.Old == edit.New {
-		return edit.Field
+func (a *app) printEdits(report []harvest.Applied) {
+	if !slices.ContainsFunc(report, func(applied harvest.Applied) bool { return applied.Edits != nil }) {
+		return
 	}
-	return fmt.Sprintf("%s: %q → %q", edit.Field, edit.Old, edit.New)
+	a.out.Text("")
+	table := a.out.Table("KIND", "NAME", "FIELD", "CHANGE")
+	defer table.End()
+	for _, applied := range report {
+		for _, edit := range applied.Edits {
+			table.Row(applied.Kind, applied.Name, edit.Field, when(edit.Old != edit.New, fmt.Sprintf("%q → %q", edit.Old, edit.New)))
+		}
+	}
 }
