@@ -19,7 +19,7 @@ func (s *Server) addSheets(api *rest.API) {
 		Long: true, Download: true, Gives: []string{rest.CSV, workbookType},
 	}, s.exportSheet)
 	rest.JSON(api, rest.Op{
-		ID: "import-sheet", Route: "POST /sheet", Summary: "Write the cells that were edited in a sheet, all of them or none",
+		ID: "import-sheet", Route: "POST /sheet", Summary: "Write the edited cells of a sheet, all or none",
 		Long: true, Heavy: true, Takes: "application/octet-stream",
 	}, s.importSheet)
 }

@@ -113,11 +113,11 @@ func readDate(text string) (Value, error) {
 		return dateOf(numbers[0], numbers[1], numbers[2])
 	}
 	dayFirst, err := dateOf(numbers[2], numbers[1], numbers[0])
-	monthFirst, other := dateOf(numbers[2], numbers[0], numbers[1])
+	monthFirst, _ := dateOf(numbers[2], numbers[0], numbers[1])
 	switch {
-	case other != nil || dayFirst == monthFirst || strings.Count(text, ".") == 2: // points go with the day first
+	case monthFirst.IsZero() || dayFirst == monthFirst || strings.Count(text, ".") == 2: // points put the day first
 		return dayFirst, err
-	case err != nil:
+	case dayFirst.IsZero():
 		return monthFirst, nil
 	}
 	return Value{}, fmt.Errorf("the day or the month may come first: write %s or %s", monthFirst, dayFirst)

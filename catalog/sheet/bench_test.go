@@ -48,7 +48,9 @@ func BenchmarkSheet(b *testing.B) {
 					})
 				}
 				measure("import", func(b *testing.B, export func() *grid) { load(b, export(), sheet.ImportOptions{}) })
-				measure("dry-run", func(b *testing.B, export func() *grid) { load(b, export(), sheet.ImportOptions{DryRun: true}) })
+				measure("dry-run", func(b *testing.B, export func() *grid) {
+					load(b, export(), sheet.ImportOptions{DryRun: true})
+				})
 				measure("by-hand", func(b *testing.B, export func() *grid) {
 					load(b, export().without("proof", "inherited_description", "type", "kind"), sheet.ImportOptions{})
 				})
@@ -66,7 +68,8 @@ func largeOffice(b *testing.B, kind string) office {
 	o := office{Rig: rig.New(b, openStore(b, kind), harvest.Options{})}
 	fields, tables := make([]catalog.Field, 20), make([]catalog.AssetSpec, 5000)
 	for i := range fields {
-		fields[i] = catalog.Field{Name: fmt.Sprint("column_", i), Attributes: catalog.Attributes{{Name: catalog.AttrType, Value: "text"}}}
+		text := catalog.Attributes{{Name: catalog.AttrType, Value: "text"}}
+		fields[i] = catalog.Field{Name: fmt.Sprint("column_", i), Attributes: text}
 	}
 	for i := range tables {
 		key := catalog.Key{"warehouse", "main", fmt.Sprint("schema_", i/250), fmt.Sprint("table_", i)}

@@ -105,3 +105,14 @@ var (
 	// formulaErrors are what a spreadsheet saves for a formula that failed.
 	formulaErrors = strings.Fields("#NAME? #VALUE! #REF! #DIV/0! #N/A #NUM! #NULL! #SPILL! #ERROR!")
 )
+
+// lostCharacters reports whether a cell is a value with question marks for some characters beyond ASCII,
+// which is no edit.
+func lostCharacters(cell, value string) bool {
+	if !strings.Contains(cell, "?") {
+		return false
+	}
+	typed, stored := utf16.Encode([]rune(cell)), utf16.Encode([]rune(plain(value)))
+	return !slices.Equal(typed, stored) &&
+		slices.EqualFunc(typed, stored, func(t, s uint16) bool { return t == s || t == '?' && s > unicode.MaxASCII })
+}

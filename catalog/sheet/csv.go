@@ -81,7 +81,8 @@ func decode(data []byte) (string, error) {
 	text := strings.ReplaceAll(strings.ReplaceAll(string(data), "\r\n", "\n"), "\r", "\n")
 	if err != nil || !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 		bad := max(0, strings.IndexFunc(text, func(r rune) bool { return r == utf8.RuneError || r == 0 }))
-		return "", invalidf("line %d is not UTF-8 text: save the file as CSV UTF-8, or as xlsx", 1+strings.Count(text[:bad], "\n"))
+		return "", invalidf("line %d is not UTF-8 text: save the file as CSV UTF-8, or as xlsx",
+			1+strings.Count(text[:bad], "\n"))
 	}
 	for line := range csvtext.Lines(text) {
 		for _, s := range csvtext.Separators {
@@ -111,11 +112,12 @@ func (r *reader) readRecords(h *header, text string, separator rune) error {
 		if err != nil {
 			cells, err = leniently(strings.TrimRight(record, " \n"), separator, err)
 		}
-		if err != nil { // the rows after it cannot be told apart
+		if err != nil {
 			r.problems.add(at, "", csvtext.ErrQuote)
-			return nil
+			return nil //nolint:nilerr // it is among the problems, and the rows after it cannot be told apart
 		}
-		if len(cells) < len(h.columns) && h.has(proofColumn) && !strings.HasSuffix(record, "\n") && len(csvtext.Trim(cells)) > 0 {
+		short := len(cells) < len(h.columns) && !strings.HasSuffix(record, "\n")
+		if short && h.has(proofColumn) && len(csvtext.Trim(cells)) > 0 {
 			r.problems.add(at, "", fmt.Errorf("the file ends after %d of the row's %d cells: it is cut short, "+
 				"or this row lacks its last separators", len(cells), len(h.columns)))
 			return nil

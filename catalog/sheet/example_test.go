@@ -15,7 +15,8 @@ import (
 // shop returns a catalogue with one table, whose description is Sales.
 func shop(ctx context.Context) *catalog.Catalog {
 	c, key := catalog.New(memstore.New(), catalog.Options{}), catalog.Key{"shop", "orders"}
-	if _, err := c.Put(ctx, catalog.AssetSpec{Key: key, Kind: catalog.KindTable, Fields: []catalog.Field{{Name: "total"}}}); err != nil {
+	table := catalog.AssetSpec{Key: key, Kind: catalog.KindTable, Fields: []catalog.Field{{Name: "total"}}}
+	if _, err := c.Put(ctx, table); err != nil {
 		log.Fatal(err)
 	}
 	if _, err := c.Annotate(ctx, key, catalog.Annotation{Description: new("Sales")}); err != nil {

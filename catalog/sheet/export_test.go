@@ -11,6 +11,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/sheet"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 )
@@ -36,7 +37,8 @@ func TestExportSelectsRows(t *testing.T) {
 	assert.Equal(t, people+" "+people+".name "+email, export(sheet.ExportOptions{Under: rig.Key(people)}).keys())
 	assert.Equal(t, email, export(sheet.ExportOptions{Under: rig.Key(email)}).keys())
 	assert.Equal(t, orders+" "+people, export(sheet.ExportOptions{Under: rig.Key("s"), Kind: catalog.KindTable}).keys())
-	assert.NotContains(t, export(sheet.ExportOptions{Kind: catalog.KindColumn}).rows[0], "regions", "it is only for tables")
+	assert.NotContains(t, export(sheet.ExportOptions{Kind: catalog.KindColumn}).rows[0], "regions",
+		"it is only for tables")
 
 	for sort, options := range map[error]sheet.ExportOptions{
 		catalog.ErrNotFound: {Under: rig.Key("s.nowhere")}, catalog.ErrInvalid: {Format: "ods"},
@@ -108,4 +110,23 @@ func TestAValueTooLongForACellIsKeptOrReplacedWhole(t *testing.T) {
 		o.load(g.set(total, "description", "Short.").save())
 		assert.Equal(t, "Short.", o.value(total, "description"))
 	})
+}
+
+func TestWhatIsInheritedIsShownAndFilteredByButNeverWritten(t *testing.T) {
+	o := newOffice(t, nil)
+	o.world.Thing("d.p.people").Attributes = catalog.Attributes{{Name: catalog.AttrDescription, Value: "A comment"}}
+	o.Sync("s")
+	o.write("s.d.p", "owners", "ops")
+	o.write(email, "tags", "pii")
+	export := func(under, conditions string) *grid {
+		filter, err := model.ParseFilter(conditions)
+		require.NoError(t, err)
+		return open(t, sheet.CSV, o.file(sheet.ExportOptions{Under: rig.Key(under), Filter: filter}))
+	}
+	assert.Equal(t, email, export(people, "tag:pii").keys())
+	g := export(people, "owner:ops has:description")
+	require.Equal(t, people, g.keys())
+	assert.Equal(t, "A comment", *g.cell(people, "inherited_description"))
+	assert.Empty(t, *g.cell(people, "description")+*g.cell(people, "owners"))
+	assert.Empty(t, o.load(g.save()))
 }

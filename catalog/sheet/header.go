@@ -54,7 +54,10 @@ func (h *header) has(r role) bool {
 func (h *header) sure() bool { return h != nil && h.known > 1 }
 
 func (h *header) betterThan(other *header) bool {
-	return h != nil && (other == nil || h.known > other.known || h.known == other.known && len(h.columns) > len(other.columns))
+	if h == nil || other == nil {
+		return h != nil
+	}
+	return h.known > other.known || h.known == other.known && len(h.columns) > len(other.columns)
 }
 
 // start reports what is wrong with a header, and whether the rows beneath it can be read.

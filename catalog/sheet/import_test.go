@@ -78,7 +78,8 @@ func TestACellChangedOnBothSidesIsAConflict(t *testing.T) {
 			`^row 11, column tier: .*"1".*"2"`)
 
 		// The two ways out that the message names.
-		assert.Equal(t, []string{total + " description:  > Net"}, o.load(g.set(total, "proof", "").set(email, "tier", "2").save()))
+		assert.Equal(t, []string{total + " description:  > Net"},
+			o.load(g.set(total, "proof", "").set(email, "tier", "2").save()))
 	})
 }
 
@@ -137,7 +138,8 @@ func TestImportingAgainDoesNotUndoWhatSomebodyPutBack(t *testing.T) {
 	o := newOffice(t, nil)
 	o.write(total, "description", "Gross")
 	o.write(total, "owners", "ann")
-	file := o.export(sheet.CSV).set(total, "description", "Net").set(total, "tags", "money").set(total, "owners", "").save()
+	file := o.export(sheet.CSV).set(total, "description", "Net").set(total, "tags", "money").
+		set(total, "owners", "").save()
 	require.Len(t, o.load(file), 3)
 	o.write(total, "description", "Gross")
 	o.write(total, "tags", "")
@@ -184,7 +186,8 @@ func TestRowsFollowTheirAssets(t *testing.T) {
 	assert.Equal(t, []string{people + " description:  > Sales", people + ".total description:  > Net"}, o.load(g.save()))
 
 	g.set(total, "tier", "1").set(total, "key", people+".total")
-	assert.Equal(t, []string{people + ".total properties.tier:  > 1"}, o.load(g.save()), "the key may be brought up to date")
+	assert.Equal(t, []string{people + ".total properties.tier:  > 1"}, o.load(g.save()),
+		"the key may be brought up to date")
 
 	o.write(orders, "tier", "3")
 	o.Advance(10_000 * 24 * time.Hour)
@@ -202,7 +205,8 @@ func TestARowFollowsAMoveThatLeavesItsKeyBehind(t *testing.T) {
 	g := o.export(sheet.CSV).set(total, "description", "Net").set("s.d.p.sales.id", "description", "Number")
 	_, err := o.Harvester.Move(t.Context(), rig.Key(orders), rig.Key("s.d.p.sales"), harvest.MoveOptions{})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"s.d.p.sales.id description:  > Number", "s.d.p.sales.total description:  > Net"}, o.load(g.save()))
+	assert.Equal(t, []string{"s.d.p.sales.id description:  > Number", "s.d.p.sales.total description:  > Net"},
+		o.load(g.save()))
 }
 
 func TestASheetFromAnotherCatalogueGoesByItsKeys(t *testing.T) {
@@ -253,7 +257,7 @@ s.d.p.orders.total,,MONEY,measure
 }
 
 func TestEveryProblemIsReported(t *testing.T) {
-	newOffice(t, nil).refuse([]byte(`key,descripton,tier,due,regions,remarks
+	newOffice(t, nil).refuse([]byte(`key,descriptions,tier,due,regions,remarks
 s.d.p.orders,,1
 
 s.d.p.ordrs.totl,"two
@@ -268,8 +272,10 @@ s.d.p.orders.total,,#NAME?
 s..d,,1
 s.d.p,one, two,,,,three
 `), catalog.ErrInvalid,
-		`^row 1, column descripton: .*did you mean description\?`, "^row 1, column remarks: .*define it as a property",
-		`^row 4, column key: .*did you mean s.d.p.orders.total\?`, `^row 5, column key: .*did you mean s.d.p.people.email\?`,
+		`^row 1, column descriptions: .*did you mean description\?`,
+		"^row 1, column remarks: .*define it as a property",
+		`^row 4, column key: .*did you mean s.d.p.orders.total\?`,
+		`^row 5, column key: .*did you mean s.d.p.people.email\?`,
 		"^row 6, column key: .*the nearest is s.d.p.orders.placed$", "^row 7, column key: the row has no key",
 		"^row 8, column tier: .*1234 or 1.234", "^row 8, column due: .*2027-03-04 or 2027-04-03",
 		`^row 9, column tier: s.d.p.orders has "2" here and "1" in row 2`, "^row 10: .*regions",
@@ -295,7 +301,8 @@ func TestPermissionsHoldForEachAssetThatChanges(t *testing.T) {
 		require.NoError(t, err)
 	}
 	load := func(actor catalog.Actor, rows string) error {
-		_, err := sheet.Import(catalog.WithActor(t.Context(), actor), o.Catalog, strings.NewReader("key,tags\n"+rows), sheet.ImportOptions{})
+		ctx, file := catalog.WithActor(t.Context(), actor), strings.NewReader("key,tags\n"+rows)
+		_, err := sheet.Import(ctx, o.Catalog, file, sheet.ImportOptions{})
 		return err
 	}
 	require.ErrorIs(t, load("reader", ""), catalog.ErrDenied)

@@ -55,15 +55,16 @@ func (im *importer) followIDs(ctx context.Context) (byKey []*row, elsewhere map[
 	err := im.tx.Each(ctx, slices.Sorted(maps.Keys(byRecord)), func(rec *catalog.Record, own catalog.Key) error {
 		for _, r := range byRecord[rec.ID] {
 			node := rec.Find(r.proof.asset)
-			switch {
+			switch trusted := im.past.origins[r.proof.cursor] == engine.ThisHistory; {
 			case node == nil:
-			case im.past.origins[r.proof.cursor] != engine.ThisHistory && !slices.Equal(rec.KeyOf(node, own), r.key):
+			case !trusted && !slices.Equal(rec.KeyOf(node, own), r.key):
 				elsewhere[r] = true
 			case node.Status != catalog.Deleted:
 				r.asset = node.ID
 			default:
 				if deleted[r] = true; r.edited() {
-					im.problems.add(r.at, "key", &catalog.NotFoundError{Key: rec.KeyOf(node, own), Tombstone: node.Tombstone})
+					gone := &catalog.NotFoundError{Key: rec.KeyOf(node, own), Tombstone: node.Tombstone}
+					im.problems.add(r.at, "key", gone)
 				}
 			}
 		}

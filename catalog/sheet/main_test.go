@@ -44,7 +44,8 @@ func newOffice(t rig.T, store catalog.Store) office {
 	for _, p := range []catalog.Property{
 		{Name: "tier", Type: model.TypeNumber}, {Name: "due", Type: model.TypeDate}, {Name: "code", Type: model.TypeText},
 		{Name: "is_checked", Type: model.TypeBoolean}, {Name: "type", Type: model.TypeText},
-		{Name: "regions", Type: model.TypeChoice, Choices: []string{"EU", "US"}, Many: true, Kinds: []catalog.Kind{catalog.KindTable}},
+		{Name: "regions", Type: model.TypeChoice, Choices: []string{"EU", "US"}, Many: true,
+			Kinds: []catalog.Kind{catalog.KindTable}},
 	} {
 		_, err := o.Catalog.SetProperty(t.Context(), p)
 		require.NoError(t, err)

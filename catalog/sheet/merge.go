@@ -85,12 +85,16 @@ func (m *merger) merge(edit *catalog.Annotation, c *cell, found engine.Found, wr
 	if !c.edited {
 		return false, nil
 	}
+	current := c.column.text(written)
+	if c.of.proof != nil && lostCharacters(c.text, current) {
+		return false, invalidf("%.60q has a ? for characters of %.60q, as happens when a sheet is saved "+
+			"in an old encoding: export again, and save as CSV UTF-8 or as xlsx", c.text, current)
+	}
 	if c.column.role == labelColumn {
 		list, err := m.mergeLabels(c, found, written)
 		*c.column.listEdit(edit) = list
 		return len(list.Add)+len(list.Remove) > 0, err
 	}
-	current := c.column.text(written)
 	switch {
 	case plain(current) == plain(c.text):
 		return false, nil
@@ -157,6 +161,7 @@ func (m *merger) mergeLabels(c *cell, found engine.Found, written *catalog.Curat
 
 func conflict(c *cell, found engine.Found, current string) error {
 	ours, theirs := contrast(c.text, current)
-	return model.Errorf(catalog.ErrConflict, "conflict at %s: the sheet has %s, and the catalogue was changed to %s since the "+
-		"export: put that in the cell, or empty the row's proof to write all its filled cells", found.Key, ours, theirs)
+	return model.Errorf(catalog.ErrConflict, "conflict at %s: the sheet has %s, and the catalogue was changed to %s "+
+		"since the export: put that in the cell, or empty the row's proof to write all its filled cells",
+		found.Key, ours, theirs)
 }

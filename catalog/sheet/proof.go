@@ -56,7 +56,7 @@ func (p *proof) add(c *column, digests []digest) {
 
 var (
 	proofEncoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
-	errProof      = errors.New("this is not as it was exported: put it back, or empty the cell to write the row as it stands")
+	errProof      = errors.New("this is not as exported: put it back, or empty it to write the row as it stands")
 )
 
 func checksum(asset catalog.ID, data []byte) uint32 {

@@ -23,7 +23,8 @@ func awkwardText(extra ...string) *rapid.Generator[string] {
 
 func TestAnUntouchedSheetChangesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		o, text := newOffice(t, nil), awkwardText("\r", "\r\n", "\x01", "\uffff", "\u00a0", "\ufeff", "_x000D_", "_x005F_", "_x0041")
+		o := newOffice(t, nil)
+		text := awkwardText("\r", "\r\n", "\x01", "\uffff", "\u00a0", "\ufeff", "_x000D_", "_x005F_", "_x0041")
 		for _, field := range []string{"description", "code"} {
 			o.write(total, field, text.Draw(t, field))
 		}

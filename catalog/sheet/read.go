@@ -86,7 +86,7 @@ func (r *reader) row(h *header, at place, cells []string) error {
 		return invalidf("the sheet has more than the limit of %d cells: split it", maxCells)
 	}
 	key, proofText, filled := r.survey(h, at, cells)
-	if c := r.columns.byName[model.Fold(key)]; !filled || c != nil && c.role == keyColumn && r.columns.header(slices.Clone(cells)).sure() {
+	if !filled || strings.EqualFold(key, "key") && r.columns.header(slices.Clone(cells)).sure() {
 		return r.ctx.Err() // an empty row, or the header again
 	}
 	if r.rowCount++; r.rowCount > MaxRows {
@@ -185,7 +185,8 @@ func (r *row) take(h *header, c *column, text string) error {
 	case edited && strings.Contains(text, standIn):
 		return errors.New("this stands in for a value that no cell can hold: put it back, or replace all of it")
 	case edited && slices.Contains(formulaErrors, text):
-		return fmt.Errorf("%s is what a spreadsheet makes of a formula that failed: type the text again, after an apostrophe", text)
+		return fmt.Errorf("%s is what a spreadsheet makes of a formula that failed: "+
+			"type the text again, after an apostrophe", text)
 	case err == nil:
 		r.cells = append(r.cells, cell{of: r.origin, column: c, text: value, edited: edited})
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -39,8 +40,9 @@ func TestCSVIsReadAsPeopleSaveIt(t *testing.T) {
 		"header again":  clean + clean,
 	} {
 		t.Run(name, func(t *testing.T) {
-			assert.Equal(t, []string{orders + " description:  > Café, \"net\"\nand more", orders + " properties.is_checked:  > true"},
-				newOffice(t, nil).load([]byte(file)))
+			assert.Equal(t, []string{
+				orders + " description:  > Café, \"net\"\nand more", orders + " properties.is_checked:  > true",
+			}, newOffice(t, nil).load([]byte(file)))
 		})
 	}
 }
@@ -120,15 +122,53 @@ func TestEveryVisibleWorksheetWithAHeaderIsRead(t *testing.T) {
 		})
 	}
 	o := newOffice(t, nil)
-	assert.Equal(t, []string{orders + " owners:  > Team 0", people + " owners:  > Team 1"}, o.load(file(orders, people, total)))
+	assert.Equal(t, []string{orders + " owners:  > Team 0", people + " owners:  > Team 1"},
+		o.load(file(orders, people, total)))
 	o.refuse(file(total, total), catalog.ErrInvalid, `^row 2 of "Team 1", column owners: .* in row 2 of "Team 0"`)
+}
+
+func TestAFormulaGivesItsResultOrIsRefused(t *testing.T) {
+	o := newOffice(t, nil)
+	o.write(total, "description", "Gross")
+	book := o.file(sheet.ExportOptions{Format: sheet.XLSX})
+	with := func(cell string) []byte {
+		return repacked(t, book, firstWorksheet, func(xml []byte) []byte {
+			return regexp.MustCompile(`<c r="B7".*?</c>`).ReplaceAllLiteral(xml, []byte(cell))
+		})
+	}
+	o.refuse(with(`<c r="B7"><f>A1</f><v/></c>`), catalog.ErrInvalid, "row 7, column description: .*no result")
+	o.refuse(with(`<c r="B7" t="e"><f>net</f><v>#NAME?</v></c>`), catalog.ErrInvalid,
+		"row 7, column description: .*failed")
+	assert.Equal(t, []string{total + " description: Gross > key"},
+		o.load(with(`<c r="B7" t="str"><f>A1</f><v>key</v></c>`)))
+}
+
+func TestCharactersLostOnSavingAreNoEdit(t *testing.T) {
+	o := newOffice(t, nil)
+	o.write(total, "description", "合計 😀, why?")
+	o.write(total, "owners", "Łukasz")
+	g := o.export(sheet.CSV).set(total, "description", "?? ??, why?").set(total, "owners", "?ukasz")
+	o.refuse(g.save(), catalog.ErrInvalid, "column description: .*old encoding", "column owners: .*old encoding")
+}
+
+// People keep sheets, so the proofs that a release wrote must be read by every later one.
+func TestAStoredProofIsRead(t *testing.T) {
+	o := newOffice(t, nil)
+	o.write(total, "description", "Later")
+	o.write(total, "tags", "b, c")
+	o.write(total, "tier", "1")
+	assert.Equal(t, []string{total + " tags: b, c > c", total + " properties.tier: 1 > 2"},
+		o.load([]byte("key,description,tags,tier,proof\n"+total+",Gross,a,2,"+
+			"a40002.eui3jzhkqhlkz2vp4maxmezzmutbj2kkduatzi7k4upjisz3gebb6tuwd23d7bgyiqoiwbsezyavr4myr4ba")))
 }
 
 // archive returns a zip with one part, which may lie about its size.
 func archive(t *testing.T, name string, packed int, size uint64) []byte {
 	var file bytes.Buffer
 	w := zip.NewWriter(&file)
-	part, err := w.CreateRaw(&zip.FileHeader{Name: name, Method: zip.Deflate, CompressedSize64: uint64(packed), UncompressedSize64: size})
+	part, err := w.CreateRaw(&zip.FileHeader{
+		Name: name, Method: zip.Deflate, CompressedSize64: uint64(packed), UncompressedSize64: size,
+	})
 	require.NoError(t, err)
 	_, err = part.Write(make([]byte, packed))
 	require.NoError(t, err)
@@ -163,14 +203,16 @@ type endless struct{}
 
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
-// repacked returns a workbook with the XML of its worksheet changed.
-func repacked(t rig.T, book []byte, change func([]byte) []byte) []byte {
+const firstWorksheet = "xl/worksheets/sheet1.xml"
+
+// repacked returns a workbook with the XML of one part changed.
+func repacked(t rig.T, book []byte, name string, change func([]byte) []byte) []byte {
 	from, err := zip.NewReader(bytes.NewReader(book), int64(len(book)))
 	require.NoError(t, err)
 	var file bytes.Buffer
 	to := zip.NewWriter(&file)
 	for _, part := range from.File {
-		if !strings.HasSuffix(part.Name, "/sheet1.xml") {
+		if part.Name != name {
 			require.NoError(t, to.Copy(part))
 			continue
 		}
@@ -192,30 +234,32 @@ func TestABrokenWorksheetIsNotReadInPart(t *testing.T) {
 	o.write(email, "description", "Sales & more")
 	book := o.export(sheet.XLSX).set(total, "tags", "money").save()
 	for name, change := range map[string]func([]byte) []byte{
-		"cut short": func(xml []byte) []byte { return xml[:bytes.Index(xml, []byte(`<row r="10"`))] },
+		"cut short": func(xml []byte) []byte { return xml[:len(xml)*9/10] },
 		"malformed": func(xml []byte) []byte { return bytes.Replace(xml, []byte(`<c r="B11"`), []byte(`& <c r="B11"`), 1) },
 	} {
-		_, err := o.try(repacked(t, book, change))
+		_, err := o.try(repacked(t, book, firstWorksheet, change))
 		assert.ErrorContains(t, err, "not a whole xlsx", name)
 	}
 }
 
-// FuzzImport takes its input as a file, and as the worksheet of a workbook, which a fuzzer could not pack.
+// FuzzImport takes its input as a file, or as one part of a workbook, which a fuzzer could not pack.
 func FuzzImport(f *testing.F) {
 	o := newOffice(f, nil)
 	o.write(total, "tags", "a, b")
 	book := o.file(sheet.ExportOptions{Format: sheet.XLSX})
-	f.Add([]byte(clean), false)
-	f.Add([]byte("KEY;tier;due;regions\r\ns.d.p.orders;1.234,5;3 Apr 2027;\"EU;US\""), false)
-	f.Add(o.export(sheet.CSV).set(total, "tags", "b, c").save(), false)
-	f.Add(book, false)
-	repacked(f, book, func(xml []byte) []byte {
-		f.Add(xml, true)
-		return xml
-	})
-	f.Fuzz(func(t *testing.T, file []byte, asWorksheet bool) {
-		if asWorksheet {
-			file = repacked(t, book, func([]byte) []byte { return file })
+	f.Add([]byte(clean), "")
+	f.Add([]byte("KEY;tier;due;regions\r\ns.d.p.orders;1.234,5;3 Apr 2027;\"EU;US\""), "")
+	f.Add(o.export(sheet.CSV).set(total, "tags", "b, c").save(), "")
+	f.Add(book, "")
+	for _, part := range []string{firstWorksheet, "xl/styles.xml", "xl/workbook.xml", "xl/_rels/workbook.xml.rels"} {
+		repacked(f, book, part, func(xml []byte) []byte {
+			f.Add(xml, part)
+			return xml
+		})
+	}
+	f.Fuzz(func(t *testing.T, file []byte, part string) {
+		if part != "" {
+			file = repacked(t, book, part, func([]byte) []byte { return file })
 		}
 		report, err := sheet.Import(t.Context(), o.Catalog, bytes.NewReader(file), sheet.ImportOptions{DryRun: true})
 		if err != nil {

@@ -107,7 +107,8 @@ func (s suggester) children(ctx context.Context, key catalog.Key) []string {
 // endingIn returns a key that ends in the given one, for a person who left out the system or the database.
 func (s suggester) endingIn(ctx context.Context, end catalog.Key) catalog.Key {
 	for asset, err := range s.catalog.Search(ctx, strings.Join(end, "."), catalog.SearchOptions{Limit: 5}) {
-		if extra := len(asset.Key) - len(end); err == nil && extra > 0 && slices.EqualFunc(asset.Key[extra:], end, strings.EqualFold) {
+		extra := len(asset.Key) - len(end)
+		if err == nil && extra > 0 && slices.EqualFunc(asset.Key[extra:], end, strings.EqualFold) {
 			return asset.Key
 		}
 	}

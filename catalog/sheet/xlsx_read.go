@@ -4,11 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"cmp"
-	"context"
-	"encoding/xml"
 	"errors"
-	"io"
-	"strings"
 
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/sync/errgroup"
@@ -27,13 +23,10 @@ func (r *reader) readXLSX(data []byte) error {
 	if err := checkPacking(archive); err != nil {
 		return err
 	}
-	var checking errgroup.Group
-	checking.Go(func() error { return checkWorksheets(r.ctx, archive) })
-	err = r.readWorkbook(data)
-	return cmp.Or(checking.Wait(), err)
-}
-
-func (r *reader) readWorkbook(data []byte) error {
+	parts, err := worksheetParts(archive)
+	if err != nil {
+		return damaged(err)
+	}
 	// With both limits the same, nothing is unpacked to a temporary file.
 	options := excelize.Options{UnzipSizeLimit: maxUnpacked, UnzipXMLSizeLimit: maxUnpacked, ShortDatePattern: isoDate}
 	book, err := excelize.OpenReader(bytes.NewReader(data), options)
@@ -41,20 +34,31 @@ func (r *reader) readWorkbook(data []byte) error {
 		return damaged(err)
 	}
 	defer book.Close()
+	if len(book.GetSheetList()) == 0 {
+		return damaged(errors.New("it has no worksheet"))
+	}
 	showValuesInFull(book)
 	var best *header
-	names := book.GetSheetList()
-	for _, name := range names {
-		if visible, err := book.GetSheetVisible(name); err != nil || !visible {
+	for _, tab := range book.WorkBook.Sheets.Sheet {
+		if tab.State != "" && tab.State != "visible" || parts[tab.ID] == nil {
 			continue
 		}
 		var at place
-		if len(names) > 1 {
-			at.worksheet = name
+		if len(parts) > 1 {
+			at.worksheet = tab.Name
 		}
-		h, err := r.readWorksheet(book, name, at)
-		if err != nil {
+		var scanning errgroup.Group
+		var uncomputed []string
+		scanning.Go(func() (err error) {
+			uncomputed, err = scanWorksheet(r.ctx, parts[tab.ID])
 			return err
+		})
+		h, err := r.readWorksheet(book, tab.Name, at)
+		if err = cmp.Or(scanning.Wait(), err); err != nil {
+			return err
+		}
+		if h.sure() {
+			r.refuseUncomputed(h, uncomputed)
 		}
 		if h.betterThan(best) {
 			best = h
@@ -98,50 +102,16 @@ func (r *reader) readWorksheet(book *excelize.File, name string, at place) (best
 	return best, nil
 }
 
-// A workbook is refused unread if its parts come to more than maxUnpacked, or a large one is packed
-// tighter than any table is. Package zip holds each part to the size that it declares.
-const (
-	maxUnpacked = 2 * MaxBytes
-	largePart   = 32 << 20
-	maxPacking  = 200
-)
-
-func checkPacking(archive *zip.Reader) error {
-	left, isWorkbook := uint64(maxUnpacked), false
-	for _, part := range archive.File {
-		size := part.UncompressedSize64
-		if size > left {
-			return invalidf("the workbook unpacks to more than the limit of %d MB: split it", maxUnpacked>>20)
-		}
-		if size > largePart && size/maxPacking > part.CompressedSize64 {
-			return invalidf("a part of the workbook unpacks to more than %d times its size: save it as CSV UTF-8", maxPacking)
-		}
-		left, isWorkbook = left-size, isWorkbook || strings.HasSuffix(strings.ToLower(part.Name), "workbook.xml")
-	}
-	if !isWorkbook {
-		return damaged(errors.New("it is another kind of archive"))
-	}
-	return nil
-}
-
-// checkWorksheets fails if the XML of any is broken, which excelize takes for its end.
-func checkWorksheets(ctx context.Context, archive *zip.Reader) error {
-	for _, part := range archive.File {
-		if name := strings.ToLower(part.Name); !strings.Contains(name, "worksheets") || !strings.HasSuffix(name, ".xml") {
+// refuseUncomputed keeps a formula that has no result from passing for an emptied cell.
+func (r *reader) refuseUncomputed(h *header, cells []string) {
+	for _, name := range cells {
+		number, row, err := excelize.CellNameToCoordinates(name)
+		if err != nil || row <= h.at.row || number > len(h.columns) {
 			continue
 		}
-		content, err := part.Open()
-		if err != nil {
-			return damaged(err)
-		}
-		for decoder := xml.NewDecoder(content); err == nil; {
-			if _, err = decoder.Token(); ctx.Err() != nil {
-				return ctx.Err()
-			}
-		}
-		if !errors.Is(err, io.EOF) {
-			return damaged(err)
+		if c := h.columns[number-1]; c != nil && c.editable() {
+			r.problems.add(place{h.at.worksheet, row}, c.name,
+				errors.New("this is a formula with no result: make it text, or save the workbook from a spreadsheet"))
 		}
 	}
-	return nil
 }

@@ -41,7 +41,9 @@ func (a *app) sheetExportCommand() *cobra.Command {
 				return err
 			})
 			if err == nil && !isStdout(path) {
-				a.print(map[string]int{"rows": rows}, func() { a.out.Line("Exported %s to %s.", display.Count(rows, "row"), path) })
+				a.print(map[string]int{"rows": rows}, func() {
+					a.out.Line("Exported %s to %s.", display.Count(rows, "row"), path)
+				})
 			}
 			return err
 		}),
@@ -76,7 +78,8 @@ func (a *app) sheetImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "import FILE", Short: "Write the cells that were edited in a sheet, all of them or none",
 		Long: "Write the cells that were edited since the export, from CSV or xlsx; - is standard input.\n" +
-			"A sheet made by hand needs a column key. There a filled cell replaces the value, and an empty one changes nothing.",
+			"A sheet made by hand needs a column key.\n" +
+			"There a filled cell replaces the value, and an empty one changes nothing.",
 		Example: "  stocktake sheet import sales.xlsx --dry-run",
 		RunE: a.withStore(func(ctx context.Context, s *session, args []string) error {
 			file, err := a.openFile(ctx, args[0])
@@ -102,6 +105,9 @@ func (a *app) sayProblems(err error) error {
 	if !ok {
 		return err
 	}
+	if len(refused.Problems) == 1 {
+		return fmt.Errorf("nothing was written: %s", refused.Problems[0])
+	}
 	for _, problem := range refused.Problems {
 		a.say("%s", problem)
 	}
@@ -121,7 +127,8 @@ func (a *app) printImported(report sheet.Report, dry bool) error {
 	changes := display.Count(len(report.Lines), "value") + " of " + display.Count(report.Changed, "asset")
 	switch {
 	case len(report.Lines) == 0:
-		a.say("Nothing to change: in %s, no cell is both edited and unlike the catalogue.", display.Count(report.Rows, "row"))
+		a.say("Nothing to change in %s: no cell was edited, or the catalogue has the edits.",
+			display.Count(report.Rows, "row"))
 	case dry:
 		a.say("This was a dry run, and nothing was written. An import would change %s.", changes)
 	default:
