@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/sheet"
 	"github.com/stocktake/stocktake/server/internal/rest"
 )
@@ -28,14 +27,14 @@ type exportSheetInput struct {
 	Under  rest.Key       `query:"under" doc:"A key: that asset and all beneath it. Without it, the whole catalogue."`
 	Kind   catalog.Kind   `query:"kind"`
 	Status catalog.Status `query:"status"`
-	Filter string         `query:"filter" doc:"Conditions, such as tag:pii -has:owner tier>1."`
 	Format sheet.Format   `query:"format" enum:"csv,xlsx" doc:"The default is csv."`
+	rest.Filtered
 }
 
 func (s *Server) exportSheet(ctx context.Context, in *exportSheetInput) (rest.File, error) {
-	filter, err := model.ParseFilter(in.Filter)
 	options := sheet.ExportOptions{
-		Format: cmp.Or(in.Format, sheet.CSV), Under: in.Under.Key, Kind: in.Kind, Status: in.Status, Filter: filter,
+		Format: cmp.Or(in.Format, sheet.CSV), Under: in.Under.Key, Kind: in.Kind, Status: in.Status,
+		Filter: in.Filter(),
 	}
 	file := rest.File{Type: rest.CSV, Name: "stocktake-sheet." + string(options.Format), Write: func(w io.Writer) error {
 		_, err := sheet.Export(ctx, s.catalog, w, options)
@@ -44,7 +43,7 @@ func (s *Server) exportSheet(ctx context.Context, in *exportSheetInput) (rest.Fi
 	if options.Format == sheet.XLSX {
 		file.Type = workbookType
 	}
-	return file, err
+	return file, nil
 }
 
 type importSheetInput struct {

@@ -26,6 +26,8 @@ func TestASheetGoesOutAndComesBack(t *testing.T) {
 	assert.Contains(t, book.header.Get("Content-Disposition"), ".xlsx")
 	assert.JSONEq(t, `{"rows":2,"changed":0,"lines":[]}`, s.do("POST /sheet", book.body))
 
+	assert.NotContains(t, s.do("GET /sheet?filter=has:description", ""), "orders.total")
+
 	exported := s.do("GET /sheet?under=s.d.p.orders", "")
 	edited := strings.Replace(exported, "Sales", "Orders", 1)
 	dry := s.do("POST /sheet?dry_run=true", edited)

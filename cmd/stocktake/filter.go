@@ -65,6 +65,10 @@ func (q *question) answer(ctx context.Context, a *app, s *session, filter catalo
 	if err != nil || found {
 		return err
 	}
+	return a.sayNearMisses(ctx, s, filter)
+}
+
+func (a *app) sayNearMisses(ctx context.Context, s *session, filter catalog.Filter) error {
 	misses, err := s.catalog.NearMisses(ctx, filter)
 	for _, miss := range misses {
 		a.say("There is no %s %s: did you mean %s?", miss.Field, miss.Typed, miss.Meant)

@@ -27,7 +27,7 @@ func (a *app) sheetExportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "export [KEY]", Short: "Write a sheet with a row for each asset at or under a key",
 		Example: `  stocktake sheet export shop.shop.sales --out sales.xlsx
-  stocktake sheet export --kind table --out tables.csv`,
+  stocktake sheet export --kind table --lacks description --out tables.csv`,
 		PreRunE: func(*cobra.Command, []string) (err error) {
 			path = cmp.Or(path, "-")
 			options.Format, err = a.sheetFormat(path, options.Format)
@@ -45,6 +45,9 @@ func (a *app) sheetExportCommand() *cobra.Command {
 					a.out.Line("Exported %s to %s.", display.Count(rows, "row"), path)
 				})
 			}
+			if err == nil && rows == 0 {
+				err = a.sayNearMisses(ctx, s, options.Filter)
+			}
 			return err
 		}),
 	}
@@ -52,6 +55,7 @@ func (a *app) sheetExportCommand() *cobra.Command {
 	choiceFlag(cmd, &options.Format, "format", "the format, if the file's name does not say", sheet.CSV, sheet.XLSX)
 	wordFlag(cmd, &options.Kind, "kind", "only assets of this kind, such as table or column")
 	choiceFlag(cmd, &options.Status, "status", "only such assets", catalog.Present, catalog.Missing, catalog.Referenced)
+	conditionFlags(cmd, &options.Filter)
 	conditionFlags(cmd, &options.Filter)
 	return cmd
 }
