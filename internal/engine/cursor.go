@@ -42,3 +42,15 @@ func (v *View) CheckCursor(ctx context.Context, cursor model.Serial) (model.Seri
 
 // ChangePage is how many changes are read at a time.
 const ChangePage = 5000
+
+// Version changes with every commit that writes an asset, a link or a definition.
+func (v *View) Version(ctx context.Context) (model.Version, error) {
+	stored, _, err := counters.Get(ctx, v, "all")
+	return model.VersionOf([]model.Serial{stored[counterRevision], stored[counterChanges], stored[counterActivity]}), err
+}
+
+// CursorBefore returns the cursor that the latest n changes follow, or all that are kept if those are fewer.
+func (v *View) CursorBefore(ctx context.Context, n int) (model.Serial, error) {
+	stored, _, err := counters.Get(ctx, v, "all")
+	return max(stored[counterChanges]-model.Serial(n), stored[counterPurged]), err
+}

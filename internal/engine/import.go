@@ -21,7 +21,7 @@ func (tx *Tx) Import(ctx context.Context, r io.Reader) (model.ExportCounts, erro
 		err = in.read(ctx, r)
 	}
 	for i := 0; i < len(log) && err == nil; i++ {
-		log[i].ID = tx.Next("activity")
+		log[i].ID = tx.Next(counterActivity)
 		err = Activities.Put(tx, log[i].ID.Sortable(), log[i])
 	}
 	return in.moved, err

@@ -45,6 +45,7 @@ const (
 	counterRecords    = "records"
 	counterRevision   = "revision"
 	counterChanges    = "changes"
+	counterActivity   = "activity"
 	counterPurged     = "purged"         // the last cursor that retention dropped
 	counterLastPurged = "purged-checked" // the same, checked
 )

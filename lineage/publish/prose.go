@@ -2,72 +2,22 @@ package publish
 
 import (
 	"cmp"
-	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	tables "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+
+	"github.com/stocktake/stocktake/internal/markdown"
 )
 
 const (
-	// maxMarkdownBytes bounds the time that a description can take. A longer one is plain text.
-	maxMarkdownBytes = 32 << 10
-	maxListDepth     = 8
-	summaryLetters   = 160
+	maxListDepth   = 8
+	summaryLetters = 160
 )
-
-// newParser reads the part of Markdown that a plain comment is unlikely to have by chance. It knows no
-// HTML, which so stays text.
-func newParser() parser.Parser {
-	return parser.NewParser(
-		parser.WithBlockParsers(
-			util.Prioritized(parser.NewListParser(), 300), util.Prioritized(parser.NewListItemParser(), 400),
-			util.Prioritized(parser.NewCodeBlockParser(), 500), util.Prioritized(parser.NewFencedCodeBlockParser(), 700),
-			util.Prioritized(headings{parser.NewATXHeadingParser()}, 600), util.Prioritized(parser.NewParagraphParser(), 1000),
-		),
-		parser.WithInlineParsers(
-			util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200),
-			util.Prioritized(stars{parser.NewEmphasisParser()}, 500), util.Prioritized(extension.NewLinkifyParser(), 999),
-		),
-		parser.WithParagraphTransformers(util.Prioritized(extension.NewTableParagraphTransformer(), 200)),
-	)
-}
-
-// headings leaves "# of orders" alone: a heading has something below it.
-type headings struct{ parser.BlockParser }
-
-func (h headings) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
-	if _, segment := reader.PeekLine(); segment.Stop >= len(reader.Source()) {
-		return nil, parser.NoChildren
-	}
-	return h.BlockParser.Open(parent, reader, pc)
-}
-
-// stars takes only those around words for emphasis, and leaves price*units, count(*) and __init__ alone.
-type stars struct{ parser.InlineParser }
-
-func (stars) Trigger() []byte { return []byte{'*'} }
-
-func (s stars) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
-	rest, _ := block.PeekLine()
-	run := len(rest) - len(util.TrimLeft(rest, []byte{'*'}))
-	before := block.PrecendingCharacter()
-	after, _ := utf8.DecodeRune(rest[run:])
-	opens := unicode.IsSpace(before) && inWord(after)
-	closes := (inWord(before) || strings.ContainsRune(".:!?", before)) && !inWord(after) && after != '('
-	if !opens && !closes {
-		return nil
-	}
-	return s.InlineParser.Parse(parent, block, pc)
-}
 
 // A block is a part of a description: one of a paragraph, a list, a table and code.
 type block struct {
@@ -86,7 +36,7 @@ func (d *Dictionary) prose(description string) []block {
 		return nil
 	case simple:
 		return []block{{text: say(description)}}
-	case len(description) > maxMarkdownBytes:
+	case len(description) > markdown.MaxBytes:
 		return []block{{text: linesOf(description, plain)}}
 	}
 	r := proseReader{source: []byte(strings.ReplaceAll(description, "\r\n", "\n"))}
@@ -178,7 +128,7 @@ func (r *proseReader) spans(l line, parent ast.Node, like span) line {
 		}
 	}
 	linked := func(node ast.Node, address []byte) {
-		if href := safeAddress(string(address)); href != "" && node.HasChildren() {
+		if href := markdown.SafeAddress(string(address)); href != "" && node.HasChildren() {
 			l = r.spans(l, node, span{href: href, style: like.style})
 			return
 		}
@@ -202,27 +152,10 @@ func (r *proseReader) spans(l line, parent ast.Node, like span) line {
 		case *ast.Image:
 			linked(node, node.Destination)
 		case *ast.AutoLink:
-			put(string(node.Label(r.source)), span{href: cmp.Or(like.href, safeAddress(string(node.URL(r.source))))})
+			put(string(node.Label(r.source)), span{href: cmp.Or(like.href, markdown.SafeAddress(string(node.URL(r.source))))})
 		}
 	}
 	return l
-}
-
-// safeAddress returns an address on the web or of mail, with nothing in it that could end a link, and else "".
-func safeAddress(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil || !slices.Contains([]string{"http", "https", "mailto"}, parsed.Scheme) {
-		return ""
-	}
-	var safe strings.Builder
-	for _, b := range []byte(address) {
-		if b <= ' ' || b > '~' || strings.IndexByte("\"'()<>[]\\|`", b) >= 0 {
-			safe.WriteString("%" + strings.ToUpper(strconv.FormatInt(0x100+int64(b), 16)[1:]))
-		} else {
-			safe.WriteByte(b)
-		}
-	}
-	return safe.String()
 }
 
 func writeProse(w writer, blocks []block) {

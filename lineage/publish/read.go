@@ -9,6 +9,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/markdown"
 	"github.com/stocktake/stocktake/internal/secrets"
 	"github.com/stocktake/stocktake/lineage"
 )
@@ -88,7 +89,7 @@ func Read(ctx context.Context, c *catalog.Catalog, key catalog.Key, options Opti
 	if options.Format != Markdown && options.Format != HTML {
 		return nil, catalog.Errorf(catalog.ErrInvalid, "a dictionary has no format %q: use markdown or html", options.Format)
 	}
-	d := &Dictionary{options: options, byID: map[catalog.ID]*page{}, byKey: map[string]*page{}, parser: newParser()}
+	d := &Dictionary{options: options, byID: map[catalog.ID]*page{}, byKey: map[string]*page{}, parser: markdown.NewParser()}
 	var top catalog.Asset
 	if len(key) > 0 {
 		var err error
