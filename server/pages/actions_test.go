@@ -33,6 +33,12 @@ func hidden(t *testing.T, heading, name, page string) string {
 	return find(t, `(?s)`+heading+`.*?name="`+name+`" value="([^"]*)"`, page)
 }
 
+// replacement returns what the button that settles a conflict sends.
+func replacement(t *testing.T, refused answer) string {
+	t.Helper()
+	return find(t, `name="replace" value="([^"]*)"`, refused.body)
+}
+
 func TestEveryLinkOfTheSampleLeadsToAPage(t *testing.T) {
 	s := newSite(t, setup{sample: true})
 	c, link := s.signIn(s.token), regexp.MustCompile(`(?:href|src|data-load|data-unfold)="([^"#][^"]*)"`)
@@ -154,8 +160,7 @@ func TestADescriptionIsNotReplacedUnseen(t *testing.T) {
 	require.Equal(t, http.StatusConflict, refused.status)
 	assert.Contains(t, refused.body, ">Mine</textarea>")
 	assert.Equal(t, "Their\nwords", s.Get("erp").Description)
-	was := strings.ReplaceAll(hidden(t, "What people wrote", "was", refused.body), "\n", "\r\n")
-	c.do(page, "annotate", "was", was, "description", "Mine")
+	c.do(page, "annotate", "was", "", "description", "Mine", "replace", replacement(t, refused))
 	assert.Equal(t, "Mine", s.Get("erp").Description)
 }
 
@@ -172,7 +177,7 @@ func TestAnOldSourceFormDoesNotUndoAChange(t *testing.T) {
 	require.Equal(t, http.StatusConflict, refused.status)
 	assert.Regexp(t, `name="forget" value="[^"]*" checked`, refused.body)
 	assert.Contains(t, c.get(page).body, ">**.tmp_*</textarea>")
-	c.do(page, "save", append(place, "version", hidden(t, "<h1>Change", "version", refused.body))...)
+	c.do(page, "save", append(old, "replace", replacement(t, refused))...)
 	assert.NotContains(t, c.get(page).body, ">**.tmp_*</textarea>")
 }
 
@@ -196,7 +201,8 @@ func TestAnOldFormDoesNotUndoAChange(t *testing.T) {
 		refused := send(form.mine, opened)
 		require.Contains(t, refused.body, "Nothing was saved, since somebody changed", form)
 		assert.Regexp(t, form.kept, c.get(form.page).body)
-		require.Equal(t, http.StatusOK, send(form.mine, refused.body).status, form)
+		require.Equal(t, http.StatusConflict, send(form.mine, refused.body).status, "saving again is not choosing to replace: %v", form)
+		require.Equal(t, http.StatusOK, send(form.mine+" replace "+replacement(t, refused), refused.body).status, form)
 		assert.NotRegexp(t, form.kept, c.get(form.page).body)
 	}
 }

@@ -169,7 +169,7 @@ func (s *site) saveSettings(v *visit) error {
 	_, err := s.catalog.Configure(v.ctx, func(settings *catalog.Settings) {
 		settings.GoneDays, settings.RetentionDays, settings.Automap = gone, retention, v.field("automap") != ""
 	}, v.read()...)
-	return v.say(v.offerToReplace(err), "Saved.")
+	return v.say(err, "Saved.")
 }
 
 func (s *site) govern(v *visit) error {

@@ -136,7 +136,7 @@ func (s *site) annotate(v *visit, key catalog.Key) error {
 	}
 	edit := catalog.Annotation{Tags: labels("tags"), Owners: labels("owners"), Terms: labels("terms")}
 	var read []catalog.Version
-	if text := v.field("description"); text != v.field("was") {
+	if text := v.field("description"); unixLines(text) != unixLines(v.field("was")) {
 		version, err := s.versionAsShown(v)
 		if err != nil {
 			return err
@@ -148,15 +148,13 @@ func (s *site) annotate(v *visit, key catalog.Key) error {
 }
 
 // versionAsShown returns the version of the curation if its description is the one that the form
-// showed, whatever became of the labels. It refuses any other, once.
+// showed, whatever became of the labels. It refuses any other.
 func (s *site) versionAsShown(v *visit) (catalog.Version, error) {
 	now, err := s.anyAsset(v)
 	if err != nil || unixLines(strings.TrimSpace(now.Description)) == unixLines(v.field("was")) {
 		return now.Version(), err
 	}
-	v.r.PostForm.Set("was", now.Description)
-	return "", catalog.Errorf(catalog.ErrConflict,
-		"nothing was saved, since the description has meanwhile become %q: save again to replace it with yours", clip(maxNotice, now.Description))
+	return "", &catalog.StaleError{What: "the description"}
 }
 
 // unixLines undoes what a browser does to the line breaks of a form.

@@ -49,15 +49,23 @@ func (b *browser) follow(selector string) {
 
 func (b *browser) leaveBy(act func()) {
 	b.t.Helper()
-	run(b, chromedp.Evaluate[bool](`window.left = true`))
+	run(b, chromedp.Evaluate[bool](`document.querySelector("main").left = true`))
 	act()
-	b.await(`!window.left && document.readyState == "complete"`)
+	b.await(`!document.querySelector("main").left && document.readyState == "complete"`)
 }
 
 // press sends the form of the first button for an action.
 func (b *browser) press(action string) {
 	b.t.Helper()
 	b.follow(fmt.Sprintf("button[value=%q]", action))
+}
+
+// refused sends the form of a button, and waits for a cause that says some text.
+func (b *browser) refused(selector, text string) {
+	b.t.Helper()
+	run(b, chromedp.Evaluate[bool](`!document.querySelectorAll(".cause").forEach(cause => cause.remove())`))
+	b.click(selector)
+	b.see(".cause", text)
 }
 
 func (b *browser) fill(name, text string) {

@@ -80,7 +80,7 @@ func (s *site) saveDomain(v *visit) error {
 	if v.Query("name") == "" {
 		return v.taken(err, "domain", v.field("name"))
 	}
-	return v.offerToReplace(err)
+	return err
 }
 
 func (s *site) retrain(v *visit) error {

@@ -43,6 +43,7 @@ type site struct {
 	sessions  sessions
 	origins   *http.CrossOriginProtection
 	files     *files
+	acts      acts
 	pages     map[string]page
 	// Each preview may take the whole memory budget.
 	previews, walks, largeForms, downloads *rest.Turns
@@ -61,7 +62,7 @@ type page struct {
 }
 
 // An action that succeeds returns to its page, unless it tells the visit otherwise. One that
-// fails shows the page with the error, and with what was typed.
+// fails leaves its form as it was typed, with the cause: see Forms in the package's documentation.
 type actions map[string]func(*visit) error
 
 const (
@@ -84,6 +85,7 @@ func New(h *harvest.Harvester, queue harvest.Queue, options Options) http.Handle
 		largeForms: rest.NewTurns(4, 3, "large forms", options.Timeout),
 		downloads:  rest.NewTurns(16, 4, "downloads", options.Timeout),
 	}
+	s.acts.byID = map[actID]*act{}
 	if s.hub = options.Records; s.hub == nil {
 		s.hub = federation.New(h, federation.Options{})
 	}
@@ -117,8 +119,7 @@ func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	rest.Within(timeout, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		v := newVisit(s, w, r, name)
 		if err := s.serve(v); err != nil {
-			v.fail(err)
-			v.render("error")
+			v.renderError(err)
 		}
 	})).ServeHTTP(w, r)
 }
@@ -148,27 +149,47 @@ func (s *site) serve(v *visit) error {
 	if err := v.readForm(maxForm); err != nil {
 		return err
 	}
-	if v.posted() {
-		act := p.actions[v.field("do")]
-		if act == nil {
-			return catalog.Errorf(catalog.ErrInvalid, "this page cannot do that: go back, and load it again")
-		}
-		if err := act(v); err != nil {
-			v.fail(err)
-		} else if v.Result == nil && !v.answered {
-			v.redirect(v.Here())
-		}
+	if !v.posted() {
+		return v.show(p)
 	}
-	if v.answered {
+	return s.acts.once(v, func() error { return v.act(p) })
+}
+
+// act does what a form asks for, and answers it.
+func (v *visit) act(p page) error {
+	v.takeReplacement()
+	action := p.actions[v.field("do")]
+	if action == nil {
+		return catalog.Errorf(catalog.ErrInvalid, "this page cannot do that: go back, and load it again")
+	}
+	err := action(v)
+	v.acted = err == nil
+	switch {
+	case v.answered:
+		return nil
+	case err != nil:
+		v.refuse(err)
+		if v.Live() {
+			v.render("refused")
+			return nil
+		}
+	case v.Result == nil:
+		v.redirect(v.Here())
 		return nil
 	}
+	return v.show(p)
+}
+
+func (v *visit) show(p page) error {
 	data, err := p.show(v)
 	if err == nil && !v.answered {
 		v.Data = data
-		v.render(cmp.Or(v.name, "estate"))
+		v.render(v.template())
 	}
 	return err
 }
+
+func (v *visit) template() string { return cmp.Or(v.name, "estate") }
 
 // identify makes the visit that of whoever is signed in, or else sends it to sign in.
 func (s *site) identify(v *visit) error {
@@ -183,7 +204,11 @@ func (s *site) identify(v *visit) error {
 	case actor == "" && s.options.Authenticate != nil:
 		return refusal{http.StatusUnauthorized, "you are not signed in: sign in to the site that this catalogue is part of, and come back"}
 	case actor == "":
-		v.redirect(v.Root + href("signin", "next", strings.TrimPrefix(v.Here(), "./")))
+		signIn := v.Root + href("signin", "next", strings.TrimPrefix(v.Here(), "./"))
+		if v.posted() {
+			return v.sessionEnded(signIn)
+		}
+		v.redirect(signIn)
 		return nil
 	}
 	v.ctx = catalog.WithActor(v.ctx, actor)

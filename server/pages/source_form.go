@@ -115,7 +115,7 @@ func (s *site) saveSource(v *visit) error {
 	if v.say(err, "Saved. Test the connection, then preview what a sync would do.") == nil {
 		v.redirect(href("source", "code", source.Code))
 	}
-	return v.offerToReplace(err)
+	return err
 }
 
 // spec reads the form. A secret that is left blank is kept, and with a URL so is any setting.

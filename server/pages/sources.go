@@ -155,10 +155,10 @@ func (s *site) sync(v *visit) error {
 func (s *site) schedule(v *visit) error {
 	code := v.Query("code")
 	if v.field("when") == "" {
-		return v.say(v.offerToReplace(s.harvester.RemoveSchedule(v.ctx, code, v.read()...)), "It runs only by hand.")
+		return v.say(s.harvester.RemoveSchedule(v.ctx, code, v.read()...), "It runs only by hand.")
 	}
 	_, err := s.harvester.SetSchedule(v.ctx, harvest.Schedule{Source: code, When: v.field("when"), TimeZone: v.field("zone")}, v.read()...)
-	return v.say(v.offerToReplace(err), "The schedule is saved.")
+	return v.say(err, "The schedule is saved.")
 }
 
 func (s *site) makeIntakeKey(v *visit) error {

@@ -31,6 +31,8 @@ type visit struct {
 	rights   catalog.Rights
 	status   int
 	answered bool
+	// acted is set once an action has succeeded.
+	acted bool
 
 	// Root leads back to the top from an address that is deeper than any page's.
 	Root       string
@@ -39,6 +41,8 @@ type visit struct {
 	CanSignOut bool
 	// Notice says what the last action did, and Problem why this one failed.
 	Notice, Problem string
+	// Causes are the parts of Problem, each with its place in the form.
+	Causes []cause
 	// Data is what the page shows, and Result the answer of an action that is shown only once.
 	Data, Result any
 }
@@ -95,18 +99,6 @@ func (v *visit) read() []catalog.Version {
 		return []catalog.Version{catalog.Version(version)}
 	}
 	return nil
-}
-
-// offerToReplace is for a form that comes back with what was typed. If its save was stale, a
-// second one goes through.
-func (v *visit) offerToReplace(err error) error {
-	stale, ok := errors.AsType[*catalog.StaleError](err)
-	if !ok {
-		return err
-	}
-	v.r.PostForm.Set("version", string(stale.Current))
-	return catalog.Errorf(catalog.ErrConflict,
-		"nothing was saved, since somebody changed %s after this page was opened: open it afresh to see their change, or save again to replace it", stale.What)
 }
 
 // taken rewords the refusal of a form that was to add something, if the name is in use.
@@ -192,7 +184,7 @@ func (v *visit) CanAt(key catalog.Key, p catalog.Permission) bool { return v.rig
 func (v *visit) CanSomewhere(p catalog.Permission) bool { return len(v.rights[p]) > 0 }
 
 // Typed returns what was sent for a field, if the page answers that form, and otherwise stored.
-// It is never called for a secret.
+// A form needs it only to keep its fields beside a result. It is never called for a secret.
 func (v *visit) Typed(name, stored string) string {
 	if v.r.PostForm.Has(name) && (v.Problem != "" || v.Result != nil) {
 		return v.r.PostForm.Get(name)
@@ -239,10 +231,14 @@ func withQuery(page string, query url.Values, pairs []any) string {
 
 func assetHref(key catalog.Key) string { return "asset?key=" + url.QueryEscape(key.String()) }
 
-// redirect leaves the address relative, which [http.Redirect] would not.
+// redirect leaves the address relative, which [http.Redirect] would not. The script goes there itself.
 func (v *visit) redirect(to string) {
+	status := http.StatusSeeOther
+	if v.Live() {
+		status = http.StatusNoContent
+	}
 	v.w.Header().Set("Location", to)
-	v.w.WriteHeader(http.StatusSeeOther)
+	v.w.WriteHeader(status)
 	v.answered = true
 }
 
@@ -285,21 +281,46 @@ func (v *visit) Static(name string) string {
 	return v.Root + "static/" + name + "?v=" + v.site.files.version
 }
 
+func (v *visit) renderError(err error) {
+	v.fail(err)
+	if v.Live() {
+		v.render("refused")
+	} else {
+		v.render("error")
+	}
+}
+
+// draw returns a page, with its forms made ready.
+func (v *visit) draw(name string) ([]byte, error) {
+	if v.Problem != "" && v.Causes == nil {
+		v.Causes = []cause{{Text: v.Problem}}
+	}
+	var page bytes.Buffer
+	if err := v.site.files.execute(&page, name, v); err != nil {
+		return nil, err
+	}
+	if v.Problem != "" && v.posted() && !v.Live() {
+		filled, err := v.refill(page.Bytes())
+		return stamp(filled), err
+	}
+	return stamp(page.Bytes()), nil
+}
+
 func (v *visit) render(name string) {
 	// A script's fetch must not use up the notice of the page that is loading.
 	if cookie, err := v.r.Cookie(noticeCookie); err == nil && v.r.Header.Get("Sec-Fetch-Dest") != "empty" {
 		v.Notice, _ = url.QueryUnescape(cookie.Value) // one that is garbled is not shown
 		v.setCookie(noticeCookie, "", -1)
 	}
-	var page bytes.Buffer
-	if err := v.site.files.execute(&page, name, v); err != nil {
+	page, err := v.draw(name)
+	if err != nil {
 		v.site.catalog.Logger().ErrorContext(v.ctx, "a page could not be drawn", "page", name, "error", err)
 		http.Error(v.w, rest.Fault, http.StatusInternalServerError)
 		return
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	rest.WriteStatus(v.w, v.status)
-	_, _ = page.WriteTo(v.w) // it fails only if the client has left
+	_, _ = v.w.Write(page) // it fails only if the client has left
 }
 
 // download streams a file. One that fails part of the way must not pass for the whole.

@@ -85,11 +85,6 @@ document.addEventListener("keydown", (event) => {
 
 // Forms.
 
-document.addEventListener("submit", ({ submitter }) => {
-  if (submitter && !submitter.value.endsWith("download")) submitter.ariaBusy = true;
-});
-addEventListener("pageshow", () => all("[aria-busy]").forEach((button) => { button.ariaBusy = null; }));
-
 // Only for a pointer: by keyboard, a list changes at every option on the way.
 for (const form of all("[data-submit-on-change]")) {
   let byPointer = false;
@@ -101,14 +96,15 @@ for (const form of all("[data-submit-on-change]")) {
 // Live progress: while something runs, the live parts of the page are fetched again.
 
 async function follow() {
-  const shown = new Map();
-  for (let pause = 250; document.querySelector("[data-running]"); pause = Math.min(2 * pause, 1500)) {
+  const shown = new Map(), main = document.querySelector("main");
+  const markup = (part) => part.innerHTML.replace(/name="once" value="\w+"/g, "");
+  for (let pause = 250; main.isConnected && document.querySelector("[data-running]"); pause = Math.min(2 * pause, 1500)) {
     await new Promise((resume) => setTimeout(resume, pause));
     const fresh = document.hidden ? null : await load(location.href).catch(() => null);
     for (const part of fresh ? all("[data-live]") : []) {
       const next = fresh.getElementById(part.id);
-      if (!next || next.innerHTML === (shown.get(part.id) ?? part.innerHTML)) continue;
-      shown.set(part.id, next.innerHTML);
+      if (!next || markup(next) === (shown.get(part.id) ?? markup(part))) continue;
+      shown.set(part.id, markup(next));
       const focused = document.activeElement.id;
       const unfolded = all("[aria-expanded=true]", part).map((button) => button.id);
       const open = all("details[open] > summary", part).map((summary) => summary.textContent);
@@ -256,6 +252,12 @@ function middle(element) {
   const { x, y, width, height } = element.getBBox();
   return { x: x + width / 2, y: y + height / 2 };
 }
+
+// A form's answer has taken the place of the page's content.
+document.addEventListener("answered", () => {
+  localTimes(document);
+  follow();
+});
 
 localTimes(document);
 follow();
