@@ -56,9 +56,16 @@ func (a *app) withSubject(flags *subjectFlags, fn func(context.Context, subject)
 				return usagef("--%s goes with a URL: leave it out, since the key says what to show", name)
 			}
 		}
-		return a.withKey(func(ctx context.Context, s *session, key catalog.Key) error {
-			return fn(ctx, subject{catalog: s.catalog, key: key})
+		found := false
+		err := a.withKey(func(ctx context.Context, s *session, key catalog.Key) error {
+			err := fn(ctx, subject{catalog: s.catalog, key: key})
+			found = !errors.Is(err, catalog.ErrNotFound)
+			return err
 		})(cmd, args)
+		if info, _ := os.Stat(strings.Join(args, "")); !found && info != nil && info.Mode().IsRegular() {
+			return usagef("%s is a file, not a key: write sqlite:%[1]s for a database, or file:%[1]s for a snapshot", args[0])
+		}
+		return err
 	}
 }
 
@@ -96,8 +103,10 @@ func (a *app) withSourceRead(ctx context.Context, url string, flags *subjectFlag
 	defer discard()
 	c := catalog.New(store, catalog.Options{Resolver: lineage.Resolver{}, Logger: slog.New(slog.DiscardHandler)})
 	h := harvest.New(c, harvest.Options{Connectors: a.connectors, MemoryBudget: a.budget})
-	if _, err := h.AddSource(ctx, spec); err != nil {
+	if source, err := h.AddSource(ctx, spec); err != nil {
 		return err
+	} else if source.Passive() {
+		return usagef("such a source is sent its events, and has nothing to read: add it to a store, and give a key")
 	}
 	stop := a.working("reading " + config.URL)
 	run, err := h.Sync(ctx, spec.Code, harvest.SyncOptions{})

@@ -16,6 +16,8 @@ import (
 	"github.com/stocktake/stocktake/lineage/publish"
 )
 
+const picturesFit = `[...document.querySelectorAll("figure")].every((f) => f.scrollWidth <= f.clientWidth)`
+
 func TestTheSiteFromADisk(t *testing.T) {
 	r, dir := withShop(newRig(t, nil)), t.TempDir()
 	annotate(r, "s.d.sales.orders.state", catalog.Annotation{Description: new(`Étape </script><img src=x onerror="throw 1">`)})
@@ -54,6 +56,7 @@ func TestTheSiteFromADisk(t *testing.T) {
 		if strings.HasSuffix(page, ".html") {
 			open(page)
 			assert.LessOrEqual(t, chromium.Run(tab, t, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)), 390, page)
+			assert.True(t, chromium.Run(tab, t, chromedp.Evaluate[bool](picturesFit)), page)
 			assert.Equal(t, "sticky", chromium.Run(tab, t, chromedp.Evaluate[string](`getComputedStyle(document.querySelector("header")).position`)))
 		}
 	}

@@ -109,13 +109,19 @@
     }
   });
 
-  // A picture that is wider than the page opens on the asset that the page is about.
+  // A picture that is wider than the page is made to fit, and a button shows it at its full size.
   for (const figure of document.querySelectorAll("figure")) {
-    const frame = figure.getBoundingClientRect();
-    const start = figure.querySelector(".start")?.getBoundingClientRect();
-    if (start) {
-      figure.scrollTo(start.x + start.width / 2 - frame.x - frame.width / 2,
-        start.y + start.height / 2 - frame.y - frame.height / 2);
-    }
+    if (figure.scrollWidth <= figure.clientWidth) continue;
+    const button = element("button", "");
+    const toggle = () => {
+      button.textContent = figure.classList.toggle("fitted") ? "Full size" : "Fit to page";
+      const frame = figure.getBoundingClientRect();
+      const start = (figure.querySelector(".start") ?? figure.querySelector(".node")).getBoundingClientRect();
+      figure.scrollBy(start.x - frame.x + (start.width - frame.width) / 2,
+        start.y - frame.y + (start.height - frame.height) / 2);
+    };
+    button.addEventListener("click", toggle);
+    figure.after(button);
+    toggle();
   }
 })();
