@@ -13,7 +13,7 @@ const zipType = "application/zip"
 
 func (s *Server) addPublishing(api *rest.API) {
 	rest.Stream(api, rest.Op{
-		ID: "draw-diagram", Route: "GET /diagram", Summary: "Draw the tables of a schema, or a table and its neighbours",
+		ID: "draw-diagram", Route: "GET /diagram", Summary: "Draw a schema, or a table and its neighbours",
 		Costly: true, Gives: []string{rest.Text, svgType},
 	}, s.diagram)
 	rest.Stream(api, rest.Op{
@@ -49,5 +49,6 @@ type dictionaryInput struct {
 
 func (s *Server) dictionary(ctx context.Context, in *dictionaryInput) (rest.File, error) {
 	d, err := publish.Read(ctx, s.catalog, in.Under.Key, publish.Options{Format: in.Format, Title: in.Title})
-	return rest.File{Type: zipType, Name: "dictionary.zip", Write: func(w io.Writer) error { return d.WriteZip(ctx, w) }}, err
+	write := func(w io.Writer) error { return d.WriteZip(ctx, w) }
+	return rest.File{Type: zipType, Name: "dictionary.zip", Write: write}, err
 }

@@ -29,13 +29,15 @@ func siteOfRentals(t *testing.T) *site {
 func TestADiagram(t *testing.T) {
 	s := siteOfRentals(t)
 	assert.Contains(t, s.as(access.Reader, "GET /diagram?key=s.d.p", "").body, `"customer" |o--o{ "rental" : "renter"`)
-	assert.Contains(t, s.as(access.Reader, "GET /diagram?key=s&format=dot&tables=1", "").body, "1 more table is not drawn")
+	assert.Contains(t, s.as(access.Reader, "GET /diagram?key=s&format=dot&tables=1", "").body,
+		"1 more table is not drawn")
 	svg := s.as(access.Reader, "GET /diagram?key=s.d.p.rental&format=svg&keys_only=true", "")
 	assert.Equal(t, "image/svg+xml", svg.header.Get("Content-Type"))
 	assert.Contains(t, svg.body, ">renter<")
 	assert.NotContains(t, svg.body, ">name<")
 	requireProblem(t, s.as(access.Reader, "GET /diagram?key=s.d.nothing", ""), http.StatusNotFound, "nothing")
-	requireProblem(t, s.as(access.Reader, "GET /diagram?key=s.d.p.rental.renter", ""), http.StatusUnprocessableEntity, "is a column")
+	requireProblem(t, s.as(access.Reader, "GET /diagram?key=s.d.p.rental.renter", ""), http.StatusUnprocessableEntity,
+		"is a column")
 }
 
 func TestADictionary(t *testing.T) {

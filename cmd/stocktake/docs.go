@@ -17,8 +17,9 @@ func (a *app) docsCommand() *cobra.Command {
 	var dry bool
 	cmd := &cobra.Command{
 		Use: "docs [KEY|URL] --out DIR", Short: "Write a data dictionary, as Markdown or as a site",
-		Long: "Write a page for each schema, table and view under KEY, or in the whole catalogue. With a source's URL it\n" +
-			"needs no store. Pages of what has gone are removed. No file that somebody else wrote is ever touched.",
+		Long: "Write a page for each schema, table and view under KEY, or in the whole catalogue.\n" +
+			"With a source's URL it needs no store. Pages of what has gone are removed, but never a file that\n" +
+			"somebody else wrote.",
 		Example: `  stocktake docs --out docs/data
   stocktake docs shop.shop.sales --out site --format html
   stocktake docs postgres://reader@localhost/shop --out docs/data --dry-run --fail-on change`,
@@ -40,11 +41,13 @@ func (a *app) docsCommand() *cobra.Command {
 			}
 			a.printReport(report, dry)
 			a.say("Files in %s: %s added, %s changed, %s removed, %s unchanged.%s%s", out,
-				display.Number(len(report.Added)), display.Number(len(report.Changed)), display.Number(len(report.Removed)),
-				display.Number(report.Unchanged), when(dry, " Nothing was written."),
+				display.Number(len(report.Added)), display.Number(len(report.Changed)),
+				display.Number(len(report.Removed)), display.Number(report.Unchanged),
+				when(dry, " Nothing was written."),
 				when(s.partial, " No page is removed until the whole source can be read."))
-			if differing := len(report.Added) + len(report.Changed) + len(report.Removed); failOn != "" && differing > 0 {
-				return &statusError{statusTripped, fmt.Errorf("--fail-on change: %s out of date", display.Count(differing, "file"))}
+			if n := len(report.Added) + len(report.Changed) + len(report.Removed); failOn != "" && n > 0 {
+				tripped := fmt.Errorf("--fail-on change: %s out of date", display.Count(n, "file"))
+				return &statusError{statusTripped, tripped}
 			}
 			return nil
 		}),

@@ -37,8 +37,10 @@ type subjectFlags struct {
 
 func (f *subjectFlags) add(cmd *cobra.Command) {
 	f.filterFlags.add(cmd)
-	cmd.Flags().StringVar(&f.system, "system", "", "with a URL, the first `name` in the keys (default: the connector's)")
-	addFlag(cmd, &f.at, "at", "PLACE", "with a URL, the part to show: a key without its system, such as shop.sales", parseKey)
+	cmd.Flags().StringVar(&f.system, "system", "",
+		"with a URL, the first `name` in the keys (default: the connector's)")
+	addFlag(cmd, &f.at, "at", "PLACE", "with a URL, the part to show: a key without its system, such as shop.sales",
+		parseKey)
 	cmd.Flags().StringArrayVar(&f.secrets, "secret", nil,
 		"with a URL, ask for the secret with this `NAME`, or read it: NAME=env:VARIABLE, NAME=file:PATH (repeatable)")
 	mayHoldSecret(cmd.Flags(), "secret")
@@ -63,7 +65,8 @@ func (a *app) withSubject(flags *subjectFlags, fn func(context.Context, subject)
 			return err
 		})(cmd, args)
 		if info, _ := os.Stat(strings.Join(args, "")); !found && info != nil && info.Mode().IsRegular() {
-			return usagef("%s is a file, not a key: write sqlite:%[1]s for a database, or file:%[1]s for a snapshot", args[0])
+			return usagef("%s is a file, not a key: write sqlite:%[1]s for a database, or file:%[1]s for a snapshot",
+				args[0])
 		}
 		return err
 	}
@@ -87,14 +90,17 @@ func scratchStore(ctx context.Context) (_ catalog.Store, discard func()) {
 }
 
 // withSourceRead syncs a source into a catalogue of its own. With no keyring, its secrets are never stored.
-func (a *app) withSourceRead(ctx context.Context, url string, flags *subjectFlags, fn func(context.Context, subject) error) error {
+func (a *app) withSourceRead(
+	ctx context.Context, url string, flags *subjectFlags, fn func(context.Context, subject) error,
+) error {
 	kind, config, err := a.connectors.Parse(url)
 	if err != nil {
 		return asUsage(err)
 	}
 	name := kind.Describe().Name
 	spec := harvest.Spec{
-		Code: name, System: cmp.Or(flags.system, name), URL: url, Include: given(flags.include), Exclude: given(flags.exclude),
+		Code: name, System: cmp.Or(flags.system, name), URL: url, Include: given(flags.include),
+		Exclude: given(flags.exclude),
 	}
 	if spec.Secrets, err = a.readSecrets(ctx, flags.secrets, nil); err != nil {
 		return err
@@ -118,14 +124,12 @@ func (a *app) withSourceRead(ctx context.Context, url string, flags *subjectFlag
 	a.sayNotes(run.Notes)
 	outcome := a.sayUnread(run.Unread)
 	key := append(catalog.Key{spec.System}, flags.at...)
-	if err := fn(ctx, subject{c, key, outcome != statusDone}); errors.Is(err, catalog.ErrNotFound) && len(flags.at) > 0 {
+	err = fn(ctx, subject{c, key, outcome != statusDone})
+	if errors.Is(err, catalog.ErrNotFound) && len(flags.at) > 0 {
 		if meant := endingIn(ctx, &session{catalog: c}, flags.at); len(meant) > 0 {
 			place := strings.TrimPrefix(meant[0], key[:1].String()+".")
 			return fmt.Errorf("%w (did you mean --at %s?)", err, place)
 		}
-		return err
-	} else if err != nil {
-		return err
 	}
-	return outcome.err()
+	return cmp.Or(err, outcome.err())
 }

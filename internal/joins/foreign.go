@@ -56,7 +56,8 @@ func ForeignKeys(ctx context.Context, v *engine.View, records []model.ID) (keys 
 
 func compareKeys(a, b ForeignKey) int {
 	return cmp.Or(
-		slices.Compare(a.From, b.From), slices.Compare(a.To, b.To), slices.CompareFunc(a.Columns, b.Columns, comparePairs))
+		slices.Compare(a.From, b.From), slices.Compare(a.To, b.To),
+		slices.CompareFunc(a.Columns, b.Columns, comparePairs))
 }
 
 func foreignKeysOf(v *engine.View, loaded engine.Loaded, m *store.Mention) (keys []ForeignKey) {

@@ -51,8 +51,8 @@ func (e *entity) dot(out io.Writer) {
 	if e.doubtful {
 		colour = caution
 	}
-	fmt.Fprintf(out, "  \"%s\" [label=<<table border=\"1\" cellborder=\"0\" cellspacing=\"0\" cellpadding=\"4\" color=%q%s>\n",
-		markup.DOT(e.label), colour, style)
+	fmt.Fprintf(out, "  \"%s\" [label=<<table %s color=%q%s>\n",
+		markup.DOT(e.label), `border="1" cellborder="0" cellspacing="0" cellpadding="4"`, colour, style)
 	fmt.Fprintf(out, "    <tr><td port=\"r0\" bgcolor=%q><b>%s </b></td></tr>\n", fill, dotCell(e.caption()))
 	for i, r := range e.rows {
 		// One cell a row, so that an edge meets it on either side.

@@ -20,7 +20,8 @@ const mermaidRoom = 50_000
 // than Mermaid draws, which is 50,000 characters, only the columns in keys are written, or else none.
 func (d *Diagram) WriteMermaid(w io.Writer) error {
 	var out bytes.Buffer
-	for _, wanted := range []func(row) bool{func(row) bool { return true }, row.inKey, func(row) bool { return false }} {
+	all, none := func(row) bool { return true }, func(row) bool { return false }
+	for _, wanted := range []func(row) bool{all, row.inKey, none} {
 		out.Reset()
 		if d.mermaid(&out, wanted); out.Len() <= mermaidRoom {
 			break

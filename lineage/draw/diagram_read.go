@@ -24,7 +24,8 @@ func ReadDiagram(ctx context.Context, c *catalog.Catalog, key catalog.Key, optio
 		if err != nil {
 			return err
 		} else if top.ID != top.Record.ID {
-			return catalog.Errorf(catalog.ErrInvalid, "%s is a %s: a diagram is of a table or a schema", top.Key, top.Kind)
+			return catalog.Errorf(catalog.ErrInvalid, "%s is a %s: a diagram is of a table or a schema", top.Key,
+				top.Kind)
 		}
 		r := &tableReader{view: v, known: map[catalog.ID]bool{}, opened: map[catalog.ID]bool{}}
 		if err := r.around(ctx, top, options.Depth); err != nil {

@@ -47,7 +47,8 @@ func (d *Diagram) WriteSVG(w io.Writer, anchors Anchors) error {
 		s.entity(e, boxes[e], slices.Equal(e.key, d.subject))
 	}
 	if note := d.note(); note != "" {
-		s.put(`<text class="note" x="%d" y="%d" font-size="11" fill="%s">%s.</text>`, round(margin), round(height-12), faint, note)
+		s.put(`<text class="note" x="%d" y="%d" font-size="11" fill="%s">%s.</text>`, round(margin), round(height-12),
+			faint, note)
 	}
 	s.put(`</svg>`)
 	return s.Flush()
@@ -210,7 +211,8 @@ func rowMiddle(box *vertex, row int) float64 {
 func (s sheet) foreignKey(d *Diagram, k lineage.ForeignKey, w *wire, ends [2]end) {
 	from, to := d.byID[k.FromID].label, d.byID[k.ToID].label
 	referring, referred := sides(k)
-	title := fmt.Sprintf("%s (%s) → %s (%s)\n%s to %s", from, referring, to, referred, ends[0].cardinality, ends[1].cardinality)
+	title := fmt.Sprintf("%s (%s) → %s (%s)\n%s to %s", from, referring, to, referred, ends[0].cardinality,
+		ends[1].cardinality)
 	s.put(`<g class="edge" fill="none" stroke="%s" stroke-width="1.3"><title>%s</title>`, lineColour, text(title))
 	s.put(`<path class="line" d="%s"/>`, pathOf(w, ends))
 	for _, e := range ends {
@@ -244,7 +246,8 @@ func pathOf(w *wire, ends [2]end) string {
 	x, y := left.x+lead, left.y
 	fmt.Fprintf(&path, "M%d %dH%d", round(left.x), round(y), round(x))
 	curve := func(toX, toY, onward float64) {
-		fmt.Fprintf(&path, "C%d %d %[1]d %[3]d %[4]d %[3]dH%[5]d", round((x+toX)/2), round(y), round(toY), round(toX), round(onward))
+		fmt.Fprintf(&path, "C%d %d %[1]d %[3]d %[4]d %[3]dH%[5]d", round((x+toX)/2), round(y), round(toY), round(toX),
+			round(onward))
 		x, y = onward, toY
 	}
 	for _, bend := range w.route[1 : len(w.route)-1] {

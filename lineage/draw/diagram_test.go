@@ -67,7 +67,8 @@ func TestCardinalitiesComeFromNullsAndKeys(t *testing.T) {
 	require.NoError(t, err)
 	var lines []string
 	for _, k := range keys {
-		lines = append(lines, fmt.Sprintf("%s.%s of %d: %t %t", k.From[3], k.Columns[0].From, len(k.Columns), k.Optional, k.Unique))
+		lines = append(lines,
+			fmt.Sprintf("%s.%s of %d: %t %t", k.From[3], k.Columns[0].From, len(k.Columns), k.Optional, k.Unique))
 	}
 	assert.Equal(t, []string{
 		"customers.referrer of 1: true false", "invoices.order_id of 1: false true", "lines.order_id of 1: false false",
@@ -97,7 +98,8 @@ func TestATableAndItsNeighbours(t *testing.T) {
 
 func refersTo(table string) []catalog.Reference {
 	return []catalog.Reference{{
-		To: catalog.Name{Path: toy.Place(table)}, Relation: catalog.References, Columns: []catalog.ColumnPair{{From: "parent", To: "id"}},
+		To: catalog.Name{Path: toy.Place(table)}, Relation: catalog.References,
+		Columns: []catalog.ColumnPair{{From: "parent", To: "id"}},
 	}}
 }
 
@@ -145,7 +147,8 @@ func TestALargeSchemaSaysWhatIsLeftOut(t *testing.T) {
 // madeUp draws tables with odd names and any foreign keys.
 func madeUp(t *rapid.T) (tables []draw.Table, keys []lineage.ForeignKey) {
 	piece := rapid.SampledFrom([]string{
-		"a", "é", "顧", "PK", "uk", "1", "_", "-", " ", ".", `"`, `\`, "<b>", "&", "%%", "#", ";", "~", "`", "{", "}", "]", "(",
+		"a", "é", "顧", "PK", "uk", "1", "_", "-", " ", ".", `"`, `\`, "<b>", "&", "%%", "#", ";", "~", "`", "{", "}",
+		"]", "(",
 		"\n", "\x1b", "direction LR", "😀",
 	})
 	name := rapid.Map(rapid.SliceOfN(piece, 1, 4), func(pieces []string) string { return strings.Join(pieces, "") })
@@ -156,7 +159,8 @@ func madeUp(t *rapid.T) (tables []draw.Table, keys []lineage.ForeignKey) {
 			Attributes: catalog.Attributes{{Name: catalog.AttrType, Value: name.Draw(t, "type")}},
 		}
 		tables = append(tables, draw.Table{
-			Asset: catalog.Asset{ID: catalog.RecordID(int64(i + 1)), Key: key, Kind: catalog.KindTable}, Columns: []catalog.Asset{column},
+			Asset:   catalog.Asset{ID: catalog.RecordID(int64(i + 1)), Key: key, Kind: catalog.KindTable},
+			Columns: []catalog.Asset{column},
 		})
 	}
 	for range rapid.IntRange(0, 12).Draw(t, "keys") {
@@ -172,7 +176,8 @@ func madeUp(t *rapid.T) (tables []draw.Table, keys []lineage.ForeignKey) {
 func TestOddNamesStayText(t *testing.T) {
 	// These are the tokens of Mermaid's erDiagram, narrowed to what no version reads as markup.
 	const quoted, word = `"(?:[\pL\pN ,._-]|#\d+;)+"`, `[\pL_][\pL0-9_\-\[\]()]*`
-	mermaidLine := regexp.MustCompile(`^(erDiagram|  ` + quoted + ` \{|  \}|    ` + word + ` ` + word + `( FK)?( ` + quoted + `)?|  ` +
+	mermaidLine := regexp.MustCompile(`^(erDiagram|  ` + quoted + ` \{|  \}|    ` + word + ` ` + word + `( FK)?( ` +
+		quoted + `)?|  ` +
 		quoted + ` \|[|o]--o[{|] ` + quoted + ` : ` + quoted + `)$`)
 	keyword := regexp.MustCompile(`(?i)direction\s+LR|^    ([^" ]+ )?(PK|FK|UK)\b`)
 	const id = `"(?:[^"\\\n]|\\.)*"`
@@ -227,7 +232,8 @@ func TestNoTableCoversAnother(t *testing.T) {
 		drawn := picture.Groups[len(keys):]
 		for i, group := range drawn {
 			a := group.Boxes[0]
-			require.True(t, a.X > 0 && a.Y > 0 && a.X+a.Width < picture.Paper.Width && a.Y+a.Height < picture.Paper.Height)
+			require.True(t, a.X > 0 && a.Y > 0 && a.X+a.Width < picture.Paper.Width &&
+				a.Y+a.Height < picture.Paper.Height)
 			for _, other := range drawn[:i] {
 				b := other.Boxes[0]
 				require.True(t, a.X > b.X+b.Width || b.X > a.X+a.Width || a.Y > b.Y+b.Height || b.Y > a.Y+a.Height)

@@ -20,12 +20,14 @@ const picturesFit = `[...document.querySelectorAll("figure")].every((f) => f.scr
 
 func TestTheSiteFromADisk(t *testing.T) {
 	r, dir := withShop(newRig(t, nil)), t.TempDir()
-	annotate(r, "s.d.sales.orders.state", catalog.Annotation{Description: new(`Étape </script><img src=x onerror="throw 1">`)})
+	annotate(r, "s.d.sales.orders.state",
+		catalog.Annotation{Description: new(`Étape </script><img src=x onerror="throw 1">`)})
 	d := read(t, r.Catalog, nil, publish.HTML)
 	writeDir(t, d, dir, publish.DirOptions{})
 	tab := chromium.Start(t)
 	open := func(page string) {
-		address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(dir, page)), "/")}
+		address := url.URL{Scheme: "file", Path: "/" +
+			strings.TrimPrefix(filepath.ToSlash(filepath.Join(dir, page)), "/")}
 		chromium.Run(tab, t, chromedp.Navigate(address.String()))
 	}
 	search := func(words string) []string {
@@ -41,7 +43,8 @@ func TestTheSiteFromADisk(t *testing.T) {
 		})`, chromedp.EvalAwaitPromise))
 	}
 
-	assert.Regexp(t, `^\[1 result orderstable in s.d.sales One row for each order\..* core`, fmt.Sprint(search("ORDERS")))
+	assert.Regexp(t, `^\[1 result orderstable in s.d.sales One row for each order\..* core`,
+		fmt.Sprint(search("ORDERS")))
 	assert.Equal(t, []string{"No results"}, search("nothing"))
 	assert.Contains(t, search("turnover")[1], "Net revenueterm")
 	assert.Contains(t, search("etape")[1], `</script><img src=x onerror="throw 1">`)
@@ -55,9 +58,11 @@ func TestTheSiteFromADisk(t *testing.T) {
 	for page := range d.Files() {
 		if strings.HasSuffix(page, ".html") {
 			open(page)
-			assert.LessOrEqual(t, chromium.Run(tab, t, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)), 390, page)
+			assert.LessOrEqual(t, chromium.Run(tab, t, chromedp.Evaluate[int](`document.documentElement.scrollWidth`)),
+				390, page)
 			assert.True(t, chromium.Run(tab, t, chromedp.Evaluate[bool](picturesFit)), page)
-			assert.Equal(t, "sticky", chromium.Run(tab, t, chromedp.Evaluate[string](`getComputedStyle(document.querySelector("header")).position`)))
+			assert.Equal(t, "sticky", chromium.Run(tab, t,
+				chromedp.Evaluate[string](`getComputedStyle(document.querySelector("header")).position`)))
 		}
 	}
 }

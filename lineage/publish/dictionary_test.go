@@ -26,7 +26,8 @@ func TestTheShop(t *testing.T) {
 	r := withShop(newRig(t, nil))
 	golden.Equal(t, "markdown.txt", filesOf(t, read(t, r.Catalog, nil, publish.Markdown)).String())
 	site := filesOf(t, read(t, r.Catalog, nil, publish.HTML))
-	golden.Equal(t, "html.txt", files{"orders": site["s/d/sales/orders.html"], "search": site["search-index.js"]}.String())
+	golden.Equal(t, "html.txt",
+		files{"orders": site["s/d/sales/orders.html"], "search": site["search-index.js"]}.String())
 }
 
 func TestAPartNamesWhatLiesOutsideIt(t *testing.T) {
@@ -96,7 +97,8 @@ func TestASmallChangeGivesASmallDiff(t *testing.T) {
 	r := newRig(t, nil)
 	w := r.Add("s", catalog.Mark, toy.New("d.p.a(id, name)", "d.p.b(a)", "d.p.x(id)", "d.p.y(id)"))
 	w.Thing("d.p.b").References = []catalog.Reference{{
-		To: catalog.Name{Path: toy.Place("d.p.a")}, Relation: catalog.References, Columns: []catalog.ColumnPair{{From: "a", To: "id"}},
+		To: catalog.Name{Path: toy.Place("d.p.a")}, Relation: catalog.References,
+		Columns: []catalog.ColumnPair{{From: "a", To: "id"}},
 	}}
 	w.Thing("d.p.y").References = flowsFrom("d.p.a")
 	r.Sync("s")
@@ -144,7 +146,8 @@ func TestNothingSecretIsWritten(t *testing.T) {
 	_, err = r.Catalog.SetTag(ctx, catalog.Tag{Name: "fed", Description: leak})
 	require.NoError(t, err)
 	for _, key := range []string{"s.d.sales.orders", "s.d.sales.orders.id"} {
-		annotate(r, key, catalog.Annotation{Description: &leak, Properties: catalog.Properties{"feed": catalog.TextValue(leak)}})
+		annotate(r, key,
+			catalog.Annotation{Description: &leak, Properties: catalog.Properties{"feed": catalog.TextValue(leak)}})
 	}
 	for _, format := range formats {
 		all := filesOf(t, read(t, r.Catalog, nil, format)).String()

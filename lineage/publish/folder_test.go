@@ -19,7 +19,8 @@ import (
 func dictionaryOf(t *testing.T, format publish.Format, tables ...string) *publish.Dictionary {
 	var specs []catalog.AssetSpec
 	for _, table := range tables {
-		specs = append(specs, catalog.AssetSpec{Key: catalog.KeyIn("s", strings.Split(table, ".")), Kind: catalog.KindTable})
+		specs = append(specs,
+			catalog.AssetSpec{Key: catalog.KeyIn("s", strings.Split(table, ".")), Kind: catalog.KindTable})
 	}
 	return read(t, put(t, specs...), catalog.Key{"s"}, format)
 }
@@ -50,7 +51,8 @@ func save(t *testing.T, dir, name, content string) {
 
 func TestAFolderFollowsTheCatalogue(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new", "docs")
-	first, second := dictionaryOf(t, publish.Markdown, "p.a", "p.b", "q.c"), dictionaryOf(t, publish.Markdown, "p.a", "p.d")
+	first, second := dictionaryOf(t, publish.Markdown, "p.a", "p.b", "q.c"),
+		dictionaryOf(t, publish.Markdown, "p.a", "p.d")
 	assert.Len(t, writeDir(t, first, dir, publish.DirOptions{DryRun: true}).Added, 6)
 	assert.NoDirExists(t, dir)
 	writeDir(t, first, dir, publish.DirOptions{})

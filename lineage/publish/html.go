@@ -22,7 +22,8 @@ const htmlTop = `<!doctype html>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'self' file:; script-src 'self' file:">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; style-src 'self' file:; script-src 'self' file:">
 <title>%[1]s</title>
 <link rel="stylesheet" href="%[2]s` + styleFile + `">
 <script defer src="%[2]s` + scriptFile + `"></script>

@@ -30,21 +30,25 @@ func withShop(r *rig.Rig) *rig.Rig {
 	r.Sync("s")
 	for _, term := range []catalog.GlossaryTerm{
 		{Name: "Money"}, {Name: "Churn", Definition: "Customers who left."},
-		{Name: "Net revenue", Definition: "Sales *after* returns.", Synonyms: []string{"turnover"}, Parent: "Money", Owners: []string{"finance"}},
+		{Name: "Net revenue", Definition: "Sales *after* returns.", Synonyms: []string{"turnover"}, Parent: "Money",
+			Owners: []string{"finance"}},
 	} {
 		_, err := c.SetTerm(ctx, term)
 		require.NoError(r.T, err)
 	}
 	_, err := c.SetTag(ctx, catalog.Tag{Name: "pii", Description: "Personal data.", Spread: true})
 	require.NoError(r.T, err)
-	_, err = c.SetProperty(ctx, catalog.Property{Name: "tier", Type: catalog.TypeChoice, Choices: []string{"gold", "silver"}})
+	_, err = c.SetProperty(ctx,
+		catalog.Property{Name: "tier", Type: catalog.TypeChoice, Choices: []string{"gold", "silver"}})
 	require.NoError(r.T, err)
 	annotate(r, "s.d.sales", catalog.Annotation{Owners: adding("sales-team")})
 	annotate(r, "s.d.sales.orders", catalog.Annotation{
-		Description: new("One row for each **order**.\n\n- `total` is in euros\n- see [the rules](https://example.com/rules)"),
-		Tags:        adding("core"), Properties: catalog.Properties{"tier": catalog.TextValue("gold")},
+		Description: new("One row for each **order**.\n\n" +
+			"- `total` is in euros\n- see [the rules](https://example.com/rules)"),
+		Tags: adding("core"), Properties: catalog.Properties{"tier": catalog.TextValue("gold")},
 	})
-	annotate(r, "s.d.sales.orders.total", catalog.Annotation{Description: new("price*units | rounded"), Terms: adding("Net revenue")})
+	annotate(r, "s.d.sales.orders.total",
+		catalog.Annotation{Description: new("price*units | rounded"), Terms: adding("Net revenue")})
 	annotate(r, "s.d.crm.customers.email", catalog.Annotation{Tags: adding("pii")})
 	return r
 }

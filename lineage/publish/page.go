@@ -126,17 +126,17 @@ func (s *sheet) anchors() draw.Anchors {
 // shownAttributes are those that describe an asset's design. Others tell of its use, and so change
 // from day to day, or say where it is kept and who may read it.
 var shownAttributes = []string{
-	catalog.AttrType, "engine", "language", "returns", "materialized", "resource", "format", "storage_mode", "report_type",
-	"maturity", "certified", "endorsement", "sensitivity_label",
+	catalog.AttrType, "engine", "language", "returns", "materialized", "resource", "format", "storage_mode",
+	"report_type", "maturity", "certified", "endorsement", "sensitivity_label",
 }
 
 func (s *sheet) about(p *page) {
 	switch p.flag {
 	case "":
 	case string(catalog.Referenced):
-		s.notice(line{{text: "Referenced.", style: strong}, {text: " Something names it, but no source has catalogued it."}})
+		s.notice(styled("Referenced.", strong).beside(say("Something names it, but no source has catalogued it.")...))
 	default:
-		s.notice(line{{text: "Missing.", style: strong}, {text: " Its source no longer shows it. This is how it was last seen."}})
+		s.notice(styled("Missing.", strong).beside(say("Its source no longer shows it. This is its last state.")...))
 	}
 	writeProse(s, s.prose(p.description))
 	facts := append([]fact{{"Key", styled(p.Key.String(), code)}}, s.factsOf(p.entry)...)
@@ -167,7 +167,8 @@ func (s *sheet) factsOf(e entry) (facts []fact) {
 	}
 	add("Owners", model.FieldOwners, e.owners, func(name string) span { return span{text: name} })
 	add("Tags", model.FieldTags, e.tags, func(name string) span { return s.labelLink(s.glossary.tags, name, badge) })
-	add("Terms", model.FieldTerms, e.terms, func(name string) span { return s.labelLink(s.glossary.terms, name, plain) })
+	add("Terms", model.FieldTerms, e.terms,
+		func(name string) span { return s.labelLink(s.glossary.terms, name, plain) })
 	for _, name := range e.properties.Names() {
 		facts = append(facts, fact{name, linesOf(secrets.Hide(e.properties[name].String()), plain)})
 	}

@@ -19,7 +19,8 @@ func (s *sheet) contents(p *page) {
 	}
 	for len(p.children) == 1 && p.children[0].Kind.Container() {
 		p = p.children[0]
-		s.paragraph(say(capital(kindOf(p))).beside(s.entryFor(p)...).then(span{text: ": "}, say(s.summary(p.description))...))
+		named := say(capital(kindOf(p))).beside(s.entryFor(p)...)
+		s.paragraph(named.then(span{text: ": "}, say(s.summary(p.description))...))
 	}
 	byKind := map[catalog.Kind][]*page{}
 	var related []*page

@@ -30,7 +30,8 @@ func (s *sheet) lineage(p *page) {
 	from, to := map[catalog.ID]line{}, map[catalog.ID]line{}
 	for _, link := range p.links {
 		if link.Relation == catalog.Flows {
-			from[link.ToID], to[link.FromID] = from[link.ToID].below(s.link(link.From)), to[link.FromID].below(s.link(link.To))
+			from[link.ToID] = from[link.ToID].below(s.link(link.From))
+			to[link.FromID] = to[link.FromID].below(s.link(link.To))
 		}
 	}
 	t := table{class: "flows", header: []string{"Column", "Comes from", "Goes to"}}

@@ -35,7 +35,8 @@ func (s *sheet) columns(p *page) {
 			nullable = "no"
 		}
 		t.rows[i] = row{columnAnchor(c.name), []line{
-			name, linesOf(c.attributes.Get(catalog.AttrType), code), say(nullable), defaultOf(c), keys[c.name], s.notesOn(c),
+			name, linesOf(c.attributes.Get(catalog.AttrType), code), say(nullable), defaultOf(c), keys[c.name],
+			s.notesOn(c),
 		}}
 	}
 	s.heading(2, "Columns", "columns")
@@ -43,7 +44,8 @@ func (s *sheet) columns(p *page) {
 }
 
 func defaultOf(c *column) line {
-	value := linesOf(c.attributes.Get(catalog.AttrDefault), code).below(linesOf(c.attributes.Get(catalog.AttrGeneratedAs), code)...)
+	value := linesOf(c.attributes.Get(catalog.AttrDefault), code)
+	value = value.below(linesOf(c.attributes.Get(catalog.AttrGeneratedAs), code)...)
 	if generated := c.attributes.Get(catalog.AttrGenerated); generated != "" {
 		value = value.below(styled("generated: "+generated, faint)...)
 	}
@@ -194,7 +196,8 @@ func (s *sheet) diagram(key catalog.Key, pages []*page, room int) {
 		if seen[p] {
 			continue
 		}
-		seen[p], tables, keys = true, append(tables, draw.Table{Asset: p.Asset, Columns: p.keyed}), append(keys, p.refers...)
+		seen[p] = true
+		tables, keys = append(tables, draw.Table{Asset: p.Asset, Columns: p.keyed}), append(keys, p.refers...)
 	}
 	s.drawing(draw.NewDiagram(key, tables, keys, draw.DiagramOptions{Tables: room, KeysOnly: true}), s.anchors())
 }

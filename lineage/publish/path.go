@@ -98,7 +98,8 @@ func slugOf(name string) (slug string, plain bool) {
 
 // isAccent leaves out the marks that cannot be seen, which some file systems pass over.
 func isAccent(r rune) bool {
-	return unicode.Is(unicode.Mn, r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	return unicode.Is(unicode.Mn, r) &&
+		!unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
 func hashOf(text string, digits int) string {

@@ -87,7 +87,7 @@ func entryOf(a catalog.Asset) entry {
 func Read(ctx context.Context, c *catalog.Catalog, key catalog.Key, options Options) (*Dictionary, error) {
 	options.Format = cmp.Or(options.Format, Markdown)
 	if options.Format != Markdown && options.Format != HTML {
-		return nil, catalog.Errorf(catalog.ErrInvalid, "a dictionary has no format %q: use markdown or html", options.Format)
+		return nil, catalog.Errorf(catalog.ErrInvalid, "there is no format %q: use markdown or html", options.Format)
 	}
 	d := &Dictionary{options: options, byID: map[catalog.ID]*page{}, byKey: map[string]*page{}, parser: markdown.NewParser()}
 	var top catalog.Asset
@@ -131,7 +131,8 @@ func (d *Dictionary) readAssets(ctx context.Context, c *catalog.Catalog) error {
 		// The listing is no snapshot, so a sync may have moved a thing since it was listed.
 		if table := d.byID[a.ID.Record()]; table != nil && a.ID != table.ID && table.Key.Contains(a.Key) {
 			names := a.Key[len(table.Key):]
-			table.columns = append(table.columns, column{entryOf(a), a.ID, strings.Join(names, "."), len(names) > 1, a.Attributes})
+			table.columns = append(table.columns,
+				column{entryOf(a), a.ID, strings.Join(names, "."), len(names) > 1, a.Attributes})
 		} else if parent := d.byKey[keyText(a.Key[:len(a.Key)-1])]; table == nil && parent != nil {
 			p := d.add(a)
 			p.parent, parent.children = parent, append(parent.children, p)

@@ -35,11 +35,13 @@ type view struct {
 	texts map[string][]string
 }
 
-// viewOf shows Markdown as a viewer does that lets all HTML through.
+// viewer shows Markdown, and lets all HTML through.
+var viewer = goldmark.New(
+	goldmark.WithExtensions(extension.Table, extension.Strikethrough), goldmark.WithRendererOptions(html.WithUnsafe()))
+
 func viewOf(t require.TestingT, name, content string) view {
 	if path.Ext(name) == ".md" {
 		var page bytes.Buffer
-		viewer := goldmark.New(goldmark.WithExtensions(extension.Table, extension.Strikethrough), goldmark.WithRendererOptions(html.WithUnsafe()))
 		require.NoError(t, viewer.Convert([]byte(content), &page))
 		content = page.String()
 	}
@@ -101,11 +103,13 @@ func checkLinks(t require.TestingT, all files) {
 }
 
 func textOf(most int, pieces ...string) *rapid.Generator[string] {
-	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, most), func(parts []string) string { return strings.Join(parts, "") })
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, most),
+		func(parts []string) string { return strings.Join(parts, "") })
 }
 
 var markupPieces = []string{
-	"a", "B", "1", ".", "-", "+", "_", "*", "**", "`", "```", "|", `\`, "[", "]", "(", ")", "!", "#", "~~", "&lt;", "=", ">", `"`, "'",
+	"a", "B", "1", ".", "-", "+", "_", "*", "**", "`", "```", "|", `\`, "[", "]", "(", ")", "!", "#", "~~", "&lt;", "=",
+	">", `"`, "'",
 	"<img src=x onerror=y>", "</script>", "<!--", "[x](javascript:y)", "![x](https://example.com/x)", "é", "a b",
 }
 
@@ -118,21 +122,26 @@ func put(t require.TestingT, specs ...catalog.AssetSpec) *catalog.Catalog {
 
 func TestUsersTextStaysText(t *testing.T) {
 	word := textOf(4, markupPieces...)
-	prose := textOf(14, append([]string{" ", "\n", "\n\n", "\n- ", "\n1. ", "\n    ", "\n|-|-|\n", "\r", "\t"}, markupPieces...)...)
+	prose := textOf(14,
+		append([]string{" ", "\n", "\n\n", "\n- ", "\n1. ", "\n    ", "\n|-|-|\n", "\r", "\t"}, markupPieces...)...)
 	ownScript := regexp.MustCompile(`<script defer src="dictionary.js"></script>`)
-	allowed := strings.Fields(`html head meta title link body header input div main nav h1 h2 h3 p a br strong em code pre small span
-		ul ol li dl dt dd table thead tbody tr th td figure svg g rect path circle text`)
+	allowed := strings.Fields(`html head meta title link body header input div main nav h1 h2 h3 p a br strong em
+		code pre small span ul ol li dl dt dd table thead tbody tr th td figure svg g rect path circle text`)
 	rapid.Check(t, func(t *rapid.T) {
 		name, column, dataType := word.Draw(t, "name"), word.Draw(t, "column"), word.Draw(t, "type")
 		table, other := catalog.Key{"s", "p", name}, catalog.Key{"s", "p", "other"}
 		c := put(t, catalog.AssetSpec{Key: other, Kind: catalog.KindTable}, catalog.AssetSpec{
-			Key: table, Kind: catalog.KindView, Attributes: catalog.Attributes{{Name: catalog.AttrDefinition, Value: prose.Draw(t, "sql")}},
-			Fields: []catalog.Field{{Name: column, Attributes: catalog.Attributes{{Name: catalog.AttrType, Value: dataType}}}},
-			Links:  []catalog.LinkSpec{{From: table.Child(column), To: other}, {To: other, Relation: catalog.References}},
+			Key: table, Kind: catalog.KindView,
+			Attributes: catalog.Attributes{{Name: catalog.AttrDefinition, Value: prose.Draw(t, "sql")}},
+			Fields: []catalog.Field{{Name: column,
+				Attributes: catalog.Attributes{{Name: catalog.AttrType, Value: dataType}}}},
+			Links: []catalog.LinkSpec{{From: table.Child(column), To: other},
+				{To: other, Relation: catalog.References}},
 		})
 		for _, key := range []catalog.Key{table, table.Child(column)} {
 			_, err := c.Annotate(context.Background(), key, catalog.Annotation{
-				Description: new(prose.Draw(t, "description")), Tags: adding(word.Draw(t, "tag")), Terms: adding(word.Draw(t, "term")),
+				Description: new(prose.Draw(t, "description")), Tags: adding(word.Draw(t, "tag")),
+				Terms: adding(word.Draw(t, "term")),
 			})
 			require.NoError(t, err)
 		}
@@ -185,7 +194,6 @@ func TestADescription(t *testing.T) {
 		require.NoError(t, err)
 		site := filesOf(t, read(t, c, key, publish.HTML))["index.html"]
 		var viewed bytes.Buffer
-		viewer := goldmark.New(goldmark.WithExtensions(extension.Table), goldmark.WithRendererOptions(html.WithUnsafe()))
 		require.NoError(t, viewer.Convert([]byte(filesOf(t, read(t, c, key, publish.Markdown))["README.md"]), &viewed))
 		for _, page := range []string{site, viewed.String()} {
 			assert.Contains(t, strings.ReplaceAll(page, "\n", ""), want)
@@ -194,8 +202,10 @@ func TestADescription(t *testing.T) {
 }
 
 func TestFileNamesAreSafeEverywhere(t *testing.T) {
-	name := textOf(2, "a", "A", "con", "NUL", "lpt1", "COM¹", "README", "index", "glossary", ".md", ".html", ".", "..", "/", `\`, ":", "*",
-		" ", "~", "-", "é", "e\u0301", "É", "ß", "ss", "ı", "i", "K", "k", "ς", "σ", "\u200d", "顧", "\n", strings.Repeat("long", 80))
+	name := textOf(2, "a", "A", "con", "NUL", "lpt1", "COM¹", "README", "index", "glossary", ".md", ".html", ".", "..",
+		"/", `\`, ":", "*",
+		" ", "~", "-", "é", "e\u0301", "É", "ß", "ss", "ı", "i", "K", "k", "ς", "σ", "\u200d", "顧", "\n",
+		strings.Repeat("long", 80))
 	forbidden := regexp.MustCompile(`(?i)[<>:"\\|?*\x00-\x20]|\.(/|$)|(^|/)(\.|(con|prn|aux|nul|com\d|lpt\d)([./]|$))`)
 	rapid.Check(t, func(t *rapid.T) {
 		var specs []catalog.AssetSpec
@@ -230,7 +240,8 @@ func TestASiblingLeavesAPlainNameAlone(t *testing.T) {
 		specs = append(specs, catalog.AssetSpec{Key: catalog.Key{"s", "p", name}, Kind: catalog.KindTable})
 	}
 	all := filesOf(t, read(t, put(t, specs...), catalog.Key{"s", "p"}, publish.Markdown))
-	assert.Regexp(t, `^README.md aux~\w{8}.md customers.md order-lines.md order-lines~\w{8}.md orders.md orders~\w{16}.md$`,
+	assert.Regexp(t,
+		`^README.md aux~\w{8}.md customers.md order-lines.md order-lines~\w{8}.md orders.md orders~\w{16}.md$`,
 		strings.Join(all.paths(), " "))
 	assert.Contains(t, all["orders.md"], "# orders\n")
 }

@@ -9,7 +9,7 @@ import (
 
 type diagramInput struct {
 	Key      string `json:"key" jsonschema:"the key of a database, a schema or a table"`
-	Depth    int    `json:"depth,omitempty" jsonschema:"from a table, how many foreign keys in a row to follow: 1 unless given"`
+	Depth    int    `json:"depth,omitempty" jsonschema:"from a table, the most foreign keys in a row: 1 unless given"`
 	Limit    int    `json:"limit,omitempty" jsonschema:"the most tables to draw: 30 unless given, and at most 200"`
 	KeysOnly bool   `json:"keys_only,omitempty" jsonschema:"draw only the columns that are in a key"`
 }

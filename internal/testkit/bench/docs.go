@@ -18,12 +18,14 @@ func (b *bench) measureDocs(ctx context.Context) error {
 	if err := b.build(ctx, standard()); err != nil {
 		return err
 	}
-	fmt.Print("\n`docs` of the estate, from its URL\n\n| format | folder | time | peak memory | CPU time | target |\n|---|---|---|---|---|---|\n")
+	fmt.Print("\n`docs` of the estate, from its URL\n\n" +
+		"| format | folder | time | peak memory | CPU time | target |\n|---|---|---|---|---|---|\n")
 	for _, format := range []string{"markdown", "html"} {
 		for _, folder := range []string{"new", "up to date"} {
 			cost, err := b.median(func(round int) (sample, error) {
 				out := filepath.Join(b.dir, "docs", fmt.Sprint(format, round))
-				return timed(ctx, nil, b.binary(), "docs", b.server.URL(standard().database(0)), "--out", out, "--format", format)
+				return timed(ctx, nil, b.binary(), "docs", b.server.URL(standard().database(0)), "--out", out,
+					"--format", format)
 			})
 			if err != nil {
 				return err
