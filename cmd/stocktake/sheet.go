@@ -56,7 +56,6 @@ func (a *app) sheetExportCommand() *cobra.Command {
 	wordFlag(cmd, &options.Kind, "kind", "only assets of this kind, such as table or column")
 	choiceFlag(cmd, &options.Status, "status", "only such assets", catalog.Present, catalog.Missing, catalog.Referenced)
 	conditionFlags(cmd, &options.Filter)
-	conditionFlags(cmd, &options.Filter)
 	return cmd
 }
 
