@@ -22,7 +22,7 @@ type Planner struct {
 }
 
 // quickReach is from how many records a planner follows lineage, unless it is thorough.
-const quickReach = 200
+const quickReach = 3000
 
 // Planner returns one that reads from an index.
 func (r *Resolver) Planner(ctx context.Context, from *tally.Index) *Planner {

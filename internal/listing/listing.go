@@ -24,8 +24,9 @@ type Options struct {
 const (
 	// largestBatch is about the most assets that are tested in one view.
 	largestBatch = 5000
-	// patience is how many records a rough plan may let through before a thorough one is made.
-	patience = 400
+	// patience is how many records a rough plan may let through before a thorough one is made. For a
+	// first page none is, so long as one record in sparse has something to keep.
+	patience, sparse = 128, 20
 )
 
 // Run emits what is under a key. It holds no transaction open while it does.
@@ -114,7 +115,8 @@ func (l *lister) start(ctx context.Context, v *engine.View, key model.Key) error
 // nextPage returns the next assets that are kept, which may be none although more are to come.
 func (l *lister) nextPage(ctx context.Context, v *engine.View) ([]engine.Found, error) {
 	w := l.walker
-	if w.route != nil && w.route.Rough && w.read > patience {
+	fruitful := l.options.Limit > 0 && sparse*(l.options.Limit-l.left) >= w.read
+	if w.route != nil && w.route.Rough && w.read > patience && !fruitful {
 		if err := w.plan(ctx, v, true); err != nil {
 			return nil, err
 		}
