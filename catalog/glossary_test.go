@@ -188,7 +188,7 @@ func TestAllThatIsWrittenSurvivesARenameAMoveAndAnExport(t *testing.T) {
 	w.world.Drop("d.p.sales")
 	w.Sync("s")
 	w.write("categories.id", catalog.Annotation{Properties: tier(2)})
-	moved, err := w.Harvester.Move(ctx, rig.Key("s.d.p.sales"), rig.Key("s.d.p.categories"))
+	moved, err := w.Harvester.Move(ctx, rig.Key("s.d.p.sales"), rig.Key("s.d.p.categories"), harvest.MoveOptions{})
 	require.NoError(t, err)
 	require.Len(t, moved.Replaced, 1)
 	assert.ElementsMatch(t, []catalog.Properties{tier(1), tier(2)}, []catalog.Properties{moved.Replaced[0].Properties, w.Get("s.d.p.categories.id").Properties})
