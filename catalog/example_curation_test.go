@@ -10,10 +10,11 @@ import (
 
 func ExampleCatalog_SetProperty() {
 	ctx, cat := context.Background(), shop()
+	orders := catalog.Key{"pg", "shop", "sales", "orders"}
 	if _, err := cat.SetProperty(ctx, catalog.Property{Name: "tier", Type: catalog.TypeNumber}); err != nil {
 		log.Fatal(err)
 	}
-	asset, err := cat.Annotate(ctx, ORDERS, catalog.Annotation{Properties: catalog.Properties{"tier": catalog.NumberValue(2)}})
+	asset, err := cat.Annotate(ctx, orders, catalog.Annotation{Properties: catalog.Properties{"tier": catalog.NumberValue(2)}})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -28,13 +29,14 @@ func ExampleCatalog_SetProperty() {
 
 func ExampleAsset_Shown() {
 	ctx, cat := context.Background(), shop()
+	orders := catalog.Key{"pg", "shop", "sales", "orders"}
 	if _, err := cat.SetTag(ctx, catalog.Tag{Name: "key", Match: []string{"id", "*_id"}}); err != nil {
 		log.Fatal(err)
 	}
-	if _, err := cat.Annotate(ctx, ORDERS, catalog.Annotation{Owners: catalog.ListEdit{Add: []string{"sales"}}}); err != nil {
+	if _, err := cat.Annotate(ctx, orders, catalog.Annotation{Owners: catalog.ListEdit{Add: []string{"sales"}}}); err != nil {
 		log.Fatal(err)
 	}
-	id, err := cat.Get(ctx, ORDERS.Child("id"))
+	id, err := cat.Get(ctx, orders.Child("id"))
 	if err != nil {
 		log.Fatal(err)
 	}

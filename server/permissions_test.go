@@ -67,6 +67,26 @@ var rules = map[string]rule{
 	"list-changes":    {viewers, "GET /changes", ""},
 	"annotate":        {curators, "PATCH /asset?key=s.d.p.base", `{"description":"d","tags":{"add":["gold"]}}`},
 
+	"count": {viewers, "GET /counts?filter=kind:table", ""},
+	"audit": {viewers, "GET /audit?under=s&require=owner,tier", ""},
+
+	"list-properties": {viewers, "GET /properties", ""},
+	"get-property":    {viewers, "GET /property?name=tier", ""},
+	"put-property":    {managers, "PUT /property", `{"name":"risk","type":"choice","choices":["low","high"]}`},
+	"remove-property": {managers, "DELETE /property?name=tier&force=true", ""},
+	"list-terms":      {viewers, "GET /terms", ""},
+	"get-term":        {viewers, "GET /term?name=a%2Fb", ""},
+	"put-term":        {curators, "PUT /term", `{"name":"Customer","synonyms":["client"]}`},
+	"rename-term":     {curators, "POST /term/rename", `{"from":"a/b","to":"d"}`},
+	"merge-term":      {curators, "POST /term/merge", `{"from":"a/b","to":"c"}`},
+	"remove-term":     {curators, "DELETE /term?name=c&force=true", ""},
+	"list-tags":       {viewers, "GET /tags", ""},
+	"get-tag":         {viewers, "GET /tag?name=a%2Fb", ""},
+	"put-tag":         {curators, "PUT /tag", `{"name":"pii","spread":true}`},
+	"rename-tag":      {curators, "POST /tag/rename", `{"from":"a/b","to":"d"}`},
+	"merge-tag":       {curators, "POST /tag/merge", `{"from":"a/b","to":"c"}`},
+	"remove-tag":      {curators, "DELETE /tag?name=c&force=true", ""},
+
 	"export-sheet": {viewers, "GET /sheet?under=s.d.p&format=xlsx", ""},
 	"import-sheet": {curators, "POST /sheet", "key,tags\ns.d.p.base,gold\n"},
 
@@ -252,6 +272,8 @@ func furnish(t *testing.T, r rule) (*site, rule) {
 	s.do("PUT /governed-kinds", `{"kinds":["table"]}`)
 	request := decode[catalog.Deletion](t, s.do("DELETE /asset?key=s.d.p.doomed", "")).Request
 	s.do("POST /links", `{"from":"s.d.p.base","to":"s.d.p.report"}`)
+	s.do("PUT /property", `{"name":"tier","type":"number"}`)
+	s.do("PATCH /asset?key=s.d.p.report", `{"tags":{"add":["a/b","c"]},"terms":{"add":["a/b","c"]},"owners":{"add":["ops"]},"properties":{"tier":2}}`)
 	s.do("POST /aliases", `{"alias":"dwh","system":"s"}`)
 	s.do("PUT /sources/s/schedule", `{"when":"hourly"}`)
 	s.do("PUT /roles/spare", `{"permissions":[]}`)

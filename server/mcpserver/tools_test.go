@@ -61,7 +61,7 @@ func TestTheTools(t *testing.T) {
 	r := shop(t, 1)
 	r.Tag("s.d.p.orders", "gold")
 	call := connect(t, r, "anybody")
-	assert.JSONEq(t, `{"assets":[{"key":"s.d.p.orders","kind":"table","status":"present"}],"truncated":false}`,
+	assert.JSONEq(t, `{"assets":[{"key":"s.d.p.orders","kind":"table","status":"present","tags":["gold"],"matched":["gold in tags"]}],"truncated":false}`,
 		call("search", arguments{"query": "gold", "kind": "table"}))
 	assert.JSONEq(t, `{
 		"asset":{"key":"s.d.p.orders","name":"orders","kind":"table","status":"present","tags":["gold"],"sources":["s"]},
@@ -81,6 +81,21 @@ func TestTheTools(t *testing.T) {
 	assert.Contains(t, call("why", arguments{"key": "s.d.p.none"}), "error: no asset has the key")
 	assert.Contains(t, call("impact", arguments{"key": `s."d`}), "error: bad key")
 	assert.Contains(t, call("lineage", arguments{"key": "s", "direction": "sideways"}), "error: a walk goes up or down")
+}
+
+func TestFiltersTheGlossaryAndTheAudit(t *testing.T) {
+	r := shop(t, 1)
+	_, err := r.Catalog.SetTerm(t.Context(), catalog.GlossaryTerm{Name: "Order", Definition: "A sale", Synonyms: []string{"purchase"}})
+	require.NoError(t, err)
+	_, err = r.Catalog.Annotate(t.Context(), rig.Key("s.d.q"), catalog.Annotation{Owners: catalog.ListEdit{Add: []string{"finance"}}})
+	require.NoError(t, err)
+	call := connect(t, r, "anybody")
+	assert.Contains(t, call("search", arguments{"query": "owner:finance -has:description kind:table", "count": true}), `"total":1`)
+	assert.Contains(t, call("search", arguments{"query": "owner:finanse"}), "did you mean finance?")
+	assert.Contains(t, call("asset", arguments{"key": "s.d.q.report0"}), `"inherited":[{"field":"owners","from":"s.d.q","value":"finance","via":"parent"}]`)
+	assert.JSONEq(t, `{"terms":[{"name":"Order","meaning":"A sale","synonyms":["purchase"]}],"tags":[],"properties":[],"truncated":false}`,
+		call("glossary", arguments{"word": "PURCH"}))
+	assert.Contains(t, call("audit", arguments{"under": "s.d.q", "require": []string{"owner"}}), `"percent":100`)
 }
 
 func TestJoinsAndKeys(t *testing.T) {
@@ -134,6 +149,8 @@ func TestEveryToolNeedsThePermissionToView(t *testing.T) {
 	assert.Contains(t, call("search", arguments{"query": "orders"}), "error: roleless lacks")
 	assert.Contains(t, call("check", arguments{"source": "s", "sql": "DROP TABLE p.raw"}), "error: roleless lacks")
 	assert.Contains(t, call("joins", arguments{"from": "s.d.p.orders"}), "error: roleless lacks")
+	assert.Contains(t, call("glossary", arguments{}), "error: roleless lacks")
+	assert.Contains(t, call("audit", arguments{}), "error: roleless lacks")
 	for _, tool := range []string{"asset", "lineage", "impact", "why"} {
 		assert.Contains(t, call(tool, arguments{"key": "s.d.p.orders"}), "error: roleless lacks", tool)
 	}
