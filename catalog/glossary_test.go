@@ -201,7 +201,7 @@ func TestAllThatIsWrittenSurvivesARenameAMoveAndAnExport(t *testing.T) {
 	other := rig.New(t, nil, harvest.Options{})
 	w.ok(other.Catalog.Import(ctx, &export))
 	assert.Equal(t, w.Assets("s"), other.Assets("s"))
-	assert.NotEmpty(t, rig.All(t, other.Catalog.Search(ctx, "client tag:key", catalog.SearchOptions{})))
+	assert.NotEmpty(t, rig.All(t, other.Catalog.Search(ctx, "client id tag:key", catalog.SearchOptions{})))
 }
 
 func TestSearchKnowsFormsTyposAndSynonyms(t *testing.T) {
