@@ -69,44 +69,11 @@ func checkName(what, name string) error {
 	return nil
 }
 
-// change runs an edit of users or roles, and refuses one that leaves nobody to manage access.
-func (c *Control) change(ctx context.Context, edit func(*engine.Tx) error) error {
-	return c.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) error {
-		before, err := hasAdministrator(ctx, tx)
-		if err == nil {
-			err = edit(tx)
-		}
-		if err != nil || !before {
-			return err
-		}
-		after, err := hasAdministrator(ctx, tx)
-		if err == nil && !after {
-			err = catalog.Errorf(catalog.ErrConflict,
-				"that would leave nobody who can manage access: give somebody else that permission first")
-		}
-		return err
-	})
-}
-
-func hasAdministrator(ctx context.Context, tx *engine.Tx) (bool, error) {
-	all, err := users.All(ctx, tx)
-	for _, user := range all {
-		if user.Disabled {
-			continue
-		}
-		rights, err := Authorizer{}.Rights(ctx, tx.View, catalog.Actor(user.Name))
-		if err != nil || rights.Allows(catalog.ManageAccess, nil) {
-			return err == nil, err
-		}
-	}
-	return false, err
-}
-
 // Bootstrap makes the user "admin", with the role sysadmin and a token, if nobody can manage
 // access yet. It returns the token, which is never shown again, or "" if it had nothing to do.
 func (c *Control) Bootstrap(ctx context.Context) (secret string, err error) {
 	err = c.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) error {
-		if exists, err := hasAdministrator(ctx, tx); err != nil || exists {
+		if found, err := findAdministrators(ctx, tx, false); err != nil || found.lasting {
 			return err
 		}
 		// Somebody may have the name already, and must not be promoted by it.

@@ -7,4 +7,7 @@
 //
 // A [Role] is a set of permissions. A [User] holds roles everywhere, or over a branch of the
 // catalogue, which they keep through renames. A [Token] signs a user in; only its hash is stored.
+//
+// Where people sign in somewhere else, [Control.Admit] turns their [Identity] into a user, with the
+// roles that it gives.
 package access

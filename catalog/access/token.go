@@ -24,6 +24,8 @@ type Token struct {
 	Expires time.Time `json:"expires,omitzero"`
 }
 
+func (t Token) expired(now time.Time) bool { return !t.Expires.IsZero() && now.After(t.Expires) }
+
 // TokenOptions describes a new token. The zero value makes one that lasts until it is revoked.
 type TokenOptions struct {
 	Label    string
@@ -36,16 +38,19 @@ type storedToken struct {
 	Hash []byte `json:"hash"`
 }
 
+// TokenPrefix starts the secret of every [Token].
+const TokenPrefix = "stk_"
+
 const (
-	tokens      = engine.Shelf[storedToken]("access/tokens/")
-	tokenPrefix = "stk_"
-	maxLabel    = 200
+	tokens   = engine.Shelf[storedToken]("access/tokens/")
+	maxLabel = 200
 )
 
 // ErrBadToken reports a token that is unknown, revoked or expired, or whose user is switched off.
 var ErrBadToken = errors.New("the token is not valid: it is unknown, revoked or expired, or its user is switched off")
 
-// CreateToken makes a token for a user, whose secret is never shown again.
+// CreateToken makes a token for a user, whose secret is never shown again. A user who has an
+// issuer gets none, since it would keep their roles after the issuer has taken them away.
 func (c *Control) CreateToken(ctx context.Context, user string, options TokenOptions) (token Token, err error) {
 	err = c.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) error {
 		token, err = createToken(ctx, tx, user, options)
@@ -62,6 +67,10 @@ func createToken(ctx context.Context, tx *engine.Tx, name string, options TokenO
 	if err != nil {
 		return Token{}, err
 	}
+	if user.Issuer != "" {
+		return Token{}, catalog.Errorf(catalog.ErrInvalid,
+			"%s signs in at %s, and uses its tokens: for a program, add a user of its own", user.Name, user.Issuer)
+	}
 	if options.Lifetime < 0 || len(options.Label) > maxLabel {
 		return Token{}, catalog.Errorf(catalog.ErrInvalid, "a token's lifetime is not negative, and its label has at most %d bytes", maxLabel)
 	}
@@ -69,7 +78,7 @@ func createToken(ctx context.Context, tx *engine.Tx, name string, options TokenO
 	if options.Lifetime > 0 {
 		token.Expires = tx.Now.Add(options.Lifetime)
 	}
-	secret := tokenPrefix + token.ID + "_" + rand.Text()
+	secret := TokenPrefix + token.ID + "_" + rand.Text()
 	hash := sha256.Sum256([]byte(secret))
 	tx.Audit("token.create", user.Name, token.ID)
 	err = tokens.Put(tx, token.ID, storedToken{Token: token, Hash: hash[:]})
@@ -90,8 +99,9 @@ func (c *Control) Tokens(ctx context.Context) (all []Token, err error) {
 }
 
 // RevokeToken ends a token at once, in every process. It takes the id, or the whole secret.
+// Only the program itself can revoke the administrators' last way in.
 func (c *Control) RevokeToken(ctx context.Context, id string) error {
-	return c.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) error {
+	return c.change(ctx, func(tx *engine.Tx) error {
 		token, found, err := tokens.Get(ctx, tx, tokenID(id))
 		if err != nil {
 			return err
@@ -106,26 +116,14 @@ func (c *Control) RevokeToken(ctx context.Context, id string) error {
 }
 
 func tokenID(secret string) string {
-	id, _, _ := strings.Cut(strings.TrimPrefix(secret, tokenPrefix), "_")
+	id, _, _ := strings.Cut(strings.TrimPrefix(secret, TokenPrefix), "_")
 	return id
 }
 
 // Authenticate returns the user whom a secret signs in, or [ErrBadToken].
 func (c *Control) Authenticate(ctx context.Context, secret string) (actor catalog.Actor, err error) {
 	err = c.core.View(ctx, func(v *engine.View) error {
-		token, found, err := tokens.Get(ctx, v, tokenID(secret))
-		if err != nil {
-			return err
-		}
-		hash := sha256.Sum256([]byte(secret))
-		expired := !token.Expires.IsZero() && c.core.Now().After(token.Expires)
-		if !found || subtle.ConstantTimeCompare(hash[:], token.Hash) != 1 || expired {
-			return ErrBadToken
-		}
-		user, found, err := users.Get(ctx, v, catalog.Fold(token.User))
-		if err == nil && (!found || user.Disabled) {
-			err = ErrBadToken
-		}
+		user, err := c.holderOf(ctx, v, secret)
 		actor = catalog.Actor(user.Name)
 		return err
 	})
@@ -133,4 +131,24 @@ func (c *Control) Authenticate(ctx context.Context, secret string) (actor catalo
 		return "", err
 	}
 	return actor, nil
+}
+
+func (c *Control) holderOf(ctx context.Context, v *engine.View, secret string) (storedUser, error) {
+	token, found, err := tokens.Get(ctx, v, tokenID(secret))
+	if err != nil {
+		return storedUser{}, err
+	}
+	hash := sha256.Sum256([]byte(secret))
+	if !found || subtle.ConstantTimeCompare(hash[:], token.Hash) != 1 || token.expired(c.core.Now()) {
+		return storedUser{}, ErrBadToken
+	}
+	return activeUser(ctx, v, token.User)
+}
+
+func activeUser(ctx context.Context, v *engine.View, name string) (storedUser, error) {
+	user, found, err := users.Get(ctx, v, catalog.Fold(name))
+	if err == nil && (!found || user.Disabled) {
+		err = ErrBadToken
+	}
+	return user, err
 }

@@ -2,6 +2,7 @@ package access
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,24 @@ type User struct {
 	Grants   []Grant   `json:"grants"`
 	Disabled bool      `json:"disabled"`
 	Created  time.Time `json:"created"`
+	// Issuer and Subject are those of the [Identity] that the user was made for, if any.
+	Issuer  string `json:"issuer,omitempty"`
+	Subject string `json:"subject,omitempty"`
+}
+
+type storedUser struct {
+	User
+	// Stamp is copied into each session, so a new one ends them all.
+	Stamp string `json:"stamp,omitempty"`
+	// RolesAt is the time of the identity that last set roles.
+	RolesAt time.Time `json:"roles_at,omitzero"`
+}
+
+func (u storedUser) put(tx *engine.Tx) error {
+	if u.Issuer != "" && len(u.Grants) == 0 {
+		u.Stamp = rand.Text() // they could not sign in now
+	}
+	return users.Put(tx, catalog.Fold(u.Name), u)
 }
 
 // A Grant is a role that a user holds.
@@ -25,16 +44,44 @@ type Grant struct {
 	Over catalog.Key `json:"over,omitempty"`
 	// Branch is the asset at Over, by which the grant follows a rename. Callers leave it out.
 	Branch catalog.ID `json:"branch,omitzero"`
+	// FromSignIn marks a role that an [Identity] gave, and the next may take away. Callers leave it out.
+	FromSignIn bool `json:"from_sign_in,omitempty"`
+}
+
+func (g Grant) same(other Grant) bool {
+	return g.Role == other.Role && g.Branch == other.Branch && g.FromSignIn == other.FromSignIn
+}
+
+// resolve returns a caller's grant as it is stored.
+func (r roleSet) resolve(ctx context.Context, v *engine.View, grant Grant) (Grant, error) {
+	if err := r.check(grant.Role); err != nil {
+		return Grant{}, err
+	}
+	if len(grant.Over) > 0 {
+		found, err := v.LookupAny(ctx, grant.Over)
+		if err != nil {
+			return Grant{}, err
+		}
+		return Grant{Role: grant.Role, Over: found.Key, Branch: found.ID}, nil
+	}
+	if grant.Branch != 0 {
+		return Grant{}, catalog.Errorf(catalog.ErrInvalid, "name the branch of a grant by its key")
+	}
+	return Grant{Role: grant.Role}, nil
 }
 
 func (g Grant) String() string {
-	if len(g.Over) == 0 {
-		return g.Role
+	text := g.Role
+	if len(g.Over) > 0 {
+		text += " over " + g.Over.String()
 	}
-	return g.Role + " over " + g.Over.String()
+	if g.FromSignIn {
+		text += " (from sign-in)"
+	}
+	return text
 }
 
-const users = engine.Shelf[User]("access/users/")
+const users = engine.Shelf[storedUser]("access/users/")
 
 // locate brings the keys of the user's branches up to date.
 func (u *User) locate(ctx context.Context, v *engine.View) error {
@@ -50,13 +97,13 @@ func (u *User) locate(ctx context.Context, v *engine.View) error {
 	return nil
 }
 
-func loadUser(ctx context.Context, v *engine.View, name string) (User, error) {
+func loadUser(ctx context.Context, v *engine.View, name string) (storedUser, error) {
 	user, found, err := users.Get(ctx, v, catalog.Fold(name))
 	if err == nil && !found {
 		err = catalog.Errorf(catalog.ErrNotFound, "there is no user %q: add one first", name)
 	}
 	if err != nil {
-		return User{}, err
+		return storedUser{}, err
 	}
 	return user, user.locate(ctx, v)
 }
@@ -64,9 +111,10 @@ func loadUser(ctx context.Context, v *engine.View, name string) (User, error) {
 // Users returns the users, ordered by name.
 func (c *Control) Users(ctx context.Context) (all []User, err error) {
 	err = c.core.Read(ctx, catalog.ManageAccess, func(v *engine.View) error {
-		all, err = users.All(ctx, v)
-		for i := 0; i < len(all) && err == nil; i++ {
-			err = all[i].locate(ctx, v)
+		stored, err := users.All(ctx, v)
+		for i := 0; i < len(stored) && err == nil; i++ {
+			err = stored[i].locate(ctx, v)
+			all = append(all, stored[i].User)
 		}
 		return err
 	})
@@ -94,7 +142,8 @@ func addUser(ctx context.Context, tx *engine.Tx, name string, grants []Grant) (U
 	if err := enforced.Put(tx, "all", true); err != nil {
 		return User{}, err
 	}
-	return saveUser(ctx, tx, "user.add", User{Name: name, Grants: []Grant{}, Created: tx.Now}, UserEdit{Grant: grants})
+	user := storedUser{User: User{Name: name, Grants: []Grant{}, Created: tx.Now}}
+	return saveUser(ctx, tx, "user.add", user, UserEdit{Grant: grants})
 }
 
 // A UserEdit is a change to a user.
@@ -102,69 +151,90 @@ type UserEdit struct {
 	Grant  []Grant `json:"grant,omitempty"`
 	Revoke []Grant `json:"revoke,omitempty"`
 	// Disabled, unless nil, switches the user off or on. Their tokens and schedules stop
-	// working while they are off.
+	// working while they are off, and their sessions end for good.
 	Disabled *bool `json:"disabled,omitempty"`
 }
 
 // SetUser changes a user.
 func (c *Control) SetUser(ctx context.Context, name string, edit UserEdit) (user User, err error) {
 	err = c.change(ctx, func(tx *engine.Tx) error {
-		if user, err = loadUser(ctx, tx.View, name); err == nil {
-			user, err = saveUser(ctx, tx, "user.change", user, edit)
+		stored, err := loadUser(ctx, tx.View, name)
+		if err == nil {
+			user, err = saveUser(ctx, tx, "user.change", stored, edit)
 		}
 		return err
 	})
 	return user, err
 }
 
-func saveUser(ctx context.Context, tx *engine.Tx, action string, user User, edit UserEdit) (User, error) {
+func saveUser(ctx context.Context, tx *engine.Tx, action string, user storedUser, edit UserEdit) (User, error) {
 	roles, err := loadRoles(ctx, tx)
 	if err != nil {
 		return User{}, err
 	}
-	for i, grant := range slices.Concat(edit.Revoke, edit.Grant) {
-		if err := roles.check(grant.Role); err != nil {
-			return User{}, err
-		}
-		if grant.Branch != 0 && len(grant.Over) == 0 && i >= len(edit.Revoke) {
-			return User{}, catalog.Errorf(catalog.ErrInvalid, "name the branch of a grant by its key")
-		}
-		if len(grant.Over) > 0 {
-			found, err := tx.LookupAny(ctx, grant.Over)
-			if err != nil {
+	for _, grant := range edit.Revoke {
+		// A branch that was purged has no key, and is named by its id.
+		if grant.Branch == 0 || len(grant.Over) > 0 {
+			if grant, err = roles.resolve(ctx, tx.View, grant); err != nil {
 				return User{}, err
 			}
-			grant.Over, grant.Branch = found.Key, found.ID
 		}
-		held := slices.IndexFunc(user.Grants, func(g Grant) bool { return g.Role == grant.Role && g.Branch == grant.Branch })
-		switch revoke := i < len(edit.Revoke); {
-		case revoke && held < 0:
-			return User{}, catalog.Errorf(catalog.ErrNotFound, "%s does not hold %s", user.Name, grant)
-		case revoke:
-			user.Grants = slices.Delete(user.Grants, held, held+1)
-		case held < 0:
+		if err := user.revoke(grant); err != nil {
+			return User{}, err
+		}
+	}
+	for _, grant := range edit.Grant {
+		if grant, err = roles.resolve(ctx, tx.View, grant); err != nil {
+			return User{}, err
+		}
+		if !slices.ContainsFunc(user.Grants, grant.same) {
 			user.Grants = append(user.Grants, grant)
 		}
 	}
-	if edit.Disabled != nil {
-		user.Disabled = *edit.Disabled
+	if edit.Disabled != nil && *edit.Disabled != user.Disabled {
+		user.Disabled, user.Stamp = *edit.Disabled, rand.Text()
 	}
-	var details []string
-	for _, grant := range user.Grants {
-		details = append(details, grant.String())
-	}
-	if user.Disabled {
-		details = append(details, "switched off")
-	}
-	tx.Audit(action, user.Name, strings.Join(details, ", "))
-	return user, users.Put(tx, catalog.Fold(user.Name), user)
+	tx.Audit(action, user.Name, user.summary())
+	return user.User, user.put(tx)
 }
 
-// RemoveUser removes a user and their tokens. What they did stays in the history.
+func (u *User) revoke(grant Grant) error {
+	own, given := grant, grant
+	own.FromSignIn, given.FromSignIn = false, true
+	if held := slices.IndexFunc(u.Grants, own.same); held >= 0 {
+		u.Grants = slices.Delete(u.Grants, held, held+1)
+		return nil
+	}
+	if slices.ContainsFunc(u.Grants, given.same) {
+		return catalog.Errorf(catalog.ErrConflict,
+			"%s gets %s each time they sign in: take them out of the group that gives it, or switch them off", u.Name, own)
+	}
+	return catalog.Errorf(catalog.ErrNotFound, "%s does not hold %s", u.Name, own)
+}
+
+// summary describes a user for the activity log.
+func (u *User) summary() string {
+	var details []string
+	for _, grant := range u.Grants {
+		details = append(details, grant.String())
+	}
+	if u.Disabled {
+		details = append(details, "switched off")
+	}
+	return strings.Join(details, ", ")
+}
+
+// RemoveUser removes a user and their tokens. What they did stays in the history. One who has
+// an issuer comes back at their next sign-in: switch them off to keep them out.
 func (c *Control) RemoveUser(ctx context.Context, name string) error {
 	return c.change(ctx, func(tx *engine.Tx) error {
 		user, err := loadUser(ctx, tx.View, name)
 		if err != nil {
+			return err
+		}
+		key := identityKey(user.Issuer, user.Subject)
+		identities.Remove(tx, key)
+		if err := formerNames.Put(tx, catalog.Fold(name), key); err != nil {
 			return err
 		}
 		all, err := tokens.All(ctx, tx)
