@@ -71,6 +71,10 @@ func TestPostgresStoreLinksNoSQLite(t *testing.T) {
 	assert.NotContains(t, list(t, "Deps", "./catalog/pgstore")["./catalog/pgstore"], "modernc.org/sqlite")
 }
 
+func TestOnlyThoseWhoUseOpenIDConnectLinkIt(t *testing.T) {
+	assert.NotContains(t, list(t, "Deps", "./server")["./server"], "github.com/coreos/go-oidc/v3/oidc")
+}
+
 // An example is there to be copied, and its reader cannot import an internal package.
 func TestExamplesImportNothingInternal(t *testing.T) {
 	checked := 0

@@ -45,6 +45,20 @@ func Bearer(c *catalog.Catalog) Authenticator {
 	}
 }
 
+// WithRoles returns an Authenticator for a host that also says which roles people have. It adds
+// their users and keeps their roles up to date, as [access.Control.Admit] does. For nobody,
+// identify returns the zero Identity or an [ErrUnauthenticated].
+func WithRoles(c *catalog.Catalog, identify func(*http.Request) (access.Identity, error)) Authenticator {
+	control := access.New(c)
+	return func(r *http.Request) (catalog.Actor, error) {
+		who, err := identify(r)
+		if err != nil || who.Name == "" && who.Subject == "" {
+			return "", err
+		}
+		return control.Admit(catalog.Principal{Trusted: true}.In(r.Context()), who)
+	}
+}
+
 func bearerToken(r *http.Request) (token string, given bool) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	return strings.TrimSpace(token), strings.EqualFold(scheme, "Bearer")
@@ -111,7 +125,12 @@ func (s *Server) signedIn(next http.Handler) http.Handler {
 			rest.Fail(r.Context(), w, s.logger, err)
 		default:
 			exchangeOf(r.Context()).actor = actor
-			next.ServeHTTP(w, r.WithContext(catalog.WithActor(r.Context(), actor)))
+			ctx := catalog.WithActor(r.Context(), actor)
+			// A host may pass the catalogue's own tokens on to Bearer, and have no other way in.
+			if token, _ := bearerToken(r); s.hostSignsIn && !strings.HasPrefix(token, access.TokenPrefix) {
+				ctx = access.WithHostSignIn(ctx)
+			}
+			next.ServeHTTP(w, r.WithContext(ctx))
 		}
 	})
 }

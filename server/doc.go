@@ -16,9 +16,10 @@
 // # Who may do what
 //
 // Only /healthz and /openapi.json answer a stranger. An [Authenticator] says who makes each other
-// request: [Bearer] by default, or the host's own sign-in. The server checks no permission itself.
-// It calls the library in the actor's name, and the catalogue's [catalog.Authorizer] decides, as it
-// does for the command line. [New] refuses a catalogue that would let everybody do everything.
+// request: [Bearer] by default, with the tokens of a [Provider] if there is one, or the host's own
+// sign-in. The server checks no permission itself. It calls the library in the actor's name, and the
+// catalogue's [catalog.Authorizer] decides, as it does for the command line. [New] refuses a
+// catalogue that would let everybody do everything.
 //
 // Those who manage sources need not own the machine, so [New] also refuses a harvester whose
 // connectors could read any file: set [harvest.Options.Folders].

@@ -69,3 +69,34 @@ func ExampleAuthenticator() {
 	// /api/v1/assets 200
 	// /api/v1/users 403
 }
+
+// A host that knows people's roles gives them too, and needs to add no users.
+func ExampleWithRoles() {
+	ctx := context.Background()
+	c := catalog.New(memstore.New(), catalog.Options{Authorizer: access.Authorizer{}})
+	if _, err := access.New(c).Bootstrap(ctx); err != nil {
+		log.Fatal(err)
+	}
+	sessions := map[string]access.Identity{
+		"one":     {Name: "analyst", Grants: []access.Grant{{Role: access.Reader}}},
+		"another": {Name: "operator", Grants: []access.Grant{{Role: access.Sysadmin}}},
+	}
+	s, err := server.New(ctx, harvest.New(c, harvest.Options{}), server.Options{
+		Authenticate: server.WithRoles(c, func(r *http.Request) (access.Identity, error) {
+			return sessions[r.Header.Get("X-Session")], nil
+		}),
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, session := range []string{"none", "one", "another"} {
+		request, answer := httptest.NewRequest(http.MethodGet, "/api/v1/users", nil), httptest.NewRecorder()
+		request.Header.Set("X-Session", session)
+		s.ServeHTTP(answer, request)
+		fmt.Println(session, answer.Code)
+	}
+	// Output:
+	// none 401
+	// one 403
+	// another 200
+}

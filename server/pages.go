@@ -13,6 +13,7 @@ import (
 // and their session then also holds at the API.
 func (o Options) withPages(h *harvest.Harvester) Options {
 	options := pages.Options{Records: o.Records, SignInByLink: o.SignInByLink, Timeout: o.Timeout, LongTimeout: o.LongTimeout}
+	options.Provider = o.Provider
 	if host := o.Authenticate; host != nil {
 		options.Authenticate = func(r *http.Request) (catalog.Actor, error) {
 			actor, err := host(r)
@@ -22,7 +23,7 @@ func (o Options) withPages(h *harvest.Harvester) Options {
 			return actor, err
 		}
 	} else {
-		o.Authenticate = sessionOrBearer(h.Catalog())
+		o.Authenticate = sessionOrBearer(pages.Session(h.Catalog()), o.bearer(h.Catalog()))
 	}
 	o.Pages = pages.New(h, o.Queue, options)
 	return o
@@ -30,8 +31,7 @@ func (o Options) withPages(h *harvest.Harvester) Options {
 
 // sessionOrBearer never looks at the cookie of a request with a token, since only requests
 // without one are checked for their origin.
-func sessionOrBearer(c *catalog.Catalog) Authenticator {
-	session, bearer := pages.Session(c), Bearer(c)
+func sessionOrBearer(session, bearer Authenticator) Authenticator {
 	return func(r *http.Request) (catalog.Actor, error) {
 		if _, given := bearerToken(r); !given {
 			if actor, err := session(r); actor != "" || err != nil {

@@ -32,7 +32,11 @@ type Options struct {
 	// at the root, or behind [http.StripPrefix].
 	Prefix string
 	// Authenticate says who makes a request. The default is [Bearer], or a session of the pages.
+	// [WithRoles] makes one that gives roles too.
 	Authenticate Authenticator
+	// Provider lets people sign in at another site, and use its tokens, beside the catalogue's own.
+	// Package oidc has one. It cannot be combined with Authenticate.
+	Provider Provider
 	// Unrestricted accepts a catalogue that checks no permissions, where everybody who is signed
 	// in may do everything.
 	Unrestricted bool
@@ -74,6 +78,8 @@ type Server struct {
 	hooks     *webhook.Hooks
 	intake    *openlineage.Intake
 	logger    *slog.Logger
+	// hostSignsIn is set if the host gave Authenticate.
+	hostSignsIn bool
 
 	mux      *http.ServeMux
 	origins  *http.CrossOriginProtection
@@ -95,7 +101,7 @@ var ErrUnrestricted = errors.New("the catalogue checks no permissions: give it a
 // fails with [ErrUnrestricted] rather than serve one that is open to all, and fails too if a
 // connector reads files and [harvest.Options.Folders] does not say where. Mount it, and call [Server.Run].
 func New(ctx context.Context, h *harvest.Harvester, options Options) (*Server, error) {
-	c := h.Catalog()
+	c, hostSignsIn := h.Catalog(), options.Authenticate != nil
 	options, err := options.complete(h)
 	if err != nil {
 		return nil, err
@@ -110,6 +116,7 @@ func New(ctx context.Context, h *harvest.Harvester, options Options) (*Server, e
 		options: options, catalog: c, core: (*engine.Core)(c), harvester: h, graph: lineage.New(c), control: access.New(c),
 		hooks: webhook.New(h, options.Webhooks), intake: h.Intake(openlineage.Options{}), logger: c.Logger(),
 		mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(), metrics: newMetrics(), readings: rest.NewReadings(c),
+		hostSignsIn: hostSignsIn,
 	}
 	s.running, s.stop = context.WithCancel(context.Background())
 	return s, s.addRoutes()
@@ -125,6 +132,9 @@ func (o Options) complete(h *harvest.Harvester) (Options, error) {
 	if o.Timeout < 0 || o.LongTimeout < 0 || o.MaxBodyBytes < 0 || o.MaxUploadBytes < 0 {
 		return o, errors.New("a limit of the server is negative: leave it zero for the default")
 	}
+	if o.Provider != nil && o.Authenticate != nil {
+		return o, errors.New("the server has both a Provider and Authenticate, which replaces every other sign-in: set one")
+	}
 	if o.Queue == nil {
 		o.Queue = harvest.NewWorker(h, harvest.WorkerOptions{})
 	}
@@ -138,7 +148,7 @@ func (o Options) complete(h *harvest.Harvester) (Options, error) {
 		o = o.withPages(h)
 	}
 	if o.Authenticate == nil {
-		o.Authenticate = Bearer(h.Catalog())
+		o.Authenticate = o.bearer(h.Catalog())
 	}
 	return o, nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/harvest/federation"
 	"github.com/stocktake/stocktake/server"
+	"github.com/stocktake/stocktake/server/oidc"
 )
 
 // A config is what the command line asks for.
@@ -35,6 +36,7 @@ type config struct {
 	worker  harvest.WorkerOptions
 	records federation.RunOptions
 	server  server.Options
+	oidc    *oidc.Options
 }
 
 const usage = `Stocktaked serves a catalogue over HTTP, and runs its schedules and webhooks.
@@ -51,6 +53,7 @@ func parseFlags(args []string, stdout, stderr io.Writer) (c config, err error) {
 	var store, format, budget string
 	var folders []string
 	var level slog.Level
+	var signIn oidcFlags
 	flags := pflag.NewFlagSet("stocktaked", pflag.ContinueOnError)
 	flags.SortFlags = false
 	flags.SetOutput(io.Discard)
@@ -62,6 +65,7 @@ func parseFlags(args []string, stdout, stderr io.Writer) (c config, err error) {
 	flags.StringArrayVar(&folders, "allow-folder", nil, "let sources read the files in this `folder`; may be repeated (default: none)")
 	flags.StringVar(&c.certFile, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
 	flags.StringVar(&c.keyFile, "tls-key", "", "the PEM `file` of its private key")
+	signIn.add(flags)
 	flags.IntVar(&c.worker.Runs, "runs", 4, "how many syncs this process works on at once")
 	flags.StringVar(&budget, "memory-budget", "2GiB", "refuse a pass that needs more than this `size`")
 	flags.DurationVar(&c.harvest.StallAfter, "stall-after", 20*time.Minute, "how long a run on another machine may be silent before it is taken over")
@@ -99,6 +103,9 @@ func parseFlags(args []string, stdout, stderr io.Writer) (c config, err error) {
 	}
 	c.logger, c.harvest.MemoryBudget = slog.New(handler), int64(size)
 	if c.harvest.Folders, err = allowedFolders(folders); err != nil {
+		return c, err
+	}
+	if c.oidc, err = signIn.parse(flags); err != nil {
 		return c, err
 	}
 	c.store, err = wiring.ParseLocation(store)

@@ -122,6 +122,11 @@ func newServer(ctx context.Context, c *config, store catalog.Store, stdout io.Wr
 			return nil, err
 		}
 	}
+	if c.oidc != nil {
+		if c.server.Provider, err = newProvider(ctx, cat, *c.oidc); err != nil {
+			return nil, err
+		}
+	}
 	c.server.Version, c.server.Queue = wiring.Version(), harvest.NewWorker(h, c.worker)
 	if shared, ok := store.(*pgstore.Store); ok {
 		options := riverqueue.Options{WorkerOptions: c.worker, Schema: shared.Schema() + "_jobs"}

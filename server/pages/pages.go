@@ -21,6 +21,8 @@ type Options struct {
 	// Authenticate, if set, says who makes a request, and the pages have no sign-in of their own.
 	// For nobody it returns the empty actor.
 	Authenticate func(*http.Request) (catalog.Actor, error)
+	// Provider, if set, is offered on the sign-in page beside tokens.
+	Provider Provider
 	// Records is the hub whose records and adaptors are shown. The default can reach no system.
 	Records *federation.Hub
 	// SignInByLink lets signin?token=TOKEN sign a browser in. It is for demonstrations: addresses
@@ -131,6 +133,9 @@ func (s *site) serve(v *visit) error {
 	if s.options.Authenticate == nil && (v.name == "signin" || v.name == "signout") {
 		return s.serveDoor(v)
 	}
+	if s.options.Authenticate == nil && s.options.Provider != nil && (v.name == leavePage || v.name == CallbackPage) {
+		return s.serveProvider(v)
+	}
 	if err := s.identify(v); err != nil || v.answered {
 		return err
 	}
@@ -212,6 +217,9 @@ func (s *site) identify(v *visit) error {
 		return nil
 	}
 	v.ctx = catalog.WithActor(v.ctx, actor)
+	if s.options.Authenticate != nil {
+		v.ctx = access.WithHostSignIn(v.ctx)
+	}
 	v.rights, err = s.catalog.Rights(v.ctx)
 	v.Actor, v.CanSignOut = actor, s.options.Authenticate == nil
 	return err

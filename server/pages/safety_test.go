@@ -1,6 +1,7 @@
 package pages_test
 
 import (
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -87,6 +88,11 @@ func TestSessionsEnd(t *testing.T) {
 		"switched off": func(s *site, _ *client, _ string) error {
 			_, err := s.control.SetUser(s.t.Context(), "reader", access.UserEdit{Disabled: new(true)})
 			return err
+		},
+		"switched off and on again": func(s *site, _ *client, _ string) error {
+			_, off := s.control.SetUser(s.t.Context(), "reader", access.UserEdit{Disabled: new(true)})
+			_, on := s.control.SetUser(s.t.Context(), "reader", access.UserEdit{Disabled: new(false)})
+			return errors.Join(off, on)
 		},
 		"a week old": func(s *site, _ *client, _ string) error { s.Advance(8 * 24 * time.Hour); return nil },
 		"signed out, though the cookie was copied": func(s *site, c *client, _ string) error {

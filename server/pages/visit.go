@@ -31,6 +31,8 @@ type visit struct {
 	rights   catalog.Rights
 	status   int
 	answered bool
+	// secure is set where the browser is known to use TLS, though the request may not show it.
+	secure bool
 	// acted is set once an action has succeeded.
 	acted bool
 
@@ -252,7 +254,7 @@ func (v *visit) say(err error, format string, args ...any) error {
 
 // setCookie names no path, so the browser keeps the cookie to the one that the pages are mounted at.
 func (v *visit) setCookie(name, value string, seconds int) {
-	secure := v.r.TLS != nil || v.r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(v.r.Header.Get("Origin"), "https://")
+	secure := v.secure || v.r.TLS != nil || v.r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(v.r.Header.Get("Origin"), "https://")
 	http.SetCookie(v.w, &http.Cookie{Name: name, Value: value, MaxAge: seconds, HttpOnly: true, Secure: secure, SameSite: http.SameSiteLaxMode})
 }
 

@@ -27,6 +27,9 @@ const (
 	Fault = "the server failed, and its log says why"
 )
 
+// ErrUnavailable reports that a service which the server needs does not answer.
+var ErrUnavailable = errors.New("unavailable")
+
 // Status returns the HTTP status for an error of the library.
 func Status(err error) int {
 	switch {
@@ -48,6 +51,8 @@ func Status(err error) int {
 		return http.StatusConflict
 	case errors.Is(err, connector.ErrSource):
 		return http.StatusBadGateway
+	case errors.Is(err, ErrUnavailable):
+		return http.StatusServiceUnavailable
 	}
 	return http.StatusInternalServerError
 }
