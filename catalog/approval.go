@@ -45,13 +45,34 @@ func (c *Catalog) Govern(ctx context.Context, kinds []Kind, read ...Version) err
 // Requests returns the requests to delete that wait for a decision, the oldest first.
 func (c *Catalog) Requests(ctx context.Context) (open []Request, err error) {
 	err = c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
-		open, err = engine.Requests.All(ctx, v)
+		open, err = v.OpenRequests(ctx)
 		return err
 	})
 	return open, err
 }
 
-// ApproveDeletion deletes what a request covers, sparing whatever has returned since.
+// RequestDeletion asks for the asset at key to be deleted, with all that it holds. Whoever may
+// curate it can ask; the reason may be empty. It fails with [ErrConflict] if a request covers it already.
+func (c *Catalog) RequestDeletion(ctx context.Context, key Key, reason string) (request Request, err error) {
+	err = c.engine().Update(ctx, func(tx *engine.Tx) error {
+		request, err = tx.RequestDeletion(ctx, key, reason)
+		return err
+	})
+	return request, err
+}
+
+// DeletionStatus returns the request that covers the asset at key, if any, and what the actor of ctx
+// may do to delete it.
+func (c *Catalog) DeletionStatus(ctx context.Context, key Key) (status DeletionStatus, err error) {
+	err = c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
+		status, err = v.DeletionStatus(ctx, key)
+		return err
+	})
+	return status, err
+}
+
+// ApproveDeletion deletes what a request covers, sparing whatever has returned since. Whoever raised
+// it is refused, with [ErrDenied], while the [Roster] has somebody else who could approve it.
 func (c *Catalog) ApproveDeletion(ctx context.Context, id Serial) (done Deletion, err error) {
 	err = c.engine().Update(ctx, func(tx *engine.Tx) error {
 		done, err = tx.ApproveDeletion(ctx, id)
@@ -61,6 +82,7 @@ func (c *Catalog) ApproveDeletion(ctx context.Context, id Serial) (done Deletion
 }
 
 // RejectDeletion closes a request. Its assets stay, held, so that no sync asks again.
+// Whoever asked with [Catalog.RequestDeletion] can withdraw the request this way, and nothing is held.
 func (c *Catalog) RejectDeletion(ctx context.Context, id Serial) error {
 	return c.engine().Update(ctx, func(tx *engine.Tx) error { return tx.RejectDeletion(ctx, id) })
 }

@@ -50,6 +50,12 @@ type Cleared struct {
 	Lines []Line `json:"-"`
 }
 
+// Unproved counts the Held assets that are not Awaiting.
+func (c Cleared) Unproved() int { return c.Held - c.Awaiting }
+
+// Holding counts the Refused assets that are not Denied.
+func (c Cleared) Holding() int { return c.Refused - c.Denied }
+
 // ClearGone deletes the assets that have been gone from their sources for longer than the
 // cut-off, whether marked or only reported. Anything that a source still shows keeps its place.
 func (c *Catalog) ClearGone(ctx context.Context, options ClearOptions) (Cleared, error) {

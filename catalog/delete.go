@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/stocktake/stocktake/catalog/store"
@@ -13,14 +14,11 @@ import (
 func (c *Catalog) Delete(ctx context.Context, key Key) (done Deletion, err error) {
 	err = c.engine().Update(ctx, func(tx *engine.Tx) error {
 		found, err := tx.LookupFor(ctx, key, DeleteAssets)
-		if err == nil && len(found.Claims) > 0 {
-			err = tx.RequireOver(ctx, found.Key, DeleteHarvested)
+		if err == nil {
+			err = cmp.Or(tx.RequireOver(ctx, found.Key, engine.ToDelete(found.Node)...), engine.CheckDeletable(found))
 		}
 		if err != nil {
 			return err
-		}
-		if found.Status == Referenced {
-			return Errorf(ErrConflict, "%s is a placeholder: it goes by itself once no link names it", found.Key)
 		}
 		var ids []ID
 		err = tx.Within(ctx, found, func(n *store.Node) bool {

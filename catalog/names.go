@@ -64,6 +64,8 @@ type (
 	Kept = model.Kept
 	// A Request asks for approval to delete.
 	Request = model.Request
+	// A DeletionStatus says whether an asset waits to be deleted.
+	DeletionStatus = model.DeletionStatus
 	// Purged counts what retention removed for good.
 	Purged = model.Purged
 	// ExportCounts counts what an export or an import held.

@@ -13,6 +13,13 @@ type Authorizer interface {
 	Rights(ctx context.Context, in Reader, actor Actor) (Rights, error)
 }
 
+// A Roster is an [Authorizer] that can list its actors. Without one, the catalogue cannot know that
+// somebody else could approve a request, and lets whoever raised it do so.
+type Roster interface {
+	Authorizer
+	Actors(ctx context.Context, in Reader) ([]Actor, error)
+}
+
 // Rights returns what the actor of ctx may do.
 func (c *Catalog) Rights(ctx context.Context) (rights Rights, err error) {
 	err = c.engine().View(ctx, func(v *engine.View) error {

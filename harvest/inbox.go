@@ -40,9 +40,27 @@ type InboxItem struct {
 	Count   int                `json:"count,omitempty"`
 }
 
-// Inbox lists what waits for a person: for one source or, with no code, for all.
+// DecidableWith reports whether somebody with these rights may accept or reject the item.
+func (item InboxItem) DecidableWith(rights catalog.Rights) bool {
+	if item.Kind == ItemLinks {
+		return rights.Allows(catalog.ChangeModel, nil)
+	}
+	return rights.Allows(catalog.Curate, item.Old) && rights.Allows(catalog.Curate, item.New)
+}
+
+// Inbox lists what waits for a person: for one source or, with no code, for all. Somebody who may
+// not open sources gets only what they may decide.
 func (h *Harvester) Inbox(ctx context.Context, code string) (items []InboxItem, err error) {
-	err = h.core.Read(ctx, catalog.OpenSources, func(v *engine.View) error {
+	var rights catalog.Rights
+	err = h.core.View(ctx, func(v *engine.View) error {
+		if rights, err = v.Rights(ctx); err != nil {
+			return err
+		}
+		if len(rights[catalog.Curate]) == 0 && !rights.Allows(catalog.ChangeModel, nil) {
+			if err := v.Require(ctx, catalog.OpenSources); err != nil {
+				return err
+			}
+		}
 		if code != "" {
 			if _, err := loadSource(ctx, v, code); err != nil {
 				return err
@@ -63,7 +81,9 @@ func (h *Harvester) Inbox(ctx context.Context, code string) (items []InboxItem, 
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(items, func(item InboxItem) bool { return code != "" && item.Source != code }), nil
+	return slices.DeleteFunc(items, func(item InboxItem) bool {
+		return code != "" && item.Source != code || !rights.Allows(catalog.OpenSources, nil) && !item.DecidableWith(rights)
+	}), nil
 }
 
 // renames returns the proposals that are worth a person's time. Those that follow from one for their

@@ -205,7 +205,11 @@ func (h *Harvester) Undo(ctx context.Context, id string) error {
 		for _, p := range reopened {
 			d.open = append(d.open, p)
 		}
-		tx.Audit("asset.move.undo", "", "move "+act.ID.String())
+		back, err := tx.Peek(ctx, m.Old)
+		if err != nil {
+			return err
+		}
+		tx.Audit("asset.move.undo", tx.Key(back, m.Old).String(), "move "+act.ID.String())
 		_, err = finishMove(ctx, d)
 		return err
 	})

@@ -24,6 +24,8 @@ type Removal struct {
 	Own int `json:"own"`
 	// Shared counts those that another source still shows, and that stay as they are.
 	Shared int `json:"shared"`
+	// Deletion says what came of the policy [catalog.Delete], and is nil under any other.
+	Deletion *catalog.Deletion `json:"deletion,omitempty"`
 }
 
 // RemoveSource forgets a source, its secrets, intake key and tag map, and which tags it pushed;
@@ -32,6 +34,9 @@ type Removal struct {
 // the source again picks them up.
 func (h *Harvester) RemoveSource(ctx context.Context, code string, policy catalog.Policy) (Removal, error) {
 	removal := Removal{Source: code, Policy: cmp.Or(policy, catalog.Report)}
+	if policy == catalog.Delete {
+		removal.Deletion = &catalog.Deletion{}
+	}
 	err := h.core.Write(ctx, catalog.ManageSources, func(tx *engine.Tx) error {
 		source, err := loadSource(ctx, tx, code)
 		if err != nil {
@@ -134,8 +139,10 @@ func withdrawClaims(ctx context.Context, tx *engine.Tx, source Source, removal *
 		return err
 	}
 	tx.Log(engine.ByCause(lines)...)
-	if _, err := tx.Delete(ctx, doomed, model.ReasonRemoved); err != nil {
-		return err
+	if removal.Deletion != nil {
+		if *removal.Deletion, err = tx.Delete(ctx, doomed, model.ReasonRemoved); err != nil {
+			return err
+		}
 	}
 	for page := range slices.Chunk(shared, engine.PageSize) {
 		mentions, err := tx.Mentions(ctx, catalog.MentionQuery{Owners: page})

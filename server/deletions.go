@@ -13,6 +13,7 @@ func (s *Server) addDeletions(api *rest.API) {
 	rest.JSON(api, rest.Op{ID: "clear-gone", Route: "POST /clear-gone", Summary: "Delete what has long been missing; a dry run without apply", Long: true}, s.clearGone)
 	rest.JSON(api, rest.Op{ID: "purge", Route: "POST /purge", Summary: "Remove for good what retention no longer keeps", Long: true}, s.purge)
 	rest.JSON(api, rest.Op{ID: "list-deletion-requests", Route: "GET /deletion-requests", Summary: "List the deletions that wait for approval"}, s.listRequests)
+	rest.JSON(api, rest.Op{ID: "request-deletion", Route: "POST /deletion-requests", Summary: "Ask for an asset to be deleted", Long: true}, s.requestDeletion)
 	rest.JSON(api, rest.Op{ID: "approve-deletion", Route: "POST /deletion-requests/{id}/approve", Summary: "Delete what a request covers, sparing what has returned", Long: true}, s.approveDeletion)
 	rest.Do(api, rest.Op{ID: "reject-deletion", Route: "POST /deletion-requests/{id}/reject", Summary: "Close a request, and keep its assets", Long: true}, s.rejectDeletion)
 	rest.Tagged(api, rest.Op{ID: "get-governed-kinds", Route: "GET /governed-kinds", Summary: "Get the kinds whose deletion needs approval"}, s.getGoverned)
@@ -57,6 +58,15 @@ func (s *Server) purge(ctx context.Context, _ *rest.None) (catalog.Purged, error
 func (s *Server) listRequests(ctx context.Context, in *rest.Paging) (rest.Page[catalog.Request], error) {
 	open, err := s.catalog.Requests(ctx)
 	return rest.Sorted(*in, open, func(r catalog.Request) string { return r.ID.Sortable() }), err
+}
+
+type deletionAsked struct {
+	rest.AtKey
+	Reason string `query:"reason" doc:"Why it should go, for whoever decides."`
+}
+
+func (s *Server) requestDeletion(ctx context.Context, in *deletionAsked) (catalog.Request, error) {
+	return s.catalog.RequestDeletion(ctx, in.Key(), in.Reason)
 }
 
 func (s *Server) approveDeletion(ctx context.Context, in *rest.AtSerial) (catalog.Deletion, error) {

@@ -99,6 +99,7 @@ var rules = map[string]rule{
 	"clear-gone":             {managers, "POST /clear-gone", `{"days":0,"source":"s"}`},
 	"purge":                  {admins, "POST /purge", ""},
 	"list-deletion-requests": {viewers, "GET /deletion-requests", ""},
+	"request-deletion":       {curators, "POST /deletion-requests?key=s.d.p.base&reason=unused", ""},
 	"approve-deletion":       {managers, "POST /deletion-requests/{request}/approve", ""},
 	"reject-deletion":        {managers, "POST /deletion-requests/{request}/reject", ""},
 	"get-governed-kinds":     {viewers, "GET /governed-kinds", ""},
@@ -156,7 +157,7 @@ var rules = map[string]rule{
 	"watch-run":      {managers, "GET /runs/1/events", ""},
 	"stop-run":       {managers, "POST /runs/{queued}/stop", ""},
 
-	"list-inbox":  {managers, "GET /inbox", ""},
+	"list-inbox":  {curators, "GET /inbox", ""},
 	"accept-item": {curators, "POST /inbox/{item}/accept", ""},
 	"reject-item": {curators, "POST /inbox/{item}/reject", ""},
 	"move-asset":  {curators, "POST /asset/move?key=s.d.p.base.id&to=s.d.p.report.name", ""},
@@ -218,6 +219,7 @@ var rules = map[string]rule{
 	"erase-record":    {admins, "DELETE /records/{record}", ""},
 	"list-reviews":    {stewards, "GET /record-reviews?domain={domain}", ""},
 	"merge-links":     {stewards, "POST /records/merge", "{links}"},
+	"answer-review":   {stewards, "POST /record-reviews/answer", "{review}"},
 	"reject-links":    {stewards, "POST /records/reject", "{links}"},
 	"split-link":      {stewards, "POST /records/split", `{"link":"{link}"}`},
 
@@ -270,7 +272,8 @@ func furnish(t *testing.T, r rule) (*site, rule) {
 	s.do("POST /inbox/"+items[1].ID+"/accept", "")
 	s.do("DELETE /asset?key=s.d.p.report.spare", "")
 	s.do("PUT /governed-kinds", `{"kinds":["table"]}`)
-	request := decode[catalog.Deletion](t, s.do("DELETE /asset?key=s.d.p.doomed", "")).Request
+	asked, err := s.Catalog.Delete(t.Context(), catalog.Key{"s", "d", "p", "doomed"}) // so that it is no user's own
+	require.NoError(t, err)
 	s.do("POST /links", `{"from":"s.d.p.base","to":"s.d.p.report"}`)
 	s.do("PUT /property", `{"name":"tier","type":"number"}`)
 	s.do("PATCH /asset?key=s.d.p.report", `{"tags":{"add":["a/b","c"]},"terms":{"add":["a/b","c"]},"owners":{"add":["ops"]},"properties":{"tier":2}}`)
@@ -295,7 +298,8 @@ func furnish(t *testing.T, r rule) (*site, rule) {
 			links := s.federate().Links
 			return `{"a":"` + string(links[0].ID) + `","b":"` + string(links[1].ID) + `"}`
 		},
-		"{asset}": func() string { return s.Get("s.d.p.base").ID.String() },
+		"{review}": s.addReview,
+		"{asset}":  func() string { return s.Get("s.d.p.base").ID.String() },
 		"{own}": func() string {
 			for _, role := range curators {
 				_, err := s.Catalog.Put(catalog.WithActor(t.Context(), catalog.Actor(role)), catalog.AssetSpec{Key: catalog.Key{"own"}, Kind: "service"})
@@ -303,7 +307,7 @@ func furnish(t *testing.T, r rule) (*site, rule) {
 			}
 			return "own"
 		},
-		"{request}":  request.String,
+		"{request}":  asked.Request.String,
 		"{item}":     func() string { return items[0].ID },
 		"{accepted}": func() string { return items[1].ID },
 		"{token}":    func() string { return strings.Split(s.tokens[access.Reader], "_")[1] },

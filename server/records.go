@@ -71,6 +71,7 @@ func (s *Server) addFederation(root *rest.API, hub *federation.Hub) {
 	rest.JSON(api, op("assemble-record", "GET /records/{id}/assembled", "Read a record's fields from its systems, by priority"), f.assemble)
 	rest.Do(api, op("erase-record", "DELETE /records/{id}", "Remove a record's links and keys"), f.erase)
 	rest.JSON(api, op("list-reviews", "GET /record-reviews", "List the pairs of rows that wait for a person"), f.listReviews)
+	rest.Do(api, op("answer-review", "POST /record-reviews/answer", "Decide a pair, if it still waits"), f.answerReview)
 	rest.JSON(api, op("merge-links", "POST /records/merge", "Say that two rows are one entity"), f.merge)
 	rest.Do(api, op("reject-links", "POST /records/reject", "Say for good that two rows are different entities"), f.reject)
 	rest.JSON(api, op("split-link", "POST /records/split", "Take a row out of its record for good"), f.split)
@@ -394,6 +395,16 @@ type linkPair struct {
 
 func (f federationAPI) merge(ctx context.Context, in *rest.Body[linkPair]) (federatedRecord, error) {
 	return federated(f.hub.Merge(ctx, in.Body.A, in.Body.B))
+}
+
+type reviewAnswer struct {
+	A    record.RowLinkID `json:"a"`
+	B    record.RowLinkID `json:"b"`
+	Same bool             `json:"same" required:"true"`
+}
+
+func (f federationAPI) answerReview(ctx context.Context, in *rest.Body[reviewAnswer]) error {
+	return f.hub.AnswerReview(ctx, in.Body.A, in.Body.B, in.Body.Same)
 }
 
 func (f federationAPI) reject(ctx context.Context, in *rest.Body[linkPair]) error {

@@ -28,6 +28,18 @@ func (s *site) federate() record.Entity {
 	return decode[record.Entity](s.t, s.do("POST /records/locate", `{"adaptor":"loans","row":"7"}`))
 }
 
+// addReview returns an answer to a pair that waits.
+func (s *site) addReview() (answer string) {
+	s.federate()
+	s.do("PUT /domains/person", `{"fields":[{"name":"number","key":"id"},{"name":"name","key":"name"},{"name":"phone","key":"phone"},{"name":"email","key":"email"}]}`)
+	for name, number := range map[string]string{"a": "C1", "b": "K92837"} {
+		s.do("POST /adaptors", `{"name":"`+name+`","url":"events:","domain":"person","zone":"bank"}`)
+		s.do("POST /adaptors/"+name+"/rows", `{"row":"1","values":{"number":"`+number+`","name":"Robin Ashgrove","phone":"07700 900123","email":"robin@ashgrove.example"}}`)
+	}
+	pair := decode[page[record.Review]](s.t, s.do("GET /record-reviews?domain=person", "")).Items[0]
+	return `{"a":"` + string(pair.A.ID) + `","b":"` + string(pair.B.ID) + `","same":true}`
+}
+
 func (s *site) addTableAdaptor() (name string) {
 	s.federate()
 	db := pgtest.Shared(s.t).NewDatabase(s.t)

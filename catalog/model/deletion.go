@@ -1,11 +1,14 @@
 package model
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
 	"time"
 )
 
-// A Request asks for approval to delete assets of a governed kind. One deletion raises at
-// most one, however much it covers.
+// A Request asks for approval to delete assets: those of a governed kind, or those that a person
+// asked about. One deletion raises at most one, however much it covers.
 type Request struct {
 	ID     Serial    `json:"id"`
 	By     Actor     `json:"by"`
@@ -17,6 +20,19 @@ type Request struct {
 	// Assets counts what it covers, columns included, and Keys names the topmost, up to a thousand.
 	Assets int   `json:"assets"`
 	Keys   []Key `json:"keys"`
+	// Asked is set if By only asked, which needs no right to delete. Whoever approves it needs that right.
+	Asked bool `json:"asked,omitempty"`
+	// MayApprove and MayReject say what the actor who read it may do with it.
+	MayApprove bool `json:"may_approve,omitempty"`
+	MayReject  bool `json:"may_reject,omitempty"`
+}
+
+// A DeletionStatus says whether an asset waits to be deleted, and what an actor may do to delete it.
+type DeletionStatus struct {
+	// Request is the oldest open one that covers the asset, or nil.
+	Request   *Request
+	MayDelete bool
+	MayAsk    bool
 }
 
 // A Deletion counts what came of a request to delete.
@@ -34,6 +50,23 @@ type Deletion struct {
 	Spared int `json:"spared,omitempty"`
 	// Kept names what is refused, denied or awaiting.
 	Kept []Kept `json:"kept,omitempty"`
+}
+
+// Summary says in words what came of it, as in "3 deleted, 2 waiting for approval".
+func (d Deletion) Summary() string {
+	var parts []string
+	for _, part := range []struct {
+		count int
+		fate  string
+	}{
+		{d.Deleted, "deleted"}, {d.Awaiting, "waiting for approval"}, {d.Denied, "kept for want of a permission"},
+		{d.Refused, "kept for what they hold"}, {d.Spared, "spared, being back in the source"},
+	} {
+		if part.count > 0 {
+			parts = append(parts, fmt.Sprint(part.count, " ", part.fate))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "nothing deleted")
 }
 
 // Kept is an asset that a deletion left. What stays inside it for the same reason is not named

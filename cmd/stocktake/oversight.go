@@ -44,6 +44,20 @@ func (a *app) requestCommand() *cobra.Command {
 			return err
 		}),
 	}
+	var reason string
+	ask := &cobra.Command{
+		Use: "delete KEY", Short: "Ask for an asset to be deleted, with all that it holds",
+		RunE: a.withKey(func(ctx context.Context, s *session, key catalog.Key) error {
+			request, err := s.catalog.RequestDeletion(ctx, key, reason)
+			if err == nil {
+				a.print(request, func() {
+					a.out.Line("Request %s asks to delete %s.", request.ID, display.Count(request.Assets, "asset"))
+				})
+			}
+			return err
+		}),
+	}
+	ask.Flags().StringVar(&reason, "reason", "", "why it should go, for whoever decides")
 	govern := &cobra.Command{
 		Use: "govern [KIND]...", Short: "Show or set the kinds whose deletion needs approval; '' sets none",
 		PreRunE: func(cmd *cobra.Command, args []string) error {
@@ -60,11 +74,11 @@ func (a *app) requestCommand() *cobra.Command {
 			}.print(a, stream.Each(kinds, err))
 		}),
 	}
-	return group("request", "Decide requests to delete",
+	return group("request", "Ask for deletions, and decide them",
 		listCommand(a, "List the requests that wait", requests,
 			func(ctx context.Context, s *session) ([]catalog.Request, error) { return s.catalog.Requests(ctx) }),
-		approve,
-		a.endCommand("reject REQUEST", "Keep what a request covers", "The request is rejected, and its assets are held.",
+		ask, approve,
+		a.endCommand("reject REQUEST", "Keep what a request covers", "The request is closed, and its assets stay.",
 			bySerial(func(ctx context.Context, s *session, id catalog.Serial) error {
 				return s.catalog.RejectDeletion(ctx, id)
 			})),

@@ -263,12 +263,17 @@ func (a *app) sourceRemoveCommand() *cobra.Command {
 			}
 			a.print(struct {
 				harvest.Source
-				Assets string `json:"assets"`
-				Own    int    `json:"own"`
-				Shared int    `json:"shared"`
-			}{source, assets, removal.Own, removal.Shared}, func() {
+				Assets   string            `json:"assets"`
+				Own      int               `json:"own"`
+				Shared   int               `json:"shared"`
+				Deletion *catalog.Deletion `json:"deletion,omitempty"`
+			}{source, assets, removal.Own, removal.Shared, removal.Deletion}, func() {
+				fate := fates[assets].text
+				if done := removal.Deletion; done != nil && done.Deleted < removal.Own {
+					fate = done.Summary()
+				}
 				a.out.Line("Removed source %s.", source.Code)
-				a.out.Line("%s that only it showed: %s.", display.Count(removal.Own, "asset"), fates[assets].text)
+				a.out.Line("%s that only it showed: %s.", display.Count(removal.Own, "asset"), fate)
 				if removal.Shared > 0 {
 					a.out.Line("%s that another source shows: kept.", display.Count(removal.Shared, "asset"))
 				}

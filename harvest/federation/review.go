@@ -71,8 +71,10 @@ func (b books) reviews(ctx context.Context, after string, limit int) (page []rec
 }
 
 // asSteward runs a decision about some links, for an actor who may decide for the zone of each.
-// It returns the record that the first is then in.
-func (h *Hub) asSteward(ctx context.Context, action string, ids []record.RowLinkID, decision step) (r record.Entity, err error) {
+// It returns the record that the first is then in. Any of the checks can refuse it.
+func (h *Hub) asSteward(
+	ctx context.Context, action string, ids []record.RowLinkID, decision step, checks ...func(*work) error,
+) (r record.Entity, err error) {
 	unknown := catalog.Errorf(catalog.ErrNotFound, "there is no such link: its row may have gone")
 	err = h.update(ctx, commit, func(w *work) error {
 		if err := w.tx.Require(ctx, catalog.ViewRecords, catalog.ReviewRecords); err != nil {
@@ -96,6 +98,11 @@ func (h *Hub) asSteward(ctx context.Context, action string, ids []record.RowLink
 		}
 		if err := w.loadLinks(ctx, ids...); err != nil || slices.ContainsFunc(ids, func(id record.RowLinkID) bool { return w.live(id) == nil }) {
 			return cmp.Or(err, unknown)
+		}
+		for _, check := range checks {
+			if err := check(w); err != nil {
+				return err
+			}
 		}
 		was := w.links[ids[0]].record
 		change, err := w.takeStep(ctx, decision, nil, nil)

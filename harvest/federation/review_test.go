@@ -84,6 +84,15 @@ func TestReviewQueue(t *testing.T) {
 	assert.Len(t, b.records(), 2)
 }
 
+func TestALateAnswerOverturnsNothing(t *testing.T) {
+	for same, records := range map[bool]int{true: 1, false: 2} {
+		b := doubtful(t)
+		require.NoError(t, b.hub.AnswerReview(b.ctx, b.link("b:1"), b.link("a:1"), same))
+		require.ErrorIs(t, b.hub.AnswerReview(b.ctx, b.link("a:1"), b.link("b:1"), !same), catalog.ErrConflict)
+		assert.Len(t, b.records(), records)
+	}
+}
+
 func TestWhatAHouseholdSharesWaitsForReview(t *testing.T) {
 	b := newBank(t, nil, federation.Options{})
 	b.addEvents("a", "b")
@@ -166,6 +175,7 @@ func TestStewardsDecideForTheirOwnZone(t *testing.T) {
 	_, err = b.hub.AddRule(ann, record.Rule{Zone: "bank", Direction: record.Outbound, Effect: record.Deny, Fields: []string{"credti"}})
 	assert.ErrorContains(t, err, `no field "credti"`)
 
+	assert.Equal(t, []string{"loans"}, must(b.hub.ReviewableZones(lee)))
 	assert.ErrorIs(t, b.hub.Reject(lee, b.link("a:1"), b.link("b:1")), catalog.ErrDenied)
 	b.set(federation.AdaptorSpec{Name: "b", Zone: "loans"})
 	_, err = b.hub.Merge(ann, b.link("a:1"), b.link("b:1"))

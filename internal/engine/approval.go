@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -13,6 +12,14 @@ import (
 // requested is what a request covers, by how each asset stood when it was raised.
 type requested struct {
 	Absent, Present []model.ID
+}
+
+func (r *requested) add(n *store.Node) {
+	if _, absent := n.Absence(); absent {
+		r.Absent = append(r.Absent, n.ID)
+	} else {
+		r.Present = append(r.Present, n.ID)
+	}
 }
 
 // The kinds whose deletion needs approval, and the requests for it.
@@ -64,11 +71,7 @@ func (d *deleter) screen(ctx context.Context, levels map[int][]model.ID) error {
 				if pending[node.ID] {
 					continue
 				}
-				if _, absent := node.Absence(); absent {
-					share.Absent = append(share.Absent, node.ID)
-				} else {
-					share.Present = append(share.Present, node.ID)
-				}
+				share.add(node)
 				request.Assets++
 				if (!waiting[node.Parent] || pending[node.Parent]) && len(request.Keys) < maxRequestKeys {
 					request.Keys = append(request.Keys, key)
@@ -83,17 +86,30 @@ func (d *deleter) screen(ctx context.Context, levels map[int][]model.ID) error {
 	if request.Assets == 0 {
 		return nil
 	}
-	request.ID = d.Next("requests")
-	d.done.Request = request.ID
-	if err := Requests.Put(d.Tx, request.ID.Sortable(), request); err != nil {
-		return err
-	}
-	return requestedIDs.Put(d.Tx, request.ID.Sortable(), share)
+	request, err = d.raise(request, share)
+	d.done.Request, d.asked = request.ID, request.Keys
+	return err
 }
 
-// pending returns the assets that an open request still covers.
+// raise opens a request, and returns it with its id.
+func (tx *Tx) raise(request model.Request, share requested) (model.Request, error) {
+	request.ID = tx.Next("requests")
+	if err := Requests.Put(tx, request.ID.Sortable(), request); err != nil {
+		return request, err
+	}
+	return request, requestedIDs.Put(tx, request.ID.Sortable(), share)
+}
+
+func (tx *Tx) closeRequest(id model.Serial) {
+	Requests.Remove(tx, id.Sortable())
+	requestedIDs.Remove(tx, id.Sortable())
+}
+
+// pending returns the assets that wait for approval. What was only asked about does not: asking
+// must not hold up those who may delete.
 func (tx *Tx) pending(ctx context.Context) (map[model.ID]bool, error) {
 	open, err := Requests.All(ctx, tx)
+	open = slices.DeleteFunc(open, func(r model.Request) bool { return r.Asked })
 	pending := map[model.ID]bool{}
 	for i := 0; i < len(open) && err == nil; i++ {
 		_, err = tx.covered(ctx, open[i], func(_ *store.Record, n *store.Node, _ model.Key) error {
@@ -104,21 +120,50 @@ func (tx *Tx) pending(ctx context.Context) (map[model.ID]bool, error) {
 	return pending, err
 }
 
+// closeEmptied closes the requests whose assets have all been deleted in another way.
+func (tx *Tx) closeEmptied(ctx context.Context) error {
+	open, err := Requests.All(ctx, tx)
+	if err != nil {
+		return err
+	}
+	for _, request := range open {
+		left := 0
+		spared, err := tx.covered(ctx, request, func(*store.Record, *store.Node, model.Key) error {
+			left++
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if left+spared == 0 {
+			tx.closeRequest(request.ID)
+		}
+	}
+	return nil
+}
+
+// returned reports whether an asset that was absent when a request was raised has been back since.
+func returned(n *store.Node, request model.Request) bool {
+	absence, absent := n.Absence()
+	return !absent || absence.Since.After(request.At)
+}
+
 // covered calls visit with the assets of a request, and counts those that have returned since.
-func (tx *Tx) covered(ctx context.Context, request model.Request, visit func(*store.Record, *store.Node, model.Key) error) (spared int, err error) {
-	share, _, err := requestedIDs.Get(ctx, tx, request.ID.Sortable())
+func (v *View) covered(
+	ctx context.Context, request model.Request, visit func(*store.Record, *store.Node, model.Key) error,
+) (spared int, err error) {
+	share, _, err := requestedIDs.Get(ctx, v, request.ID.Sortable())
 	if err != nil {
 		return 0, err
 	}
 	slices.Sort(share.Absent)
 	all := slices.Sorted(slices.Values(slices.Concat(share.Absent, share.Present)))
-	err = tx.Each(ctx, recordsOf(all), func(rec *store.Record, key model.Key) error {
+	err = v.Each(ctx, recordsOf(all), func(rec *store.Record, key model.Key) error {
 		for node := range rec.Nodes() {
 			if _, asked := slices.BinarySearch(all, node.ID); !asked || node.Status == model.Deleted {
 				continue
 			}
-			_, wasAbsent := slices.BinarySearch(share.Absent, node.ID)
-			if absence, absent := node.Absence(); wasAbsent && (!absent || absence.Since.After(request.At)) {
+			if _, wasAbsent := slices.BinarySearch(share.Absent, node.ID); wasAbsent && returned(node, request) {
 				spared++
 			} else if err := visit(rec, node, rec.KeyOf(node, key)); err != nil {
 				return err
@@ -127,49 +172,4 @@ func (tx *Tx) covered(ctx context.Context, request model.Request, visit func(*st
 		return nil
 	})
 	return spared, err
-}
-
-// ApproveDeletion is Catalog.ApproveDeletion within a transaction.
-func (tx *Tx) ApproveDeletion(ctx context.Context, id model.Serial) (model.Deletion, error) {
-	var ids []model.ID
-	request, spared, err := tx.decide(ctx, id, func(_ *store.Record, n *store.Node) { ids = append(ids, n.ID) })
-	if err != nil {
-		return model.Deletion{}, err
-	}
-	tx.Audit("deletion.approve", id.String(), fmt.Sprintf("asked for by %s; %d had returned and were spared", request.By, spared))
-	done, err := tx.delete(ctx, ids, request.Reason, true)
-	done.Spared = spared
-	return done, err
-}
-
-// RejectDeletion is Catalog.RejectDeletion within a transaction.
-func (tx *Tx) RejectDeletion(ctx context.Context, id model.Serial) error {
-	request, _, err := tx.decide(ctx, id, func(rec *store.Record, n *store.Node) {
-		if _, absent := n.Absence(); absent {
-			addHold(n, model.HoldRejected)
-			tx.Put(rec)
-		}
-	})
-	tx.Audit("deletion.reject", id.String(), "asked for by "+string(request.By))
-	return err
-}
-
-func (tx *Tx) decide(ctx context.Context, id model.Serial, visit func(*store.Record, *store.Node)) (request model.Request, spared int, err error) {
-	if err := tx.RequireSomewhere(ctx, model.Approve); err != nil {
-		return request, 0, err
-	}
-	request, found, err := Requests.Get(ctx, tx, id.Sortable())
-	if err != nil {
-		return request, 0, err
-	}
-	if !found {
-		return request, 0, model.Errorf(model.ErrNotFound, "no open request to delete has the id %s", id)
-	}
-	spared, err = tx.covered(ctx, request, func(rec *store.Record, n *store.Node, key model.Key) error {
-		visit(rec, n)
-		return tx.RequireOver(ctx, key, model.Approve)
-	})
-	Requests.Remove(tx, id.Sortable())
-	requestedIDs.Remove(tx, id.Sortable())
-	return request, spared, err
 }

@@ -3,9 +3,9 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
@@ -96,14 +96,52 @@ func (tx *Tx) delete(ctx context.Context, ids []model.ID, reason string, approve
 			}
 		}
 	}
-	tx.Log(ByCause(d.lines)...)
-	if done := d.done; done.Deleted+done.Denied > 0 || done.Request != 0 {
-		tx.Audit("assets.delete", tx.Source, fmt.Sprintf(
-			"%s: %d deleted, %d not allowed, %d waiting for approval, %d kept for what they hold",
-			reason, done.Deleted, done.Denied, done.Awaiting, done.Refused))
-	}
+	lines := ByCause(d.lines)
+	tx.Log(lines...)
+	d.audit(lines)
 	d.done.Kept = d.left.Named
+	if d.done.Deleted > 0 {
+		if err := tx.closeEmptied(ctx); err != nil {
+			return model.Deletion{}, err
+		}
+	}
 	return d.done, tx.Retire(ctx, d.gone, true)
+}
+
+// audit names in the activity log what went, what waits for approval or, failing those, what was denied.
+func (d *deleter) audit(lines []model.Line) {
+	if d.done.Deleted+d.done.Denied == 0 && d.done.Request == 0 {
+		return
+	}
+	var keys []model.Key
+	for _, line := range lines {
+		if line.Op == model.OpDelete && line.Cause == nil {
+			keys = append(keys, line.Key)
+		}
+	}
+	if keys = append(keys, d.asked...); len(keys) == 0 {
+		for _, kept := range d.left.Named {
+			keys = append(keys, kept.Key)
+		}
+	}
+	reason := d.tombstone.Reason
+	if d.Source != "" {
+		reason += " (" + d.Source + ")"
+	}
+	d.Audit("assets.delete", nameSome(keys), reason+": "+d.done.Summary())
+}
+
+// nameSome names the first few keys, and says whether there are more.
+func nameSome(keys []model.Key) string {
+	const few = 5
+	var names []string
+	for _, key := range keys[:min(len(keys), few)] {
+		names = append(names, key.String())
+	}
+	if len(keys) > few {
+		return strings.Join(names, ", ") + " and more"
+	}
+	return strings.Join(names, ", ")
 }
 
 type deleter struct {
@@ -114,7 +152,8 @@ type deleter struct {
 	done      model.Deletion
 	left      KeptList
 	lines     []model.Line
-	gone      []model.ID // records
+	gone      []model.ID  // records
+	asked     []model.Key // those of the request that it raised
 }
 
 // recordsOf returns the records that hold the assets, whose ids are sorted.

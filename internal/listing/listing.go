@@ -42,6 +42,11 @@ func RunFrom(ctx context.Context, c *engine.Core, key model.Key, options Options
 	return (&lister{options: options, withTop: len(key) > 0}).run(ctx, c, key, emit)
 }
 
+// RunTopmost is Run that does not look inside an asset of the kind and status asked for.
+func RunTopmost(ctx context.Context, c *engine.Core, key model.Key, options Options, emit Emit) error {
+	return (&lister{options: options, topmost: true}).run(ctx, c, key, emit)
+}
+
 func (l *lister) run(ctx context.Context, c *engine.Core, key model.Key, emit Emit) error {
 	l.left, l.batch = l.options.Limit, stream.Page(l.options.Limit, largestBatch)
 	for first := true; first || len(l.walker.stack) > 0; first = false {
@@ -73,6 +78,7 @@ type lister struct {
 	walker  *walker
 	top     engine.Found
 	withTop bool
+	topmost bool
 	// left is how many more are wanted, or zero for all; batch is how many to test next.
 	left, batch int
 }
@@ -94,7 +100,7 @@ func (l *lister) start(ctx context.Context, v *engine.View, key model.Key) error
 	if err != nil {
 		return err
 	}
-	l.walker = &walker{selection: selection, recursive: l.options.Recursive, pageSize: engine.PageSize}
+	l.walker = &walker{selection: selection, recursive: l.options.Recursive, topmost: l.topmost, pageSize: engine.PageSize}
 	if l.options.Limit > 0 {
 		l.walker.pageSize = min(l.options.Limit+1, engine.PageSize)
 	}

@@ -14,6 +14,7 @@ import (
 type walker struct {
 	selection *filter.Selection
 	recursive bool
+	topmost   bool
 	// route is nil if every record is worth reading.
 	route *route
 	stack []frame
@@ -65,6 +66,9 @@ func (w *walker) enter(at engine.Found, after []string, holdsRecords bool) {
 		if field.ID == at.ID || !w.recursive && field.Parent != at.ID || !engine.Listed(field, w.selection.Kind, w.selection.Status) {
 			continue
 		}
+		if field.Parent != at.ID && w.stopsAt(at.Record.Find(field.Parent)) {
+			continue
+		}
 		if key := at.Record.KeyOf(field, own); at.Key.Contains(key) {
 			w.meet(engine.Found{Node: field, Record: at.Record, Key: key})
 		}
@@ -77,6 +81,11 @@ func (w *walker) enter(at engine.Found, after []string, holdsRecords bool) {
 		f.last = &store.Node{Name: after[0]}
 	}
 	w.stack = append(w.stack, f)
+}
+
+// stopsAt reports whether an asset stands for all that is inside it.
+func (w *walker) stopsAt(n *store.Node) bool {
+	return w.topmost && engine.Listed(n, w.selection.Kind, w.selection.Status)
 }
 
 func (w *walker) meet(asset engine.Found) {
@@ -118,7 +127,7 @@ func (w *walker) step(f *frame) {
 	} else if w.route == nil || w.route.Heads.Has(rec.ID) {
 		w.meet(child)
 	}
-	if w.recursive && (rec.Status != model.Deleted || w.selection.Status == model.Deleted) {
+	if w.recursive && !w.stopsAt(&rec.Node) && (rec.Status != model.Deleted || w.selection.Status == model.Deleted) {
 		w.enter(child, rest, f.holdsRecords && (w.route == nil || w.route.leadsThrough(rec.ID)))
 	}
 }

@@ -167,22 +167,6 @@ func (s *site) delete(v *visit, key catalog.Key) error {
 	return v.say(err, "%s", describeDeletion(done))
 }
 
-func describeDeletion(done catalog.Deletion) string {
-	text := "Deleted " + plural(done.Deleted, "asset") + "."
-	for _, rest := range []struct {
-		count int
-		why   string
-	}{
-		{done.Awaiting, "Waiting for approval"}, {done.Denied, "Not yours to delete"},
-		{done.Refused, "Kept for what they hold"}, {done.Spared, "Back in the source, and spared"},
-	} {
-		if rest.count > 0 {
-			text += " " + rest.why + ": " + number(rest.count) + "."
-		}
-	}
-	return text
-}
-
 func (s *site) restore(v *visit, key catalog.Key) error {
 	_, err := s.catalog.Restore(v.ctx, key)
 	return v.say(err, "Restored, with what people wrote and its links.")
@@ -197,10 +181,11 @@ func (s *site) move(v *visit, key catalog.Key) error {
 		return err
 	}
 	moved, err := s.harvester.Move(v.ctx, key, to, harvest.MoveOptions{KeepDescription: v.field("keep-description") != ""})
-	if err == nil {
-		v.redirect(href("asset", "key", moved.Key, "move", moved.Move)) // which offers to undo it
+	if v.say(err, "Moved, with what people wrote and its links.%s", describeReplaced(moved.Replaced)) == nil {
+		v.offerUndo(moved.Move)
+		v.redirect(assetHref(moved.Key))
 	}
-	return v.say(err, "Moved, with what people wrote and its links.%s", describeReplaced(moved.Replaced))
+	return err
 }
 
 func describeReplaced(replaced []harvest.Replaced) string {
@@ -211,11 +196,7 @@ func describeReplaced(replaced []harvest.Replaced) string {
 }
 
 func (s *site) undoMove(v *visit) error {
-	err := s.harvester.Undo(v.ctx, v.field("id"))
-	if err == nil {
-		v.redirect(href("asset", "key", v.Query("key")))
-	}
-	return v.say(err, "The move is taken back.")
+	return v.say(s.harvester.Undo(v.ctx, v.field("id")), "The move is taken back.")
 }
 
 // refresh syncs only the asset.

@@ -50,7 +50,7 @@ func (s *site) showEstate(v *visit) (any, error) {
 	if data.Sources, err = s.sourceRows(v); err != nil {
 		return nil, err
 	}
-	inbox, err := s.inbox(v, 0)
+	inbox, err := s.inbox(v)
 	data.Waiting = len(inbox.Items) + len(inbox.Requests) + inbox.AllReviews
 	return data, err
 }
@@ -72,6 +72,9 @@ type searchData struct {
 
 // showSearch ranks by words, and with filters alone lists in the order of the tree.
 func (s *site) showSearch(v *visit) (any, error) {
+	if v.leaveForLosses() {
+		return nil, nil
+	}
 	model, err := s.catalog.Model(v.ctx)
 	if err != nil {
 		return nil, err

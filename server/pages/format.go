@@ -23,6 +23,7 @@ func functions() template.FuncMap {
 		"brief": harvest.Brief,
 		"join":  strings.Join, "has": slices.Contains[[]string], "icon": icon, "list": list, "displayName": displayName,
 		"firstValue": firstValue, "breakable": breakable,
+		"outcome":   outcome,
 		"systemKey": func(name string) catalog.Key { return catalog.Key{name} },
 	}
 }

@@ -156,7 +156,7 @@ func (c *client) do(page, action string, pairs ...string) string {
 // plainPages need no data.
 func plainPages() []string {
 	return strings.Fields(`./ search search?q=orders sources source-form source-form?connector=postgres source-form?connector=snowflake
-		automapping inbox clear records domains domain zones adaptors webhooks users roles tokens connectors settings activity`)
+		automapping inbox gone gone?status=deleted clear records domains domain zones adaptors webhooks users roles tokens connectors settings activity`)
 }
 
 // samplePages are those of the sample estate's things.

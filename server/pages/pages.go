@@ -93,6 +93,7 @@ func New(h *harvest.Harvester, queue harvest.Queue, options Options) http.Handle
 	}
 	s.addEstate()
 	s.addAssets()
+	s.addDeletion()
 	s.addSources()
 	s.addRuns()
 	s.addDecisions()

@@ -1,17 +1,12 @@
 package pages
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/harvest/federation"
 	"github.com/stocktake/stocktake/harvest/federation/record"
-	"github.com/stocktake/stocktake/internal/stream"
 )
-
-const reviewsSize = 20
 
 func (s *site) addRecords() {
 	s.pages["records"] = page{section: "records", show: s.showRecords, actions: actions{"find": s.findRecords}}
@@ -91,38 +86,7 @@ func (s *site) merge(v *visit) error {
 	return v.say(err, "The two rows are in one record, on your word.")
 }
 
-func (s *site) keepApart(v *visit) error {
-	return v.say(s.hub.Reject(v.ctx, record.RowLinkID(v.field("a")), record.RowLinkID(v.field("b"))), "The two rows stay apart.")
-}
-
 func (s *site) split(v *visit) error {
 	_, err := s.hub.Split(v.ctx, record.RowLinkID(v.field("a")))
 	return v.say(err, "The row now has a record of its own.")
-}
-
-// A review is a pair of rows, with the key fields that either has.
-type review struct {
-	record.Review
-	Fields []string
-}
-
-// reviews returns the first of each domain's, and how many wait in all.
-func (s *site) reviews(v *visit, most int) (first []review, total int, err error) {
-	if !v.Can(catalog.ViewRecords, catalog.ReviewRecords) {
-		return nil, 0, nil
-	}
-	domains, err := s.hub.Domains(v.ctx)
-	for _, domain := range domains {
-		if total += domain.Reviews; domain.Reviews == 0 || most == 0 {
-			continue
-		}
-		pairs, listErr := stream.Collect(s.hub.Reviews(v.ctx, domain.Name, "", most))
-		err = cmp.Or(err, listErr)
-		for _, pair := range pairs {
-			fields := slices.AppendSeq(slices.Collect(maps.Keys(pair.A.Keys)), maps.Keys(pair.B.Keys))
-			slices.Sort(fields)
-			first = append(first, review{pair, slices.Compact(fields)})
-		}
-	}
-	return first, total, err
 }

@@ -3,6 +3,7 @@ package pages
 import (
 	"io"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/stocktake/stocktake/catalog"
@@ -28,6 +29,22 @@ type runData struct {
 type passes struct {
 	Run   catalog.Serial
 	Items []harvest.Pass
+}
+
+// A tally is how many assets or links a run did one thing to.
+type tally struct {
+	Op    catalog.Op
+	Word  string
+	Count int
+}
+
+// outcome returns the counts that are not zero.
+func outcome(c harvest.Counts) []tally {
+	return slices.DeleteFunc([]tally{
+		{catalog.OpAdd, "added", c.Added}, {catalog.OpChange, "changed", c.Changed}, {catalog.OpRename, "renamed", c.Renamed},
+		{catalog.OpMissing, "missing", c.Missing}, {catalog.OpReturn, "returned", c.Returned},
+		{catalog.OpDelete, "deleted", c.Deleted}, {catalog.OpLink, "linked", c.Linked}, {catalog.OpUnlink, "unlinked", c.Unlinked},
+	}, func(t tally) bool { return t.Count == 0 })
 }
 
 // showPasses gives what the script unfolds under a run.

@@ -179,7 +179,14 @@ func (s *site) extendModel(v *visit) error {
 
 func (s *site) removeSource(v *visit) error {
 	removal, err := s.harvester.RemoveSource(v.ctx, v.Query("code"), catalog.Policy(v.field("policy")))
-	if v.say(err, "Removed %s. The policy %q was applied to %s.", removal.Source, removal.Policy, plural(removal.Own, "asset")) == nil {
+	fate := "left as they are"
+	switch {
+	case removal.Deletion != nil:
+		fate = removal.Deletion.Summary()
+	case removal.Policy == catalog.Mark:
+		fate = "marked missing"
+	}
+	if v.say(err, "Removed %s. The %s that only it showed: %s.", removal.Source, plural(removal.Own, "asset"), fate) == nil {
 		v.redirect("sources")
 	}
 	return err

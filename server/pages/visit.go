@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"mime"
 	"net/http"
 	"net/url"
@@ -16,7 +15,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/server/internal/rest"
 )
 
@@ -334,41 +332,4 @@ func (v *visit) download(name, contentType string, write func(io.Writer) error) 
 		v.fail(err)
 		panic(http.ErrAbortHandler)
 	}
-}
-
-// A sheet is one page of a long list, with the addresses of its neighbours.
-type sheet[T any] struct {
-	Items          []T
-	Previous, Next string
-	// From and To count from 1. Total is zero where it is not known.
-	From, To, Total int
-}
-
-// sheetAfter takes size items of a list that was asked for one more, and goes on by a cursor.
-func sheetAfter[T any](v *visit, size int, items iter.Seq2[T, error], cursor string, of func(T) any) (s sheet[T], err error) {
-	if s.Items, err = stream.Collect(items); len(s.Items) > size {
-		s.Items = s.Items[:size]
-		s.Next = v.Here(cursor, of(s.Items[size-1]))
-	}
-	return s, err
-}
-
-// sheetAt takes size items of those that start at the visit's offset.
-func sheetAt[T any](v *visit, size int, rest []T) sheet[T] {
-	offset := v.number("offset")
-	s := sheet[T]{Items: rest[:min(size, len(rest))], From: offset + 1, To: offset + min(size, len(rest))}
-	if offset > 0 {
-		s.Previous = v.Here("offset", max(offset-size, 0))
-	}
-	if len(rest) > size {
-		s.Next = v.Here("offset", offset+size)
-	}
-	return s
-}
-
-// sheetOf is sheetAt for a whole list.
-func sheetOf[T any](v *visit, size int, all []T) sheet[T] {
-	s := sheetAt(v, size, all[min(v.number("offset"), len(all)):])
-	s.Total = len(all)
-	return s
 }
