@@ -83,11 +83,11 @@ func (a admission) refusal() error {
 		return nil
 	case a.void != nil:
 		return catalog.Errorf(catalog.ErrDenied,
-			"%s has only roles that do not exist, or are over what is not catalogued: tell somebody who manages access",
+			"the roles of %s do not exist, or are over what is not catalogued: tell somebody who manages access",
 			a.user.Name)
 	}
 	return catalog.Errorf(catalog.ErrDenied,
-		"%s has no role here: ask somebody who manages access which group to join", a.user.Name)
+		"there is no role for %s here: ask somebody who manages access which group to join", a.user.Name)
 }
 
 func (c *Control) planAdmission(ctx context.Context, v *engine.View, who Identity) (plan admission, err error) {
@@ -149,7 +149,8 @@ func findIdentity(ctx context.Context, v *engine.View, who Identity) (user store
 func (c *Control) admit(ctx context.Context, tx *engine.Tx, who Identity) (admission, error) {
 	plan, err := c.planAdmission(ctx, tx.View, who)
 	if plan.void != nil {
-		c.core.Logger().WarnContext(ctx, "a role from a sign-in gives nothing", "user", plan.user.Name, "error", plan.void)
+		c.core.Logger().WarnContext(ctx, "a role from a sign-in gives nothing",
+			"user", plan.user.Name, "error", plan.void)
 	}
 	if err != nil || !plan.known && !plan.changes {
 		return plan, err

@@ -135,6 +135,11 @@ func TestARoleFromASignInOverABranch(t *testing.T) {
 	assert.NoError(t, tag(ctx, e, "s.d.later.t"))
 	assert.Error(t, tag(ctx, e, "s.d.hr.staff"))
 	assert.Equal(t, []string{"steward over s.d.later (from sign-in)"}, e.grants()["ada"])
+
+	e.world.Rename("d.later", "d.renamed")
+	e.Sync("s")
+	e.admit(who)
+	assert.NoError(t, tag(ctx, e, "s.d.renamed.t"), "the former key still names the branch")
 }
 
 func TestSwitchingOffEndsSessionsForGood(t *testing.T) {

@@ -63,7 +63,8 @@ func (c *Control) BeginSession(ctx context.Context, token string) (secret string
 			return err
 		}
 		sealed := aead.Seal(nil, nil, []byte(token), nil)
-		return putSession(ctx, tx, secret, session{Sealed: sealed, Stamp: user.Stamp, Expires: tx.Now.Add(SessionLifetime)})
+		begun := session{Sealed: sealed, Stamp: user.Stamp, Expires: tx.Now.Add(SessionLifetime)}
+		return putSession(ctx, tx, secret, begun)
 	})
 }
 

@@ -29,13 +29,14 @@ func (o *oidcFlags) add(flags *pflag.FlagSet) {
 	to := &o.options
 	flags.StringVar(&to.Issuer, "oidc-issuer", "", "let people sign in at the OpenID Connect issuer with this `URL`")
 	flags.StringVar(&to.ClientID, "oidc-client-id", "", "the client's `id`; its secret goes in $"+clientSecretVariable)
-	flags.StringVar(&to.PublicURL, "oidc-public-url", "", "the `URL` at which browsers find this server, with any prefix")
+	flags.StringVar(&to.PublicURL, "oidc-public-url", "", "the `URL` that browsers use, with any prefix")
 	flags.StringArrayVar(&o.roles, "oidc-role", nil,
 		"give a group a role, as `GROUP=ROLE`, or GROUP=ROLE:KEY over a branch; * is everybody; may be repeated")
 	flags.StringVar(&to.GroupsClaim, "oidc-groups-claim", "groups", "the `claim` that lists a person's groups")
 	flags.StringSliceVar(&to.Scopes, "oidc-scopes", nil,
 		"the `scopes` to ask for beside openid (default: profile, email, and groups if it is offered)")
-	flags.StringVar(&to.Audience, "oidc-audience", "", "the `audience` of tokens sent to the API (default: the client id)")
+	flags.StringVar(&to.Audience, "oidc-audience", "",
+		"the `audience` of tokens sent to the API (default: the client id)")
 	flags.StringVar(&to.Name, "oidc-name", "", "the issuer's `name` on the sign-in page (default: its host)")
 	flags.DurationVar(&to.SessionLifetime, "oidc-session", 8*time.Hour, "how long a sign-in at the issuer lasts")
 }
@@ -69,7 +70,8 @@ func (o *oidcFlags) parse(flags *pflag.FlagSet) (*oidc.Options, error) {
 		options.Roles[group] = append(options.Roles[group], grant)
 	}
 	if err := options.Validate(); err != nil {
-		return nil, fmt.Errorf("OpenID Connect needs --oidc-issuer, --oidc-client-id, --oidc-public-url and --oidc-role:\n%w", err)
+		const needed = "--oidc-issuer, --oidc-client-id, --oidc-public-url and --oidc-role"
+		return nil, fmt.Errorf("OpenID Connect needs %s:\n%w", needed, err)
 	}
 	return &options, nil
 }

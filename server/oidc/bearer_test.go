@@ -24,7 +24,8 @@ func TestTheIssuersTokensWorkAtTheAPIAndMCP(t *testing.T) {
 	program.get("api/v1/users").is(t, http.StatusForbidden, "manage-access")
 
 	writes, calls := c.writes.Load(), c.calls.Load()
-	const search = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"search","arguments":{"query":"orders"}}}`
+	const search = `{"jsonrpc":"2.0","id":1,"method":"tools/call",
+		"params":{"name":"search","arguments":{"query":"orders"}}}`
 	program.send(http.MethodPost, "mcp", search).is(t, http.StatusOK, "s.d.sales.orders")
 	for range 4 {
 		c.advance(time.Minute)
@@ -49,6 +50,8 @@ func TestTokensThatAreNotValid(t *testing.T) {
 		require.NoError(t, err)
 		return token
 	}
+	unsigned := jwt.NewWithClaims(jwt.SigningMethodNone, c.claims(nil))
+	shared := jwt.NewWithClaims(jwt.SigningMethodHS256, c.claims(nil))
 	for says, token := range map[string]string{
 		"audience":           c.token(jwt.MapClaims{"aud": "another-client"}),
 		"different provider": c.token(jwt.MapClaims{"iss": "https://elsewhere.invalid"}),
@@ -57,8 +60,8 @@ func TestTokensThatAreNotValid(t *testing.T) {
 		"not before":         c.token(jwt.MapClaims{"nbf": time.Now().Add(time.Hour).Unix()}),
 		"no subject":         c.token(jwt.MapClaims{"sub": nil}),
 		"verify signature":   signed(otherKey.SignJWT(c.claims(nil))),
-		"none":               signed(jwt.NewWithClaims(jwt.SigningMethodNone, c.claims(nil)).SignedString(jwt.UnsafeAllowNoneSignatureType)),
-		"HS256":              signed(jwt.NewWithClaims(jwt.SigningMethodHS256, c.claims(nil)).SignedString([]byte(c.issuer.ClientSecret))),
+		"none":               signed(unsigned.SignedString(jwt.UnsafeAllowNoneSignatureType)),
+		"HS256":              signed(shared.SignedString([]byte(c.issuer.ClientSecret))),
 		"signed JWT":         "opaque",
 		"at most":            c.token(jwt.MapClaims{"padding": strings.Repeat("x", 64<<10)}),
 		"malformed":          "a.b.c",

@@ -41,7 +41,7 @@ func (p *Provider) Finish(ctx context.Context, answer url.Values, secret string)
 	who, err := p.redeem(gooidc.ClientContext(ctx, p.client), answer.Get("code"), secret)
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode == "invalid_grant" {
 		p.logger.WarnContext(ctx, "the issuer refused a code", "error", p.redact(err))
-		return who, catalog.Errorf(catalog.ErrDenied, "%s no longer accepts this sign-in: sign in again", p.options.Name)
+		return who, catalog.Errorf(catalog.ErrDenied, "%s no longer accepts this sign-in: try again", p.options.Name)
 	}
 	if err != nil {
 		return who, p.unavailable(ctx, err)

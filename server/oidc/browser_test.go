@@ -18,13 +18,17 @@ import (
 
 func TestSigningInWithChromium(t *testing.T) {
 	// To a browser localhost is another site than the issuer's 127.0.0.1, so its rules for cookies apply.
-	c := newCompany(t, func(o *oidc.Options) { o.PublicURL = strings.Replace(o.PublicURL, "127.0.0.1", "localhost", 1) })
-	tab := chromium.Start(t, chromedp.Flag("host-resolver-rules", "MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	c := newCompany(t, func(o *oidc.Options) {
+		o.PublicURL = strings.Replace(o.PublicURL, "127.0.0.1", "localhost", 1)
+	})
+	const loopbackOnly = "MAP localhost 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+	tab := chromium.Start(t, chromedp.Flag("host-resolver-rules", loopbackOnly))
 	click := func(selector string) { chromium.Run(tab, t, chromedp.Click(chromedp.CSS(selector))) }
 	see := func(text string) {
 		t.Helper()
 		require.Eventually(t, func() bool {
-			shown, err := chromedp.Run(tab, chromedp.Evaluate[string](`document.readyState == "complete" ? document.body.innerText : ""`))
+			const loadedText = `document.readyState == "complete" ? document.body.innerText : ""`
+			shown, err := chromedp.Run(tab, chromedp.Evaluate[string](loadedText))
 			return err == nil && strings.Contains(shown, text)
 		}, time.Minute, 20*time.Millisecond, text)
 	}
@@ -32,14 +36,14 @@ func TestSigningInWithChromium(t *testing.T) {
 	see("Sign in with Example")
 	c.issuer.QueueUser(person("operator"))
 	click("a.primary")
-	see("has no role here")
+	see("no role for operator")
 
 	c.issuer.QueueUser(person("operator", "platform", "sales"))
 	click("a.primary")
 	see("steward over s.d.sales (from sign-in)")
 	assert.Equal(t, c.base+"users", chromium.Run(tab, t, chromedp.Evaluate[string](`location.href`)))
-	assert.Equal(t, 1, chromium.Run(tab, t, chromedp.Evaluate[int](`document.querySelectorAll("[value=revoke]").length`)),
-		"only the local administrator's role can be taken here")
+	revocable := chromium.Run(tab, t, chromedp.Evaluate[int](`document.querySelectorAll("[value=revoke]").length`))
+	assert.Equal(t, 1, revocable, "only the local administrator's role can be taken here")
 
 	click(".who button")
 	see("Sign in with Example")
@@ -102,7 +106,8 @@ func TestASignInEndsOnlyInTheBrowserThatBeganIt(t *testing.T) {
 	other.get("signin-callback?"+mixed.Encode()).is(t, http.StatusForbidden, "no longer accepts")
 	assert.Contains(t, c.logged(), "code verifier")
 
-	other.get(begin(other, func(q url.Values) { q.Set("nonce", "another") }).String()).is(t, http.StatusServiceUnavailable, "log")
+	otherNonce := begin(other, func(q url.Values) { q.Set("nonce", "another") })
+	other.get(otherNonce.String()).is(t, http.StatusServiceUnavailable, "log")
 	assert.Contains(t, c.logged(), "nonce")
 	other.me().is(t, http.StatusUnauthorized, "")
 
@@ -139,7 +144,8 @@ func TestTheIssuersRefusalIsShownAsText(t *testing.T) {
 	b := c.browser()
 	asked, err := url.Parse(b.hop("signin-provider").next())
 	require.NoError(t, err)
-	refusal := url.Values{"state": asked.Query()["state"], "error": {"access_denied"}, "error_description": {"<b>not assigned"}}
+	refusal := url.Values{"error": {"access_denied"}, "error_description": {"<b>not assigned"}}
+	refusal.Set("state", asked.Query().Get("state"))
 	b.get("signin-callback?"+refusal.Encode()).is(t, http.StatusForbidden, "access_denied &lt;b&gt;not assigned")
 }
 

@@ -114,8 +114,9 @@ func (c *company) startIssuer() {
 
 func (c *company) newReplica(store catalog.Store, options oidc.Options) http.Handler {
 	cat := catalog.New(store, catalog.Options{
-		Authorizer: access.Authorizer{}, Logger: slog.New(slog.NewTextHandler(c, &slog.HandlerOptions{Level: slog.LevelDebug})),
-		Now: func() time.Time { return time.Now().Add(time.Duration(c.skew.Load())) },
+		Authorizer: access.Authorizer{},
+		Logger:     slog.New(slog.NewTextHandler(c, &slog.HandlerOptions{Level: slog.LevelDebug})),
+		Now:        func() time.Time { return time.Now().Add(time.Duration(c.skew.Load())) },
 	})
 	provider, err := oidc.New(c.t.Context(), cat, options)
 	require.NoError(c.t, err)

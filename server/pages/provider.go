@@ -91,7 +91,7 @@ func (s *site) returnFromProvider(v *visit) error {
 	}
 	v.query = url.Values{"next": attempt["next"]}
 	if attempt.Get("secret") == "" {
-		return refusal{http.StatusBadRequest, "this sign-in took too long, is over, or began in another browser: sign in again"}
+		return refusal{http.StatusBadRequest, "this sign-in is over, or began in another browser: sign in again"}
 	}
 	who, err := s.options.Provider.Finish(v.ctx, answer, attempt.Get("secret"))
 	if err != nil {
