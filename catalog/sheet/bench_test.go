@@ -16,7 +16,7 @@ import (
 )
 
 // BenchmarkSheet has a row for each of 100,000 columns. An import changes the description, the tags
-// and a property in every one; a workbook is saved with shared strings, as Excel does.
+// and a property in every one, with 1,000 tags in all. A workbook is saved with shared strings, as Excel does.
 func BenchmarkSheet(b *testing.B) {
 	for _, kind := range stores {
 		b.Run(kind, func(b *testing.B) {
@@ -26,7 +26,7 @@ func BenchmarkSheet(b *testing.B) {
 				round++
 				for i, row := range g.rows[1:] {
 					row[1] = fmt.Sprintf("What column %d holds, as it was written down in round %d.", i, round)
-					row[2], row[5] = fmt.Sprintf("round-%d, group-%d", round, i%50), fmt.Sprint(round)
+					row[2], row[5] = fmt.Sprintf("round-%d, group-%d", round, i/100), fmt.Sprint(round)
 				}
 				file := g.save()
 				b.StartTimer()

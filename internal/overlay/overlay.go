@@ -31,6 +31,9 @@ type Overlay struct {
 	labelled   map[string][]model.ID
 	touching   map[model.ID][]model.Serial
 	mentioning map[string][]model.Serial
+	// postings is nil until a read wants a term that is no label. It lacks the records in unposted.
+	postings map[string][]posting
+	unposted []*record
 	// keys has the keys of entries, the first sortedKeys of them in order.
 	keys       []string
 	sortedKeys int
@@ -48,6 +51,12 @@ type record struct {
 	labels     []string
 	page       *page
 	start, end int
+}
+
+// A posting is a term of one state of a record.
+type posting struct {
+	record *record
+	weight uint8
 }
 
 // A page is the fields of some records, compressed together. Neighbouring tables have much in
@@ -107,6 +116,9 @@ func (o *Overlay) putRecords(records []*store.Record) {
 		if len(text) >= pageBytes || i == len(records)-1 {
 			*current = bytes.Clone(snappy.Encode(nil, text))
 			current, text = new(page), text[:0]
+		}
+		if o.postings != nil {
+			o.unposted = append(o.unposted, is)
 		}
 		if was == nil || was.Parent != is.Parent {
 			o.children[is.Parent] = append(o.children[is.Parent], is.ID)

@@ -151,7 +151,8 @@ func (o *Overlay) Postings(ctx context.Context, q store.TermQuery, found func(mo
 	if err != nil {
 		return err
 	}
-	terms := setOf(q.Terms)
+	terms := map[string]bool{}
+	maps.Copy(terms, setOf(q.Terms))
 	if q.Prefix == "" && !slices.ContainsFunc(q.Terms, func(term string) bool { return !index.IsLabel(term) }) {
 		for label := range terms {
 			for _, id := range distinct(slices.Clone(o.labelled[label])) {
@@ -162,15 +163,38 @@ func (o *Overlay) Postings(ctx context.Context, q store.TermQuery, found func(mo
 		}
 		return nil
 	}
-	for _, r := range o.selected(store.RecordQuery{}) {
-		whole, err := o.unpack(r, true)
+	if err := o.post(); err != nil {
+		return err
+	}
+	if q.Prefix != "" {
+		for term := range o.postings {
+			if strings.HasPrefix(term, q.Prefix) {
+				terms[term] = true
+			}
+		}
+	}
+	for term := range terms {
+		for _, p := range o.postings[term] {
+			if o.records[p.record.ID] == p.record {
+				found(p.record.ID, p.weight)
+			}
+		}
+	}
+	return nil
+}
+
+// post brings the postings up to date, so that a record is unpacked once however many terms are asked for.
+func (o *Overlay) post() error {
+	if o.postings == nil {
+		o.postings, o.unposted = map[string][]posting{}, o.selected(store.RecordQuery{})
+	}
+	for ; len(o.unposted) > 0; o.unposted = o.unposted[1:] {
+		whole, err := o.unpack(o.unposted[0], true)
 		if err != nil {
 			return err
 		}
 		for _, term := range whole.Terms() {
-			if terms[term.Text] || q.Prefix != "" && strings.HasPrefix(term.Text, q.Prefix) {
-				found(r.ID, term.Weight)
-			}
+			o.postings[term.Text] = append(o.postings[term.Text], posting{o.unposted[0], term.Weight})
 		}
 	}
 	return nil
