@@ -14,6 +14,7 @@ import (
 func (o Options) withPages(h *harvest.Harvester) Options {
 	options := pages.Options{Records: o.Records, SignInByLink: o.SignInByLink, Timeout: o.Timeout, LongTimeout: o.LongTimeout}
 	options.Provider = o.Provider
+	options.Webhooks = o.Webhooks
 	if host := o.Authenticate; host != nil {
 		options.Authenticate = func(r *http.Request) (catalog.Actor, error) {
 			actor, err := host(r)

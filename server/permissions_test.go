@@ -221,6 +221,8 @@ var rules = map[string]rule{
 	"merge-links":     {stewards, "POST /records/merge", "{links}"},
 	"answer-review":   {stewards, "POST /record-reviews/answer", "{review}"},
 	"reject-links":    {stewards, "POST /records/reject", "{links}"},
+	"list-decisions":  {stewards, "GET /record-decisions?domain={domain}", ""},
+	"undo-decision":   {stewards, "POST /records/undo", "{merged}"},
 	"split-link":      {stewards, "POST /records/split", `{"link":"{link}"}`},
 
 	"get-settings":  {viewers, "GET /settings", ""},
@@ -245,6 +247,7 @@ var rules = map[string]rule{
 	"revoke-token":   {admins, "DELETE /tokens/{token}", ""},
 	"list-webhooks":  {admins, "GET /webhooks", ""},
 	"add-webhook":    {admins, "POST /webhooks", `{"url":"http://127.0.0.1:1/` + password + `","breaking":true}`},
+	"test-webhook":   {admins, "POST /webhooks/1/test", ""},
 	"remove-webhook": {admins, "DELETE /webhooks/1", ""},
 }
 
@@ -299,7 +302,13 @@ func furnish(t *testing.T, r rule) (*site, rule) {
 			return `{"a":"` + string(links[0].ID) + `","b":"` + string(links[1].ID) + `"}`
 		},
 		"{review}": s.addReview,
-		"{asset}":  func() string { return s.Get("s.d.p.base").ID.String() },
+		"{merged}": func() string {
+			links := s.federate().Links
+			pair := `{"a":"` + string(links[0].ID) + `","b":"` + string(links[1].ID) + `"}`
+			s.do("POST /records/merge", pair)
+			return pair
+		},
+		"{asset}": func() string { return s.Get("s.d.p.base").ID.String() },
 		"{own}": func() string {
 			for _, role := range curators {
 				_, err := s.Catalog.Put(catalog.WithActor(t.Context(), catalog.Actor(role)), catalog.AssetSpec{Key: catalog.Key{"own"}, Kind: "service"})

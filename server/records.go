@@ -39,7 +39,7 @@ func (s *Server) addFederation(root *rest.API, hub *federation.Hub) {
 	rest.Do(api, long("retrain-domain", "POST /domains/{name}/retrain", "Fit the weights to the rows, and match them again"), byName(f.hub.Retrain))
 	rest.Do(api, long("reset-records", "POST /records/reset", "Discard the records whose key is lost for good"),
 		func(ctx context.Context, _ *rest.None) error { return f.hub.Reset(ctx) })
-	rest.JSON(api, op("list-flows", "GET /domains/{name}/flows", "List what the rules let each adaptor do to each other"), f.listFlows)
+	rest.JSON(api, op("list-flows", "GET /domains/{name}/flows", "List what each adaptor can do to each other"), f.listFlows)
 	rest.JSON(api, op("list-zones", "GET /zones", "List the zones"), f.listZones)
 	rest.Tagged(api, op("get-zone", "GET /zones/{name}", "Get a zone"), f.getZone)
 	rest.Tagged(api, op("put-zone", "PUT /zones/{name}", "Add a zone, or replace its stewards"), f.putZone)
@@ -75,6 +75,8 @@ func (s *Server) addFederation(root *rest.API, hub *federation.Hub) {
 	rest.JSON(api, op("merge-links", "POST /records/merge", "Say that two rows are one entity"), f.merge)
 	rest.Do(api, op("reject-links", "POST /records/reject", "Say for good that two rows are different entities"), f.reject)
 	rest.JSON(api, op("split-link", "POST /records/split", "Take a row out of its record for good"), f.split)
+	rest.JSON(api, op("list-decisions", "GET /record-decisions", "List what people decided about rows"), f.listDecisions)
+	rest.Do(api, op("undo-decision", "POST /records/undo", "Take back what was decided about two rows"), f.undo)
 }
 
 func byName(fn func(context.Context, string) error) func(context.Context, *rest.AtName) error {
@@ -295,6 +297,13 @@ type (
 		Domain string            `json:"domain"`
 		Former []record.EntityID `json:"former,omitempty"`
 	}
+	recordDecision struct {
+		ID     string     `json:"id"`
+		Domain string     `json:"domain"`
+		A      recordLink `json:"a"`
+		B      recordLink `json:"b"`
+		Same   bool       `json:"same"`
+	}
 	recordReview struct {
 		ID     string        `json:"id"`
 		Domain string        `json:"domain"`
@@ -417,4 +426,26 @@ type oneLink struct {
 
 func (f federationAPI) split(ctx context.Context, in *rest.Body[oneLink]) (federatedRecord, error) {
 	return federated(f.hub.Split(ctx, in.Body.Link))
+}
+
+type decisionsInput struct {
+	rest.Paging
+	Domain string `query:"domain" doc:"It may be left out if there is only one, or a record is given."`
+	Record string `query:"record" doc:"Only those about a row of this record."`
+}
+
+func (f federationAPI) listDecisions(ctx context.Context, in *decisionsInput) (rest.Page[recordDecision], error) {
+	return pageAfterText(in.Paging, func(d record.Decision) string { return d.ID },
+		func(d record.Decision) recordDecision {
+			return recordDecision{d.ID, d.Domain, recordLink(d.A), recordLink(d.B), d.Same}
+		},
+		func(after string, limit int) iter.Seq2[record.Decision, error] {
+			return f.hub.Decisions(ctx, federation.DecisionQuery{
+				Domain: in.Domain, Entity: record.EntityID(in.Record), After: after, Limit: limit,
+			})
+		})
+}
+
+func (f federationAPI) undo(ctx context.Context, in *rest.Body[linkPair]) error {
+	return f.hub.Undo(ctx, in.Body.A, in.Body.B)
 }

@@ -88,7 +88,7 @@ func (a *app) adaptorAddCommand() *cobra.Command {
 		if spec.URL = args[1]; err != nil {
 			return err
 		}
-		return a.printAdaptor(hub.AddAdaptor(ctx, spec))
+		return a.saveAdaptor(ctx, hub, spec, hub.AddAdaptor)
 	})
 	f.add(cmd)
 	return cmd
@@ -108,7 +108,7 @@ func (a *app) adaptorSetCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.printAdaptor(hub.SetAdaptor(ctx, spec))
+		return a.saveAdaptor(ctx, hub, spec, hub.SetAdaptor)
 	})
 	f.add(cmd)
 	flags := cmd.Flags()
@@ -118,6 +118,21 @@ func (a *app) adaptorSetCommand() *cobra.Command {
 	mayHoldSecret(flags, "url")
 	needsValue(flags, "url")
 	return cmd
+}
+
+// saveAdaptor says which fields a list of columns left out.
+func (a *app) saveAdaptor(ctx context.Context, hub *federation.Hub, spec federation.AdaptorSpec,
+	save func(context.Context, federation.AdaptorSpec) (record.Adaptor, error),
+) error {
+	adaptor, err := save(ctx, spec)
+	if err = a.printAdaptor(adaptor, err); err != nil || len(spec.Columns) == 0 {
+		return err
+	}
+	domain, err := hub.Domain(ctx, adaptor.Domain)
+	if lacks := adaptor.Lacks(domain.At(adaptor.DomainVersion).Fields); len(lacks) > 0 {
+		a.say("It does not hold %s: --column lists every field that it holds, renamed or not.", display.List(lacks))
+	}
+	return err
 }
 
 // pauseCommand reads the change version itself, since a pause overwrites nobody's change.
@@ -147,7 +162,9 @@ func describeMetrics(m record.Metrics) string {
 
 // lastScanText has the scan's own metrics, since nothing sent is the sign that discovery has caught up.
 func lastScanText(scan record.Scan) string {
-	return when(scan.Status != "", joinGiven("; ", display.Time(scan.Updated)+" "+string(scan.Status), describeMetrics(scan.Metrics), scan.Error))
+	absent := when(scan.Absent > 0, display.Count(scan.Absent, "row")+" went at once, and are kept")
+	return when(scan.Status != "",
+		joinGiven("; ", display.Time(scan.Updated)+" "+string(scan.Status), describeMetrics(scan.Metrics), absent, scan.Error))
 }
 
 func (a *app) printAdaptor(ad record.Adaptor, err error) error {
@@ -167,6 +184,11 @@ func (a *app) printAdaptor(ad record.Adaptor, err error) error {
 			"last scan", lastScanText(ad.LastScan),
 			"outbox", joinGiven(", ", when(ad.Waiting > 0, display.Number(ad.Waiting)+" waiting"), ad.DeliveryError),
 		)
+		table := a.out.Table("WITHHELD", "OP", "TO", "LAST", "WHY")
+		for _, w := range ad.Withheld {
+			table.Row(display.Number(w.Count), string(w.Op), w.To, display.Time(w.Last), w.Reason)
+		}
+		table.End()
 	})
 	return nil
 }

@@ -19,7 +19,7 @@ func (a *app) domainCommand() *cobra.Command {
 		a.domainSetCommand(),
 		&cobra.Command{Use: "list", Aliases: []string{"ls"}, Short: "List the domains", RunE: a.withHub(a.listDomains)},
 		&cobra.Command{Use: "show DOMAIN", Short: "Show the fields of each version", RunE: a.withHub(a.showDomain)},
-		&cobra.Command{Use: "flows DOMAIN", Short: "Show what the rules let each adaptor do to each other one", RunE: a.withHub(a.listFlows)},
+		&cobra.Command{Use: "flows DOMAIN", Short: "Show what each adaptor can do to each other one", RunE: a.withHub(a.listFlows)},
 		&cobra.Command{Use: "retrain DOMAIN", Short: "Fit the weights of the scores to the rows, and match them again", RunE: a.withHub(a.retrain)},
 		a.removeCommand("remove DOMAIN", "Remove a domain that no adaptor uses", "domain", (*federation.Hub).RemoveDomain),
 	)
@@ -135,9 +135,10 @@ func verdictCells(v record.Verdict) []string {
 
 func (a *app) listFlows(ctx context.Context, hub *federation.Hub, args []string) error {
 	return listing[record.Flow]{
-		header: []string{"FROM", "TO", "OP", "FLOWS", "WITHHELD", "WHY"},
+		header: []string{"FROM", "TO", "OP", "FLOWS", "WITHHELD", "WHY", "NOTE"},
 		row: func(f record.Flow) []string {
-			return append([]string{f.From, f.To, string(f.Op)}, verdictCells(f.Verdict)...)
+			cells := append([]string{f.From, f.To, string(f.Op)}, verdictCells(f.Verdict)...)
+			return append(cells, joinGiven("; ", when(f.Blocked != "", "not yet, as "+f.Blocked), f.Only))
 		},
 		empty: "The domain has no two adaptors that a change could pass between.",
 	}.print(a, stream.Each(hub.Flows(ctx, args[0])))

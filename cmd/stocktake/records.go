@@ -42,7 +42,7 @@ func (a *app) recordsCommand() *cobra.Command {
 		a.recordsMatchCommand(), a.recordsListCommand(),
 		&cobra.Command{Use: "show RECORD", Short: "Show a record, named by its id or as ADAPTOR:ROW", RunE: a.withRecord(a.showRecord)},
 		&cobra.Command{Use: "assemble RECORD", Short: "Read a record's fields from its systems, by priority", RunE: a.withRecord(a.assemble)},
-		a.reviewsCommand(), a.resetRecordsCommand(),
+		a.reviewsCommand(), a.decisionsCommand(), a.undoDecisionCommand(), a.resetRecordsCommand(),
 		&cobra.Command{
 			Use: "merge LINK LINK", Short: "Say that two rows, each as ADAPTOR:ROW, are one entity",
 			RunE: a.withLinks(func(ctx context.Context, hub *federation.Hub, links []record.RowLinkID) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -67,15 +68,29 @@ func (a *app) webhookCommand() *cobra.Command {
 	add.Flags().BoolVar(&filter.Breaking, "breaking", false, "send only breaking changes")
 	keyFlag(add, &filter.Under, "under", "send only changes at or under this key")
 	hooks := listing[webhook.Subscription]{
-		header: []string{"ID", "HOST", "CURSOR", "PROBLEM"},
+		header: []string{"ID", "HOST", "CURSOR", "LAST DELIVERY", "PROBLEM"},
 		row: func(h webhook.Subscription) []string {
-			return []string{h.ID.String(), h.Host, h.Cursor.String(), when(h.Failures > 0, display.Count(h.Failures, "failure")+": "+h.Error)}
+			return []string{
+				h.ID.String(), h.Host, h.Cursor.String(),
+				when(!h.Last.At.IsZero(), display.Time(h.Last.At)+", "+display.Count(h.Last.Changes, "change")),
+				when(h.Failures > 0, display.Count(h.Failures, "failure")+": "+h.Error),
+			}
 		},
 		empty: "There are no webhooks.",
 	}
 	return group("webhook", "Manage who is sent the change feed", add,
 		listCommand(a, "List the webhooks", hooks,
 			func(ctx context.Context, s *session) ([]webhook.Subscription, error) { return s.hooks().List(ctx) }),
+		a.endCommand("test WEBHOOK", "Send one a signed delivery with no changes", "The receiver took the test.",
+			bySerial(testWebhook)),
 		a.endCommand("remove WEBHOOK", "Stop sending to one", "The webhook is removed.",
 			bySerial(func(ctx context.Context, s *session, id catalog.Serial) error { return s.hooks().Remove(ctx, id) })))
+}
+
+func testWebhook(ctx context.Context, s *session, id catalog.Serial) error {
+	attempt, err := s.hooks().Test(ctx, id)
+	if attempt.Error != "" {
+		return asFailure(errors.New("the test failed: " + attempt.Error))
+	}
+	return err
 }

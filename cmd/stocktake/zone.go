@@ -52,6 +52,13 @@ func (a *app) zoneSetCommand() *cobra.Command {
 		Use: "set ZONE", Aliases: []string{"add"}, Short: "Add a zone, or replace its stewards",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			zone, err := creating(cmd.Context(), a, func(s *session) (record.Zone, error) {
+				unfit, err := s.hub().UnfitStewards(cmd.Context(), actors(stewards))
+				if err != nil {
+					return record.Zone{}, err
+				}
+				for _, name := range unfit {
+					a.say("warning: %s is no user who may review records, and so can decide nothing yet.", name)
+				}
 				return s.hub().PutZone(cmd.Context(), record.Zone{Name: args[0], Stewards: actors(stewards)})
 			})
 			return a.printZones([]record.Zone{zone}, err)

@@ -51,14 +51,35 @@ type AdaptorSpec struct {
 // [catalog.ErrConflict].
 var ErrStale = errors.New("stale change version")
 
+// A SpecError says which part of an [AdaptorSpec] was refused.
+type SpecError struct {
+	// Field is its name in JSON: name, url, table or columns.
+	Field string
+	Err   error
+}
+
+func (e *SpecError) Error() string { return e.Err.Error() }
+
+func (e *SpecError) Unwrap() error { return e.Err }
+
+// inField passes nil on.
+func inField(field string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &SpecError{field, err}
+}
+
 // AddAdaptor stores a new adaptor. It does not connect.
 func (h *Hub) AddAdaptor(ctx context.Context, spec AdaptorSpec) (added record.Adaptor, err error) {
 	err = h.update(ctx, commit, func(w *work) error {
-		if err := cmp.Or(w.tx.Require(ctx, catalog.ManageRecords), record.CheckName("adaptor", spec.Name)); err != nil {
+		misnamed := inField("name", record.CheckName("adaptor", spec.Name))
+		if err := cmp.Or(w.tx.Require(ctx, catalog.ManageRecords), misnamed); err != nil {
 			return err
 		}
 		if _, exists, err := adaptors.Get(ctx, w.tx, spec.Name); err != nil || exists {
-			return cmp.Or(err, catalog.Errorf(catalog.ErrConflict, "there is an adaptor %q already: change that one, or choose another name", spec.Name))
+			return cmp.Or(err, inField("name", catalog.Errorf(catalog.ErrConflict,
+				"there is an adaptor %q already: change that one, or choose another name", spec.Name)))
 		}
 		if spec.URL == "" || spec.Domain == "" || spec.Zone == "" {
 			return catalog.Errorf(catalog.ErrInvalid, "a new adaptor needs a URL, a domain and a zone")
@@ -240,7 +261,7 @@ func (w *work) edit(ctx context.Context, a *adaptor, spec AdaptorSpec) error {
 		}
 	}
 	if err := w.mapColumns(a, spec.Columns); err != nil {
-		return err
+		return inField("columns", err)
 	}
 	return w.point(a, spec)
 }
@@ -299,12 +320,12 @@ func (w *work) point(a *adaptor, spec AdaptorSpec) error {
 	}
 	description, config, err := w.hub.parse(cmp.Or(spec.URL, a.URL))
 	if err != nil {
-		return catalog.Errorf(catalog.ErrInvalid, "the adaptor's URL cannot be read: %w", err)
+		return inField("url", catalog.Errorf(catalog.ErrInvalid, "the adaptor's URL cannot be read: %w", err))
 	}
 	edit := vault.Edit{Noun: "adaptor", Connector: a.Driver, Settings: a.Settings, Secrets: a.Secrets, Given: spec.Secrets}
 	config, kept, err := edit.Carry(description.Description, config)
 	if err != nil {
-		return catalog.Errorf(catalog.ErrInvalid, "%w", err)
+		return inField("url", catalog.Errorf(catalog.ErrInvalid, "%w", err))
 	}
 	given := maps.Clone(config.Secrets)
 	for _, name := range a.Secrets {
@@ -318,10 +339,10 @@ func (w *work) point(a *adaptor, spec AdaptorSpec) error {
 		err = errors.New("a " + description.Name + " adaptor has no table")
 	}
 	if err != nil {
-		return catalog.Errorf(catalog.ErrInvalid, "%w", err)
+		return inField("table", catalog.Errorf(catalog.ErrInvalid, "%w", err))
 	}
 	if err := w.hub.shared.Folders.Check(description.Description, config.Settings); err != nil {
-		return err
+		return inField("url", err)
 	}
 	a.Driver, a.URL, a.Settings, a.ReadOnly = description.Name, config.URL, config.Settings, description.ReadOnly
 	a.Secrets = slices.AppendSeq(kept, maps.Keys(config.Secrets))

@@ -30,6 +30,16 @@ type DomainInfo struct {
 	Reviews int             `json:"reviews"`
 }
 
+// At returns a version of the domain, or the latest if it has no such version.
+func (d DomainInfo) At(version int) record.Domain {
+	for _, earlier := range d.Earlier {
+		if earlier.Version == version {
+			return earlier
+		}
+	}
+	return d.Domain
+}
+
 func matchFields(d record.Domain) (fields []match.Field) {
 	for _, f := range d.Keys() {
 		fields = append(fields, match.Field{Name: f.Name, Type: match.Type(f.Key), Unique: f.Unique})

@@ -295,6 +295,9 @@ func (in *intake) takeRows(ctx context.Context, rows []sighting) error {
 	for _, c := range changes {
 		if c.held = held[c.link.id]; c.invalid != nil {
 			in.warnings = append(in.warnings, "a value is not routed, as "+c.invalid.Error())
+			if in.routing {
+				in.noteWithheld("", c.op, c.link.record, "a value was left out, as "+c.invalid.Error())
+			}
 		}
 		in.metrics.Add(record.Metrics{
 			Sent: 1, Linked: count(len(in.entities[c.link.record].members) > 1), Held: count(c.held), Invalid: count(c.invalid != nil),

@@ -51,7 +51,7 @@ func (w *work) takeStep(ctx context.Context, s step, put []*link, left []record.
 	}
 	change, err := w.cache.take(s, put)
 	if errors.Is(err, match.ErrConflict) {
-		return change, catalog.Errorf(catalog.ErrConflict, "%w", err)
+		return change, catalog.Errorf(catalog.ErrConflict, "%w", refusal{err})
 	} else if err != nil {
 		return change, err
 	}

@@ -211,13 +211,17 @@ func (h *Hub) Outbox(ctx context.Context, name string, after catalog.Serial, lim
 
 // Discard gives up on a delivery, so that the later ones of its record can go.
 func (h *Hub) Discard(ctx context.Context, name string, id catalog.Serial) error {
-	return h.withAdaptor(ctx, commit, name, managers, func(w *work, _ *adaptor) error {
+	return h.withAdaptor(ctx, commit, name, managers, func(w *work, a *adaptor) error {
 		found, err := w.deliveries(ctx, name, []catalog.Serial{id})
 		if err == nil && len(found) == 0 {
 			err = catalog.Errorf(catalog.ErrNotFound, "no delivery %s waits for the adaptor %s", id, name)
 		}
 		w.tx.Audit("delivery.discard", name, id.String())
-		return errors.Join(err, w.drop(ctx, found))
+		err = errors.Join(err, w.drop(ctx, found))
+		if a.now.Waiting == 0 {
+			a.now.DeliveryError = ""
+		}
+		return err
 	})
 }
 

@@ -61,7 +61,22 @@ func (b books) shower(ctx context.Context) (s shower, err error) {
 	return s, err
 }
 
-// link shows a link whose entity is loaded.
+// showerOf loads all that it takes to show some links, or those of them that exist.
+func (b books) showerOf(ctx context.Context, ids []record.RowLinkID) (shower, error) {
+	if err := b.loadLinks(ctx, ids...); err != nil {
+		return shower{}, err
+	}
+	var entities []record.EntityID
+	for _, id := range ids {
+		if l := b.live(id); l != nil {
+			entities = append(entities, l.record)
+		}
+	}
+	s, err := b.shower(ctx)
+	return s, errors.Join(err, b.loadWithLinks(ctx, entities...))
+}
+
+// link shows a link whose entity is loaded, with its links.
 func (s shower) link(id record.RowLinkID) record.RowLink {
 	l, a := s.links[id], s.shown[id.Adaptor()]
 	shown := record.RowLink{ID: id, Entity: l.record, Adaptor: a.Name, Zone: a.Zone, Row: l.row, Asset: a.Asset, Keys: l.keys(), Changed: l.changed}
@@ -70,6 +85,7 @@ func (s shower) link(id record.RowLinkID) record.RowLink {
 			shown.Group, shown.Why = m.group, m.why
 		}
 	}
+	shown.Why = s.inWords(shown.Why, id, shown.Why.With)
 	return shown
 }
 

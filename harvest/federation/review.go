@@ -3,7 +3,6 @@ package federation
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -53,19 +52,16 @@ func (b books) reviews(ctx context.Context, after string, limit int) (page []rec
 		first, second := splitPair(r.Name)
 		ends = append(ends, first, second)
 	}
-	if err := b.loadLinks(ctx, ends...); err != nil {
-		return nil, err
-	}
-	ids := make([]record.EntityID, len(ends))
-	for i, end := range ends {
-		ids[i] = b.links[end].record
-	}
-	s, err := b.shower(ctx)
-	if err = errors.Join(err, b.loadEntities(ctx, ids...)); err != nil {
+	s, err := b.showerOf(ctx, ends)
+	if err != nil {
 		return nil, err
 	}
 	for i, r := range stored {
-		page = append(page, record.Review{ID: r.Name[len(b.domain)+1:], Domain: b.domain, A: s.link(ends[2*i]), B: s.link(ends[2*i+1]), Why: r.Value})
+		first, second := ends[2*i], ends[2*i+1]
+		page = append(page, record.Review{
+			ID: r.Name[len(b.domain)+1:], Domain: b.domain,
+			A: s.link(first), B: s.link(second), Why: b.inWords(r.Value, first, second),
+		})
 	}
 	return page, nil
 }
@@ -112,11 +108,19 @@ func (h *Hub) asSteward(
 		if err != nil {
 			return err
 		}
-		w.tx.Audit(action, string(was), fmt.Sprint(ids))
+		w.tx.Audit(action, string(was), nameLinks(ids))
 		r, err = w.record(ctx, w.links[ids[0]].record)
 		return err
 	})
 	return r, err
+}
+
+func nameLinks(ids []record.RowLinkID) string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = "the link " + string(id)
+	}
+	return strings.Join(names, " and ")
 }
 
 // dropParted discards what waits to pass between rows that a person has just parted.

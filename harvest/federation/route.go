@@ -184,9 +184,14 @@ func (in *intake) obstacleToCreate(c *change, to *adaptor, fields []string) stri
 		return "the row waits for a review, and may be there already"
 	}
 	if len(in.identifying(fields, c.values)) == 0 {
-		return "none of the fields that may pass is an id, so the new row could not be told from a duplicate"
+		return "none of the values that may pass is an id, so the new row could not be told from a duplicate"
 	}
-	for _, f := range to.fields {
+	return to.lacksToCreate(fields)
+}
+
+// lacksToCreate says why the adaptor cannot make a row of only these fields, if it cannot.
+func (a *adaptor) lacksToCreate(fields []string) string {
+	for _, f := range a.fields {
 		if f.Required && !slices.Contains(fields, f.Name) {
 			return "a new row needs the field " + f.Name
 		}
@@ -209,6 +214,7 @@ func (in *intake) send(c *change, to *adaptor, route record.Route, obstacle stri
 	}
 	if route.Flows && obstacle != "" {
 		route.Verdict = record.Verdict{Withheld: slices.Concat(route.Fields, route.Withheld), Reason: obstacle}
+		in.noteWithheld(to.Name, route.Op, route.Entity, obstacle)
 	}
 	if in.reporting {
 		in.routes = append(in.routes, route)

@@ -27,7 +27,7 @@ var ErrStopped = errors.New("the scan was stopped")
 
 // ScanOptions configures [Hub.Scan].
 type ScanOptions struct {
-	// DryRun reports what would be linked and routed, and changes nothing.
+	// DryRun reports what would be linked and routed, and changes nothing. It works on a paused adaptor.
 	DryRun bool
 	// Restart reads from the first row, rather than from where an unfinished scan stopped.
 	Restart bool
@@ -105,7 +105,7 @@ func (s *scan) begin(ctx context.Context) error {
 		return err
 	}
 	return h.withAdaptor(ctx, s.options.DryRun, name, managers, func(w *work, a *adaptor) (err error) {
-		if s.opener, err = h.opener(ctx, w.tx, a); err != nil || a.Paused {
+		if s.opener, err = h.opener(ctx, w.tx, a); err != nil || a.Paused && !s.options.DryRun {
 			return cmp.Or(err, a.checkRunning())
 		}
 		s.result.Scan = record.Scan{Status: record.ScanRunning, Started: w.tx.Now, Updated: w.tx.Now}
@@ -183,7 +183,7 @@ func (s *scan) take(ctx context.Context, page Page) error {
 
 func (s *scan) checkFence(a *adaptor) error {
 	switch {
-	case a.Paused:
+	case a.Paused && !s.options.DryRun:
 		return catalog.Errorf(catalog.ErrConflict, "%w, as the adaptor %s was paused: resume it and scan again to carry on", ErrStopped, a.Name)
 	case a.ChangeVersion != s.adaptor.ChangeVersion:
 		return catalog.Errorf(catalog.ErrConflict, "%w, as the adaptor %s was changed: scan again", ErrStopped, a.Name)

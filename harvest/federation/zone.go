@@ -3,8 +3,10 @@ package federation
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/store"
@@ -32,15 +34,41 @@ func (h *Hub) PutZone(ctx context.Context, zone record.Zone, read ...catalog.Ver
 			zone.Stewards = old.Stewards
 		}
 		zone.Stewards = append([]catalog.Actor{}, unique(zone.Stewards)...)
-		tx.Audit("zone.put", zone.Name, asJSON(zone.Stewards))
+		tx.Audit("zone.put", zone.Name, describeStewards(zone.Stewards))
 		return zones.Put(tx, zone.Name, zone)
 	})
 	return zone, err
 }
 
-func asJSON[T []catalog.Actor | record.Rule](value T) string {
-	data, _ := json.Marshal(value) // these hold only strings
-	return string(data)
+func describeStewards(stewards []catalog.Actor) string {
+	names := make([]string, len(stewards))
+	for i, steward := range stewards {
+		names[i] = string(steward)
+	}
+	return "stewards: " + cmp.Or(strings.Join(names, ", "), "none")
+}
+
+func describeRule(r record.Rule) string {
+	return fmt.Sprintf("rule %s: %s %s", r.ID, r.Effect, r.Subject())
+}
+
+// UnfitStewards returns those of some names that could decide nothing for a zone: they are no
+// users, are switched off, or may not review records. [Hub.PutZone] takes them all the same, since
+// a person may be named before their first sign-in.
+func (h *Hub) UnfitStewards(ctx context.Context, names []catalog.Actor) (unfit []catalog.Actor, err error) {
+	err = h.core.Read(ctx, catalog.ManageRecords, func(v *engine.View) error {
+		for _, name := range unique(names) {
+			rights, err := v.Rights(catalog.WithActor(ctx, name))
+			if err != nil && !errors.Is(err, catalog.ErrDenied) {
+				return err
+			}
+			if !rights.Allows(catalog.ReviewRecords, nil) && !rights.Allows(catalog.ManageRecords, nil) {
+				unfit = append(unfit, name)
+			}
+		}
+		return nil
+	})
+	return unfit, err
 }
 
 // Zones returns all zones, ordered by name.
@@ -104,12 +132,12 @@ func (h *Hub) AddRule(ctx context.Context, rule record.Rule) (record.Rule, error
 			return err
 		}
 		for _, other := range all {
-			if rule.ID = other.ID; asJSON(rule) == asJSON(other) {
+			if rule.ID = other.ID; catalog.VersionOf(rule) == catalog.VersionOf(other) {
 				return nil
 			}
 		}
 		rule.ID = tx.Next("federation-rules")
-		tx.Audit("rule.add", rule.Zone, asJSON(rule))
+		tx.Audit("rule.add", rule.Zone, describeRule(rule))
 		return rules.Put(tx, rule.ID.Sortable(), rule)
 	})
 	return rule, err
@@ -168,7 +196,7 @@ func removeRules(ctx context.Context, tx *engine.Tx, unwanted func(record.Rule) 
 	for _, rule := range all {
 		if unwanted(rule) {
 			rules.Remove(tx, rule.ID.Sortable())
-			tx.Audit("rule.remove", rule.Zone, asJSON(rule))
+			tx.Audit("rule.remove", rule.Zone, describeRule(rule))
 		}
 	}
 	return err
@@ -184,27 +212,4 @@ func (h *Hub) Rules(ctx context.Context, zone string) (all record.Rules, err err
 		return err
 	})
 	return all, err
-}
-
-// Flows says what the rules let each adaptor of a domain do to each other one, whatever their modes.
-func (h *Hub) Flows(ctx context.Context, domain string) (flows []record.Flow, err error) {
-	err = h.readSetup(ctx, func(v *engine.View) error {
-		b, err := h.openBooks(ctx, v, domain)
-		if err != nil {
-			return err
-		}
-		for _, from := range b.adaptorNames() {
-			for _, to := range b.adaptorNames() {
-				if from == to || b.adaptors[to].ReadOnly {
-					continue
-				}
-				for _, op := range record.Ops() {
-					verdict := b.judge(b.adaptors[from], b.adaptors[to], op, b.adaptors[to].holding(b.adaptors[from].fieldNames()))
-					flows = append(flows, record.Flow{Domain: domain, From: from, To: to, Op: op, Verdict: verdict})
-				}
-			}
-		}
-		return nil
-	})
-	return flows, err
 }

@@ -45,7 +45,7 @@ func (tx *Tx) Configure(ctx context.Context, edit func(*model.Settings), read ..
 		}
 	}
 	if settings != before {
-		tx.Audit("settings.change", "", fmt.Sprintf("%+v", settings))
+		tx.Audit("settings.change", "", describeSettings(settings))
 	}
 	if settings.Automap != before.Automap {
 		if err := tx.TouchMentions(ctx, index.LabelCalling); err != nil {
@@ -53,4 +53,15 @@ func (tx *Tx) Configure(ctx context.Context, edit func(*model.Settings), read ..
 		}
 	}
 	return settings, storedSettings.Put(tx, "all", settings)
+}
+
+func describeSettings(s model.Settings) string {
+	kept, automap := "for ever", "off"
+	if s.RetentionDays > 0 {
+		kept = fmt.Sprintf("for %d days", s.RetentionDays)
+	}
+	if s.Automap {
+		automap = "on"
+	}
+	return fmt.Sprintf("gone after %d days, history kept %s, automapping %s", s.GoneDays, kept, automap)
 }

@@ -45,21 +45,36 @@ func (c *clustering) closest(e edge) (a, b slot) {
 	return c.likest(b, some(e.a)), b
 }
 
-// likest returns the one of some other records that has most values in common with s.
+// likest returns the one of some other records that agrees best with s.
 func (l *Linker) likest(s slot, others []slot) slot {
+	if len(others) == 1 {
+		return others[0]
+	}
 	best, most := s, -1
 	for _, other := range others {
-		common := 0
-		for f, id := range l.index.row(other) {
-			if id != missing && id == l.index.row(s)[f] {
-				common++
-			}
+		if other == s {
+			continue
 		}
-		if other != s && (common > most || common == most && l.compareKeys(other, best) < 0) {
-			best, most = other, common
+		if agreed := l.agreement(s, other); agreed > most || agreed == most && l.compareKeys(other, best) < 0 {
+			best, most = other, agreed
 		}
 	}
 	return best
+}
+
+// agreement adds up how far the fields of two records agree. Unlike a score, it does not depend on
+// the other records.
+func (l *Linker) agreement(a, b slot) (sum int) {
+	for f, ours := range l.index.row(a) {
+		switch theirs := l.index.row(b)[f]; {
+		case ours == missing || theirs == missing:
+		case ours == theirs:
+			sum += int(Different)
+		default:
+			sum += int(Different - min(l.index.compare(l.fields[f].Type, ours, theirs).level, Different))
+		}
+	}
+	return sum
 }
 
 func (l *Linker) openReview(a, b slot) {

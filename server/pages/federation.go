@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/harvest/federation"
 	"github.com/stocktake/stocktake/harvest/federation/record"
 )
@@ -20,13 +19,10 @@ func (s *site) addFederation() {
 	s.pages["domain"] = page{section: "domains", show: s.showDomain, long: true, actions: actions{
 		"save": s.saveDomain, "more": moreFields, "retrain": s.retrain, "remove": s.removeDomain,
 	}}
-	s.pages["zones"] = page{section: "zones", show: s.showSetup, actions: actions{
+	s.pages["zones"] = page{section: "zones", show: s.showZones, actions: actions{
 		"save": s.saveZone, "remove": s.removeZone, "add-rule": s.addRule, "remove-rule": s.removeRule,
 	}}
-	s.pages["adaptors"] = page{section: "adaptors", show: s.showSetup, long: true, actions: actions{
-		"add": s.addAdaptor, "remove": s.removeAdaptor,
-		"scan": s.scan, "pause": s.setAdaptor, "resume": s.setAdaptor, "discovery": s.setAdaptor, "standard": s.setAdaptor,
-	}}
+	s.addAdaptors()
 }
 
 type domainData struct {
@@ -105,17 +101,62 @@ type setupData struct {
 	Ops      []record.Op
 }
 
-func (s *site) showSetup(v *visit) (any, error) {
+func (s *site) showSetup(v *visit) (any, error) { return s.setup(v) }
+
+func (s *site) setup(v *visit) (setupData, error) {
 	domains, domainsErr := s.hub.Domains(v.ctx)
 	zones, zonesErr := s.hub.Zones(v.ctx)
 	adaptors, adaptorsErr := s.hub.Adaptors(v.ctx)
 	rules, err := s.hub.Rules(v.ctx, "")
-	return setupData{domains, zones, adaptors, rules, s.hub.Drivers(), record.Ops()}, cmp.Or(domainsErr, zonesErr, adaptorsErr, err)
+	data := setupData{domains, zones, adaptors, rules, s.hub.Drivers(), record.Ops()}
+	return data, cmp.Or(domainsErr, zonesErr, adaptorsErr, err)
+}
+
+type zonesData struct {
+	setupData
+	// Own are the zones whose rules the actor may set.
+	Own   []record.Zone
+	unfit []catalog.Actor
+}
+
+// Owns reports whether the actor may set the rules of a zone.
+func (d zonesData) Owns(name string) bool {
+	return slices.ContainsFunc(d.Own, func(z record.Zone) bool { return z.Name == name })
+}
+
+// Unfit reports whether a steward can decide nothing. Only a manager is told.
+func (d zonesData) Unfit(steward catalog.Actor) bool { return slices.Contains(d.unfit, steward) }
+
+func (s *site) showZones(v *visit) (_ any, err error) {
+	var data zonesData
+	if data.setupData, err = s.setup(v); err != nil {
+		return nil, err
+	}
+	var stewards []catalog.Actor
+	for _, zone := range data.Zones {
+		stewards = append(stewards, zone.Stewards...)
+		if v.Can(catalog.ManageRecords) || v.Can(catalog.ReviewRecords) && zone.HasSteward(v.Actor) {
+			data.Own = append(data.Own, zone)
+		}
+	}
+	data.unfit, err = s.hub.UnfitStewards(v.ctx, stewards)
+	return data, allowed(err)
 }
 
 func (s *site) saveZone(v *visit) error {
-	zone := record.Zone{Name: v.field("zone"), Stewards: as[catalog.Actor](split(v.field("stewards"), ","))}
-	_, err := s.hub.PutZone(v.ctx, zone, v.read()...)
+	names := split(v.field("stewards"), ",")
+	zone := record.Zone{Name: v.field("zone"), Stewards: as[catalog.Actor](names)}
+	unfit, err := s.hub.UnfitStewards(v.ctx, zone.Stewards)
+	if err != nil {
+		return err
+	}
+	if len(unfit) > 0 && v.field("anyway") == "" {
+		names = slices.DeleteFunc(names, func(name string) bool { return !slices.Contains(unfit, catalog.Actor(name)) })
+		return beside("stewards", catalog.Errorf(catalog.ErrInvalid,
+			"no user who may review records is called %s: check the spelling, or give them a role that may",
+			strings.Join(names, " or ")))
+	}
+	_, err = s.hub.PutZone(v.ctx, zone, v.read()...)
 	return v.say(v.taken(err, "zone", zone.Name), "Saved %s.", zone.Name)
 }
 
@@ -138,49 +179,4 @@ func (s *site) removeRule(v *visit) error {
 		err = s.hub.RemoveRule(v.ctx, id)
 	}
 	return v.say(err, "The rule is removed.")
-}
-
-func (s *site) addAdaptor(v *visit) error {
-	spec := federation.AdaptorSpec{
-		Name: v.field("name"), URL: v.field("url"), Domain: v.field("domain"), Zone: v.field("zone"), Table: v.field("table"), IDColumn: v.field("id-column"),
-	}
-	if password := v.r.PostForm.Get("password"); password != "" {
-		spec.Secrets = map[string]connector.Secret{"password": connector.Secret(password)}
-	}
-	if lines := v.lines("columns"); len(lines) > 0 {
-		spec.Columns = map[string]string{}
-		for _, line := range lines {
-			field, column, _ := strings.Cut(line, "=")
-			spec.Columns[strings.TrimSpace(field)] = strings.TrimSpace(column)
-		}
-	}
-	if users := split(v.field("users"), ","); len(users) > 0 {
-		spec.Users = as[catalog.Actor](users)
-	}
-	_, err := s.hub.AddAdaptor(v.ctx, spec)
-	return v.say(err, "Added %s, in discovery: its rows are linked, and nothing is written.", spec.Name)
-}
-
-func (s *site) removeAdaptor(v *visit) error {
-	return v.say(s.hub.RemoveAdaptor(v.ctx, v.field("adaptor")), "Removed %s, and its links.", v.field("adaptor"))
-}
-
-func (s *site) setAdaptor(v *visit) error {
-	version, err := serialOf(v.field("version"))
-	if err != nil {
-		return err
-	}
-	spec := federation.AdaptorSpec{Name: v.field("adaptor"), ChangeVersion: int(version)}
-	if verb := v.field("do"); verb == "pause" || verb == "resume" {
-		spec.Paused = new(verb == "pause")
-	} else {
-		spec.Mode = record.Mode(verb)
-	}
-	_, err = s.hub.SetAdaptor(v.ctx, spec)
-	return v.say(err, "Saved %s.", spec.Name)
-}
-
-func (s *site) scan(v *visit) error {
-	scanned, err := s.hub.Scan(v.ctx, v.field("adaptor"), federation.ScanOptions{})
-	return v.say(err, "Read %s, of which %s new or changed.", plural(scanned.Scanned, "row"), number(scanned.Sent))
 }

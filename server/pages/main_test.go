@@ -25,6 +25,7 @@ import (
 	"github.com/stocktake/stocktake/connector/sqlfiles"
 	"github.com/stocktake/stocktake/connector/sqlite"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/harvest/federation"
 	"github.com/stocktake/stocktake/internal/demo"
 	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
@@ -41,6 +42,7 @@ type site struct {
 	*rig.Rig
 	t         testing.TB
 	control   *access.Control
+	hub       *federation.Hub
 	base      string
 	token     string
 	transport http.RoundTripper
@@ -49,6 +51,7 @@ type site struct {
 type setup struct {
 	store   catalog.Store
 	sample  bool
+	drivers []federation.Driver
 	tls     bool
 	options server.Options
 }
@@ -62,6 +65,10 @@ func newSite(t testing.TB, how setup) *site {
 	var err error
 	s.token, err = s.control.Bootstrap(t.Context())
 	require.NoError(t, err)
+	if how.drivers != nil {
+		s.hub = federation.New(r.Harvester, federation.Options{Drivers: how.drivers})
+		how.options.Records = s.hub
+	}
 	if how.sample {
 		how.options.Records, err = demo.Fill(catalog.WithActor(t.Context(), "admin"), r.Harvester, t.TempDir())
 		require.NoError(t, err)
@@ -166,5 +173,6 @@ func samplePages() []string {
 		sales, sales + "&tab=lineage&depth=3", sales + ".amount&tab=lineage&depth=4", sales + "&tab=impact", sales + "&tab=links", sales + "&tab=history",
 		"asset?key=shop.main.coupons", "asset?key=warehouse.dw.mart", "asset?key=warehouse.dw.mart.margin", "search?status=missing",
 		"source?code=shop", "source?code=pipelines", "source-form?code=warehouse", "run?id=1", "domain?name=customer",
+		"adaptor?name=shop", "adaptor-form", "adaptor-form?name=shop", "decisions?domain=customer",
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 // addOutbound adds the pages for what the catalogue sends to other systems.
 func (s *site) addOutbound() {
-	s.pages["webhooks"] = page{section: "webhooks", show: s.showWebhooks, actions: actions{"add": s.addWebhook, "remove": s.removeWebhook}}
+	s.pages["webhooks"] = page{section: "webhooks", show: s.showWebhooks, actions: actions{"add": s.addWebhook, "test": s.testWebhook, "remove": s.removeWebhook}}
 	s.pages["tags"] = page{section: "sources", show: s.showTags, long: true, actions: actions{
 		"add": s.addTagRule, "remove": s.removeTagRule, "preview": s.previewPush, "push": s.push,
 	}}

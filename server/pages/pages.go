@@ -25,6 +25,8 @@ type Options struct {
 	Provider Provider
 	// Records is the hub whose records and adaptors are shown. The default can reach no system.
 	Records *federation.Hub
+	// Webhooks says how a test reaches a webhook. Give it what its deliveries use.
+	Webhooks webhook.Options
 	// SignInByLink lets signin?token=TOKEN sign a browser in. It is for demonstrations: addresses
 	// end up in histories and logs.
 	SignInByLink bool
@@ -80,7 +82,7 @@ func New(h *harvest.Harvester, queue harvest.Queue, options Options) http.Handle
 	c := h.Catalog()
 	options.Timeout, options.LongTimeout = cmp.Or(options.Timeout, 30*time.Second), cmp.Or(options.LongTimeout, time.Hour)
 	s := &site{
-		options: options, catalog: c, harvester: h, queue: queue, graph: lineage.New(c), control: access.New(c), hooks: webhook.New(h, webhook.Options{}),
+		options: options, catalog: c, harvester: h, queue: queue, graph: lineage.New(c), control: access.New(c), hooks: webhook.New(h, options.Webhooks),
 		sessions: newSessions(c), origins: http.NewCrossOriginProtection(), files: newFiles(), pages: map[string]page{},
 		previews:   rest.NewTurns(3, 2, "previews", options.Timeout),
 		walks:      rest.NewTurns(8, 6, "walks of the lineage", options.Timeout),

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog"
@@ -10,13 +11,21 @@ import (
 
 func (s *site) addRecords() {
 	s.pages["records"] = page{section: "records", show: s.showRecords, actions: actions{"find": s.findRecords}}
-	s.pages["record"] = page{section: "records", show: s.showRecord, actions: actions{"assemble": s.assemble, "merge": s.merge, "split": s.split}}
+	s.pages["record"] = page{section: "records", show: s.showRecord, actions: actions{
+		"assemble": s.assemble, "confirm": s.confirmLink, "split": s.split, "undo-decision": s.undoDecision,
+	}}
+	s.pages["merge"] = page{section: "records", show: s.showMerge, actions: actions{"merge": s.mergeRecords}}
+	s.pages["decisions"] = page{
+		section: "records", show: s.showDecisions, actions: actions{"undo-decision": s.undoDecision},
+	}
 }
 
 type recordsData struct {
 	Domains []federation.DomainInfo
 	Domain  federation.DomainInfo
 	Records sheet[record.Entity]
+	// With is the record for which another is being chosen, to merge the two.
+	With record.Entity
 }
 
 // domains returns them all, and the one that the page is about.
@@ -34,6 +43,11 @@ func (s *site) showRecords(v *visit) (any, error) {
 	data, err := s.domains(v)
 	if err != nil || len(data.Domains) == 0 {
 		return data, err
+	}
+	if id := v.Query("with"); id != "" {
+		if data.With, err = s.hub.Entity(v.ctx, record.EntityID(id)); err != nil {
+			return nil, err
+		}
 	}
 	q := federation.Query{Domain: data.Domain.Name, Text: v.field("text"), MinLinks: v.number("links"), Limit: decisionsSize + 1}
 	if q.Text == "" {
@@ -61,16 +75,41 @@ func firstValue(r record.Entity, field string) string {
 	return ""
 }
 
+type recordData struct {
+	record.Entity
+	decisions
+	Keys []record.Field
+}
+
+// Row returns one of the record's links, or nil.
+func (d recordData) Row(id record.RowLinkID) *record.RowLink {
+	if at := slices.IndexFunc(d.Links, func(l record.RowLink) bool { return l.ID == id }); at >= 0 {
+		return &d.Links[at]
+	}
+	return nil
+}
+
+// Guess returns the row that only a score links a row to, or nil. Where ids tie each row to some
+// other, the first of each further group stands for it.
+func (d recordData) Guess(l record.RowLink) *record.RowLink {
+	if with := d.Row(l.Why.With); with != nil && with.Group != l.Group {
+		return with
+	}
+	first := slices.IndexFunc(d.Links, func(other record.RowLink) bool { return other.Group == l.Group })
+	if first > 0 && d.Links[first].ID == l.ID {
+		return &d.Links[0]
+	}
+	return nil
+}
+
 func (s *site) showRecord(v *visit) (any, error) {
 	r, err := s.hub.Entity(v.ctx, record.EntityID(v.Query("id")))
 	if err != nil {
 		return nil, err
 	}
-	domain, err := s.hub.Domain(v.ctx, r.Domain)
-	return struct {
-		record.Entity
-		Keys []record.Field
-	}{r, domain.Keys()}, err
+	domain, domainErr := s.hub.Domain(v.ctx, r.Domain)
+	decided, err := s.decisions(v, federation.DecisionQuery{Entity: r.ID})
+	return recordData{r, decided, domain.Keys()}, cmp.Or(domainErr, err)
 }
 
 func (s *site) assemble(v *visit) error {
@@ -81,8 +120,17 @@ func (s *site) assemble(v *visit) error {
 	return err
 }
 
-func (s *site) merge(v *visit) error {
-	_, err := s.hub.Merge(v.ctx, record.RowLinkID(v.field("a")), record.RowLinkID(v.field("b")))
+// confirmLink would undo a split, so it is only for rows that are still in the record.
+func (s *site) confirmLink(v *visit) error {
+	r, err := s.hub.Entity(v.ctx, record.EntityID(v.Query("id")))
+	if err != nil {
+		return err
+	}
+	a, b := chosenRows(v)
+	if shown := (recordData{Entity: r}); shown.Row(a) == nil || shown.Row(b) == nil {
+		return catalog.Errorf(catalog.ErrConflict, "one of the two rows has meanwhile left this record: load the page again")
+	}
+	_, err = s.hub.Merge(v.ctx, a, b)
 	return v.say(err, "The two rows are in one record, on your word.")
 }
 

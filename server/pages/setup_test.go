@@ -28,13 +28,15 @@ func TestFederationIsSetUpFromNothing(t *testing.T) {
 	assert.Contains(t, c.do("domain", "save", form...), "Saved customer:v1.")
 	assert.Contains(t, c.post("domain", append(form, "do", "save")...).body, "There is a domain customer already")
 
-	c.do("zones", "save", "version", "none", "zone", "sales", "stewards", "clerk")
+	c.do("zones", "save", "version", "none", "zone", "sales", "stewards", "clerk", "anyway", "yes")
 	assert.Equal(t, http.StatusConflict, c.post("zones", "do", "save", "version", "none", "zone", "sales").status)
-	refused := c.post("adaptors", "do", "add", "name", "crm", "url", "nothing://u:hunter2@h", "password", "hunter2", "domain", "customer", "zone", "sales")
+	refused := c.post("adaptor-form", "do", "save", "name", "crm", "url", "nothing://u:hunter2@h", "password", "hunter2",
+		"domain", "customer", "zone", "sales", "holds", "f_id")
 	assert.Equal(t, http.StatusUnprocessableEntity, refused.status)
 	assert.NotContains(t, refused.body, "hunter2")
 	for _, name := range []string{"crm", "shop"} {
-		c.do("adaptors", "add", "name", name, "url", "events:", "domain", "customer", "zone", "sales", "columns", "f_id\r\nf_name")
+		c.do("adaptor-form", "save", "name", name, "url", "events:", "domain", "customer", "zone", "sales", "holds", "f_id", "holds", "f_name")
+		c.do("adaptors", "standard", "adaptor", name, "version", "1")
 	}
 
 	clerk, other := s.signIn(s.tokenFor("clerk", access.Grant{Role: access.Steward})), s.signIn(s.tokenFor("other", access.Grant{Role: access.Steward}))

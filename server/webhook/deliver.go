@@ -23,6 +23,8 @@ type Delivery struct {
 	Previous catalog.Serial `json:"previous,omitzero"`
 	// Gap is set if retention purged changes before these that were never delivered.
 	Gap bool `json:"gap,omitempty"`
+	// Test is set for one of [Hooks.Test], which has no changes.
+	Test bool `json:"test,omitempty"`
 }
 
 const (
@@ -96,11 +98,27 @@ func (h *Hooks) behind(ctx context.Context) (ids []catalog.Serial, err error) {
 // A parcel is one delivery that this process has the lease for.
 type parcel struct {
 	Delivery
+	id           string
 	subscription Subscription
 	through      catalog.Change // the last that it holds or passes over
 	url, secret  connector.Secret
 	// locked says why those could not be read. It counts as a failed delivery, so the changes wait.
 	locked error
+}
+
+func (p *parcel) hasNews() bool { return len(p.Changes) > 0 || p.Gap }
+
+// address reads where a parcel goes, and what signs it.
+func (h *Hooks) address(ctx context.Context, v *engine.View, p *parcel) (err error) {
+	if p.url, err = h.vault.Get(ctx, v, urlLabel(p.subscription.ID)); err == nil {
+		p.secret, err = h.vault.Get(ctx, v, secretLabel(p.subscription.ID))
+	}
+	if errors.Is(err, harvest.ErrLocked) {
+		p.locked = fmt.Errorf(
+			"its address and secret cannot be read: %w; put the key back, or remove the webhook and add it again", err)
+		return nil
+	}
+	return err
 }
 
 func (h *Hooks) catchUp(ctx context.Context, id catalog.Serial) error {
@@ -110,7 +128,7 @@ func (h *Hooks) catchUp(ctx context.Context, id catalog.Serial) error {
 			return err
 		}
 		failure := p.locked
-		if failure == nil && (len(p.Changes) > 0 || p.Gap) {
+		if failure == nil && p.hasNews() {
 			failure = h.post(ctx, p)
 		}
 		// Even at shutdown, so that the lease is given back.
@@ -137,15 +155,11 @@ func (h *Hooks) take(ctx context.Context, id catalog.Serial) (p *parcel, err err
 		if p.Changes = slices.DeleteFunc(changes, func(c catalog.Change) bool { return !s.wants(c) }); len(p.Changes) > MaxChanges {
 			p.Changes, p.through = p.Changes[:MaxChanges], p.Changes[MaxChanges-1]
 		}
+		p.id = fmt.Sprintf("msg_%s_%s_%s", id, s.Cursor, p.through.Checked().Cursor)
 		for i, change := range p.Changes {
 			p.Changes[i] = change.Checked()
 		}
-		if p.url, err = h.vault.Get(ctx, tx, urlLabel(id)); err == nil {
-			p.secret, err = h.vault.Get(ctx, tx, secretLabel(id))
-		}
-		if errors.Is(err, harvest.ErrLocked) {
-			p.locked = fmt.Errorf("its address and secret cannot be read: %w; put the key back, or remove the webhook and add it again", err)
-		} else if err != nil {
+		if err := h.address(ctx, tx.View, p); err != nil {
 			return err
 		}
 		return subscriptions.Put(tx, id.Sortable(), s)
@@ -159,6 +173,9 @@ func (h *Hooks) settle(ctx context.Context, p *parcel, failure error) error {
 		s, found, err := subscriptions.Get(ctx, tx, name)
 		if err != nil || !found || !s.NotBefore.Equal(p.subscription.NotBefore) {
 			return err // it was removed, or the lease ran out and another process has it
+		}
+		if p.hasNews() {
+			s.Last = p.attempt(tx.Now, failure)
 		}
 		if failure == nil {
 			s.Cursor, s.Failures, s.Error, s.NotBefore = p.through.Cursor, 0, "", time.Time{}

@@ -38,7 +38,7 @@ func (h *Hooks) post(ctx context.Context, p *parcel) error {
 		return withoutURL(err)
 	}
 	request.Header.Set("Content-Type", "application/json")
-	request.Header.Set(headerID, fmt.Sprintf("msg_%s_%s_%s", p.subscription.ID, p.subscription.Cursor, p.through.Checked().Cursor))
+	request.Header.Set(headerID, p.id)
 	request.Header.Set(headerTimestamp, strconv.FormatInt(h.core.Now().Unix(), 10))
 	signature, err := sign(string(p.secret), request.Header, body)
 	if err != nil {

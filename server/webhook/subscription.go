@@ -80,6 +80,8 @@ type Subscription struct {
 	Error    string `json:"error,omitempty"`
 	// NotBefore is when the next delivery may start, after a failure or while one is under way.
 	NotBefore time.Time `json:"not_before,omitzero"`
+	// Last is the latest attempt to send it changes.
+	Last Attempt `json:"last,omitzero"`
 }
 
 const (
@@ -138,12 +140,9 @@ func (h *Hooks) List(ctx context.Context) (all []Subscription, err error) {
 // Remove ends a subscription.
 func (h *Hooks) Remove(ctx context.Context, id catalog.Serial) error {
 	return h.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) error {
-		s, found, err := subscriptions.Get(ctx, tx, id.Sortable())
+		s, err := load(ctx, tx.View, id)
 		if err != nil {
 			return err
-		}
-		if !found {
-			return catalog.Errorf(catalog.ErrNotFound, "there is no webhook %s", id)
 		}
 		subscriptions.Remove(tx, id.Sortable())
 		tx.Audit("webhook.remove", id.String(), s.Host)

@@ -69,6 +69,16 @@ type Adaptor struct {
 // HasUser reports whether a user speaks for the adaptor's system.
 func (a Adaptor) HasUser(actor catalog.Actor) bool { return named(a.Users, actor) }
 
+// Lacks returns the names of those of some fields that the adaptor does not hold.
+func (a Adaptor) Lacks(fields []Field) (names []string) {
+	for _, f := range fields {
+		if a.Columns[f.Name] == "" {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
 // Activity is what an adaptor has done. It changes without a new change version.
 type Activity struct {
 	// Discovered is set once a scan has reached the end. Until then nothing is routed from the
@@ -82,6 +92,8 @@ type Activity struct {
 	LastScan Scan    `json:"last_scan,omitzero"`
 	// DeliveryError is why the last attempt to write to it failed, if it did.
 	DeliveryError string `json:"delivery_error,omitempty"`
+	// Withheld has the reasons why its changes were not routed, the latest first.
+	Withheld []Withholding `json:"withheld,omitempty"`
 }
 
 // Metrics count rows, but for the last two, which count deliveries.

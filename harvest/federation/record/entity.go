@@ -56,8 +56,24 @@ type Reason struct {
 	// With is the link that this one is most firmly tied to.
 	With        RowLinkID `json:"with,omitempty"`
 	Probability float64   `json:"probability,omitempty"`
-	Text        string    `json:"text"`
+	// Text is the reason in plain words. For a score, it says how the two rows compare.
+	Text string `json:"text"`
+	// Weights is the working of a score, in which all the rows of the records have a part.
+	Weights string `json:"weights,omitempty"`
 }
+
+// A Decision is a person's word that two rows describe one entity, or that they do not.
+type Decision struct {
+	// ID orders the list.
+	ID     string  `json:"id"`
+	Domain string  `json:"domain"`
+	A      RowLink `json:"a"`
+	B      RowLink `json:"b"`
+	Same   bool    `json:"same"`
+}
+
+// Version returns the version of what was decided about the two rows.
+func (d Decision) Version() catalog.Version { return catalog.VersionOf(d.Same) }
 
 // A Review asks a person whether two rows describe one entity.
 type Review struct {

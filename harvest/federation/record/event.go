@@ -38,13 +38,30 @@ type Route struct {
 	Verdict
 }
 
-// A Flow is what the rules let one adaptor do to another.
+// A Flow is what one adaptor can do to another, by the rules and by the fields that both hold.
 type Flow struct {
 	Domain string `json:"domain"`
 	From   string `json:"from"`
 	To     string `json:"to"`
 	Op     Op     `json:"op"`
 	Verdict
+	// Blocked says why nothing of it flows at present, as while an adaptor is in discovery.
+	Blocked string `json:"blocked,omitempty"`
+	// Only says which rows it reaches, if the two adaptors have no id to tie them.
+	Only string `json:"only,omitempty"`
+}
+
+// A Withholding counts the changes of an adaptor that were not routed for one reason, other than
+// the rules. They are not sent later.
+type Withholding struct {
+	// To is the adaptor that they did not reach. It is empty if that is every one.
+	To     string    `json:"to,omitempty"`
+	Op     Op        `json:"op"`
+	Reason string    `json:"reason"`
+	Count  int       `json:"count"`
+	Last   time.Time `json:"last"`
+	// Entities are those of the last few, the latest first.
+	Entities []EntityID `json:"records"`
 }
 
 // A Delivery is a change that waits in an adaptor's outbox.

@@ -1,8 +1,10 @@
 package record
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
 )
@@ -58,6 +60,39 @@ func (r Rule) Check() error {
 	return nil
 }
 
+// Subject says what the rule allows or denies, as in "outbound updates of city to any zone".
+func (r Rule) Subject() string {
+	ops := make([]string, len(r.Ops))
+	for i, op := range r.Ops {
+		ops[i] = string(op) + "s"
+	}
+	unnamed, own, peer := "creates and updates", "from", "to"
+	if r.Effect == Deny && len(r.Fields) == 0 {
+		unnamed = "changes"
+	}
+	if r.Direction == Inbound {
+		own, peer = peer, own
+	}
+	words := []string{
+		string(r.Direction), cmp.Or(strings.Join(ops, ", "), unnamed),
+		"of", cmp.Or(strings.Join(r.Fields, ", "), "any field"),
+	}
+	if r.Domain != "" {
+		words = append(words, "of", r.Domain)
+	}
+	if r.Adaptor != "" {
+		words = append(words, own, r.Adaptor)
+	}
+	words = append(words, peer)
+	if r.PeerAdaptor != "" {
+		words = append(words, r.PeerAdaptor, "in")
+	}
+	if r.PeerZone != "" {
+		return strings.Join(append(words, "the zone", r.PeerZone), " ")
+	}
+	return strings.Join(append(words, "any zone"), " ")
+}
+
 // An End is an adaptor and its zone.
 type End struct{ Zone, Adaptor string }
 
@@ -76,7 +111,8 @@ type Verdict struct {
 	// Fields are those that flow, and Withheld the rest.
 	Fields   []string `json:"fields,omitempty"`
 	Withheld []string `json:"withheld,omitempty"`
-	// Reason says what stopped the change, or the first field withheld.
+	// Reason says what stopped the change, or the fields withheld. If they have different reasons,
+	// it names the fields of each.
 	Reason string `json:"reason,omitempty"`
 }
 
@@ -90,16 +126,25 @@ func (rules Rules) Judge(p Passage) Verdict {
 		return Verdict{Flows: reason == "", Reason: reason}
 	}
 	var v Verdict
+	var reasons []string
+	stopped := map[string][]string{}
 	for _, field := range p.Fields {
 		reason := rules.obstacle(p, field)
 		if reason == "" {
 			v.Flows, v.Fields = true, append(v.Fields, field)
 			continue
 		}
-		if v.Withheld = append(v.Withheld, field); v.Reason == "" {
-			v.Reason = reason
+		if stopped[reason] == nil {
+			reasons = append(reasons, reason)
+		}
+		v.Withheld, stopped[reason] = append(v.Withheld, field), append(stopped[reason], field)
+	}
+	if len(reasons) > 1 {
+		for i, reason := range reasons {
+			reasons[i] = strings.Join(stopped[reason], ", ") + ": " + reason
 		}
 	}
+	v.Reason = strings.Join(reasons, "; ")
 	return v
 }
 
