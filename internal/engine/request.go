@@ -33,7 +33,7 @@ func (tx *Tx) RequestDeletion(ctx context.Context, key model.Key, reason string)
 	}
 	request := model.Request{
 		By: tx.Actor, At: tx.Now, Asked: true, Keys: []model.Key{top.Key},
-		Reason: cmp.Or(strings.Join(strings.Fields(reason), " "), "deleted on request"),
+		Reason: cmp.Or(strings.Join(strings.Fields(reason), " "), "no reason given"),
 	}
 	var share requested
 	err = tx.Within(ctx, top, func(n *store.Node) bool {

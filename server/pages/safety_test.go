@@ -161,7 +161,7 @@ func TestPeopleSeeAndDoOnlyWhatTheyMay(t *testing.T) {
 		assert.NotContains(t, a.body, `name="do"`, page)
 		assert.NotContains(t, a.body, "shop.db", page)
 	}
-	assert.Contains(t, reader.get("source-form?connector=sqlite").body, `value="save" disabled`)
+	assert.Equal(t, http.StatusForbidden, reader.get("source-form?connector=sqlite").status)
 	assert.Equal(t, http.StatusForbidden, reader.post("asset?key=shop", "do", "delete").status)
 	assert.Equal(t, http.StatusForbidden, reader.post("sources", "do", "sync", "code", "shop").status)
 
