@@ -84,7 +84,7 @@ func TestAnAssetIsMovedAndMovedBack(t *testing.T) {
 	s.Tag("s.d.p.clients", "gold")
 	c := s.signIn(s.token)
 
-	refused := c.post("asset?key=s.d.p.clients", "do", "move", "to", "s.d.p.partys").body
+	refused := c.post("asset?key=s.d.p.clients&tab=provenance", "do", "move", "to", "s.d.p.partys").body
 	assert.Contains(t, refused, "asset has the key s.d.p.partys")
 	assert.Contains(t, refused, `name="to" value="s.d.p.partys"`)
 
@@ -140,27 +140,27 @@ func TestOnlyTwoPreviewsRunAtOnce(t *testing.T) {
 func TestAnEditLeavesWhatSomebodyElseWroteMeanwhile(t *testing.T) {
 	s := newSite(t, setup{sample: true})
 	c := s.signIn(s.token)
-	c.do("asset?key=erp", "annotate", "was", "", "description", "Two\r\nlines", "add-tags", "first")
-	c.do("asset?key=erp", "annotate", "was", "", "description", "", "add-tags", "second")
+	c.do("asset?key=erp", "annotate", "was:description", "", "description", "Two\r\nlines", "add-tags", "first")
+	c.do("asset?key=erp", "annotate", "was:description", "", "description", "", "add-tags", "second")
 	assert.Equal(t, "Two\nlines", s.Get("erp").Description)
 	assert.Equal(t, []string{"first", "second"}, s.Get("erp").Tags)
 }
 
 func TestADescriptionIsNotReplacedUnseen(t *testing.T) {
 	s := newSite(t, setup{sample: true})
-	c, page := s.signIn(s.token), "asset?key=erp"
-	c.do(page, "annotate", "was", "", "description", "Their\r\nwords")
+	c, page := s.signIn(s.token), "asset?key=erp&edit=yes"
+	c.do(page, "annotate", "was:description", "", "description", "Their\r\nwords")
 
-	refused := c.post(page, "do", "annotate", "was", "", "description", "", "add-tags", strings.Repeat("x", 5000))
+	refused := c.post(page, "do", "annotate", "was:description", "", "description", "", "add-tags", strings.Repeat("x", 5000))
 	require.Equal(t, http.StatusUnprocessableEntity, refused.status)
-	c.do(page, "annotate", "was", hidden(t, "What people wrote", "was", refused.body), "description", "", "add-tags", "x")
+	c.do(page, "annotate", "was:description", hidden(t, `id="annotate"`, "was:description", refused.body), "description", "", "add-tags", "x")
 	assert.Equal(t, "Their\nwords", s.Get("erp").Description)
 
-	refused = c.post(page, "do", "annotate", "was", "", "description", "Mine")
+	refused = c.post(page, "do", "annotate", "was:description", "", "description", "Mine")
 	require.Equal(t, http.StatusConflict, refused.status)
 	assert.Contains(t, refused.body, ">Mine</textarea>")
 	assert.Equal(t, "Their\nwords", s.Get("erp").Description)
-	c.do(page, "annotate", "was", "", "description", "Mine", "replace", replacement(t, refused))
+	c.do(page, "annotate", "was:description", "", "description", "Mine", "replace", replacement(t, refused))
 	assert.Equal(t, "Mine", s.Get("erp").Description)
 }
 

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/stream"
 	"github.com/stocktake/stocktake/lineage"
@@ -50,35 +49,38 @@ type assetData struct {
 	Restorable bool
 
 	Why      harvest.Explanation
-	Children sheet[catalog.Asset]
+	Overview overview
+	Diagram  diagram
 	Graph    graph
 	Impact   sheet[lineage.Affected]
 	Links    sheet[catalog.Link]
 	History  sheet[catalog.Change]
 }
 
-// Columns reports whether what the asset holds is best shown as columns.
-func (d assetData) Columns() bool {
-	return len(d.Children.Items) > 0 && d.Children.Items[0].ID != d.Children.Items[0].ID.Record()
-}
-
 // IsField reports whether the asset is a column or lies in one.
 func (d assetData) IsField() bool { return d.ID != d.ID.Record() }
+
+// InDoubt reports whether a reader must be told that the asset is not simply in its source.
+func (d assetData) InDoubt() bool { return d.Status != catalog.Present || !d.MissingSince.IsZero() }
 
 func (s *site) showAsset(v *visit) (any, error) {
 	data, err := s.anyAsset(v)
 	if err != nil {
 		return nil, err
 	}
-	data.Tab, data.Tabs = v.Query("tab"), []string{"overview", "lineage", "impact", "links", "history"}
+	data.Tab, data.Tabs = v.Query("tab"), []string{"overview", "lineage", "impact", "links"}
 	// The lineage of a container is that of everything in it, which is no page's worth.
 	if data.Kind.Container() || data.Status == catalog.Deleted {
-		data.Tabs = []string{"overview", "history"}
+		data.Tabs = data.Tabs[:1]
 	}
+	if hasDiagram(data.Kind) && data.Status != catalog.Deleted {
+		data.Tabs = append(data.Tabs, "diagram")
+	}
+	data.Tabs = append(data.Tabs, "history", "provenance")
 	if !slices.Contains(data.Tabs, data.Tab) {
 		data.Tab = "overview"
 	}
-	if data.Tab == "lineage" || data.Tab == "impact" {
+	if data.Tab == "lineage" || data.Tab == "impact" || data.Tab == "diagram" {
 		done, err := s.walks.Take(v.ctx)
 		if err != nil {
 			return nil, err
@@ -117,44 +119,16 @@ func (s *site) fillTab(v *visit, data *assetData) (err error) {
 		slices.Reverse(changes)
 		data.History = sheetOf(v, rowsSize, changes)
 		return err
-	}
-	var status catalog.Status
-	if data.Status == catalog.Deleted {
-		status = catalog.Deleted
-	}
-	if data.Children, err = s.children(v, data.Key, status); err != nil {
+	case "diagram":
+		data.Diagram, err = s.drawDiagram(v, data.Asset)
 		return err
+	case "overview":
+		if data.Overview, err = s.overview(v, data.Asset); err != nil || !data.InDoubt() {
+			return err
+		}
 	}
 	data.Why, err = s.harvester.Why(v.ctx, data.Key)
 	return err
-}
-
-// annotate sends only what the person changed, so that two people can edit one asset.
-func (s *site) annotate(v *visit, key catalog.Key) error {
-	labels := func(name string) catalog.ListEdit {
-		return catalog.ListEdit{Add: model.SplitLabels(v.field("add-" + name)), Remove: v.r.PostForm["remove-"+name]}
-	}
-	edit := catalog.Annotation{Tags: labels("tags"), Owners: labels("owners"), Terms: labels("terms")}
-	var read []catalog.Version
-	if text := v.field("description"); unixLines(text) != unixLines(v.field("was")) {
-		version, err := s.versionAsShown(v)
-		if err != nil {
-			return err
-		}
-		edit.Description, read = new(unixLines(text)), []catalog.Version{version}
-	}
-	_, err := s.catalog.Annotate(v.ctx, key, edit, read...)
-	return v.say(err, "Saved.")
-}
-
-// versionAsShown returns the version of the curation if its description is the one that the form
-// showed, whatever became of the labels. It refuses any other.
-func (s *site) versionAsShown(v *visit) (catalog.Version, error) {
-	now, err := s.anyAsset(v)
-	if err != nil || unixLines(strings.TrimSpace(now.Description)) == unixLines(v.field("was")) {
-		return now.Version(), err
-	}
-	return "", &catalog.StaleError{What: "the description"}
 }
 
 // unixLines undoes what a browser does to the line breaks of a form.
@@ -181,11 +155,10 @@ func (s *site) move(v *visit, key catalog.Key) error {
 		return err
 	}
 	moved, err := s.harvester.Move(v.ctx, key, to, harvest.MoveOptions{KeepDescription: v.field("keep-description") != ""})
-	if v.say(err, "Moved, with what people wrote and its links.%s", describeReplaced(moved.Replaced)) == nil {
+	if err == nil {
 		v.offerUndo(moved.Move)
-		v.redirect(assetHref(moved.Key))
 	}
-	return err
+	return v.sayAt(assetHref(moved.Key), err, "Moved, with what people wrote and its links.%s", describeReplaced(moved.Replaced))
 }
 
 func describeReplaced(replaced []harvest.Replaced) string {

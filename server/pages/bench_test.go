@@ -19,6 +19,7 @@ func benchmarkPages(b *testing.B, store catalog.Store) {
 	c, table, run := s.signIn(s.token), "asset?key="+hub, "run?id="+synced.ID.String()
 	for _, page := range append(plainPages(),
 		"search?q=customer", "search?q=email", "search?q=invoice+amount", "search?q=c", "search?q=email&kind=column&under=big.db3",
+		"suggestions?q=cu", "suggestions?q=invoice+am", "search?q=lacks:description",
 		"search?status=missing", "search?kind=column", "search?kind=view", "search?kind=report",
 		"branch?key=big.db0.wide", "asset?key=big", "asset?key=big.db0.wide", "asset?key=big.db0.wide&tab=history", "clear?under=big.db0.wide",
 		table, table+"&tab=lineage", table+"&tab=lineage&open=down:"+hub, table+"&tab=impact", table+"&tab=links", table+"&tab=history",

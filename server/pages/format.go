@@ -12,12 +12,16 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/markdown"
 	"github.com/stocktake/stocktake/lineage/draw"
 )
 
 func functions() template.FuncMap {
 	return template.FuncMap{
+		"markdown": prose, "plain": markdown.Plain, "inherited": inherited, "glance": glance, "having": having,
+		"matched": matched, "tail": tail, "labels": model.JoinLabels, "propertyTypes": model.PropertyTypes,
 		"href": href, "asset": assetHref, "crumbs": crumbs, "above": above, "explain": draw.Explain,
 		"when": when, "took": took, "number": number, "plural": plural, "clip": clip, "words": words, "sentence": sentence,
 		"brief": harvest.Brief,
@@ -46,9 +50,20 @@ type crumb struct {
 
 func above(key catalog.Key) string { return key[:max(len(key)-1, 0)].String() }
 
+// tail gives the last two names of a key, which most often tell what is meant.
+func tail(key catalog.Key) string { return strings.Join(key[max(len(key)-2, 0):], ".") }
+
 // breakable lets a key wrap after its dots, rather than within a name.
 func breakable(key any) template.HTML {
 	return template.HTML(strings.ReplaceAll(template.HTMLEscapeString(fmt.Sprint(key)), ".", ".<wbr>"))
+}
+
+// prose shows a description, which package markdown escapes.
+func prose(text string) template.HTML {
+	if text == "" {
+		return ""
+	}
+	return template.HTML(`<div class="markdown">` + markdown.HTML(text) + "</div>")
 }
 
 func displayName(a catalog.Asset) string {

@@ -53,10 +53,12 @@ func TestFromAddingASourceToClearingWhatHasGone(t *testing.T) {
 
 	b.leaveBy(func() { run(b, chromedp.KeyEvent("/orders"+kb.Enter)) })
 	b.follow(".hits a")
-	b.see(".facts", "As the till saw them")
+	b.see(".lead", "As the till saw them")
+	b.follow("#edit")
 	b.fill("description", "One row a sale")
 	b.fill("add-tags", "core, draft")
 	b.press("annotate")
+	b.follow("#edit")
 	b.click(`label.tag:has([value=draft])`)
 	b.press("annotate")
 	written := s.Get("pg.shop.public.orders")
@@ -173,7 +175,8 @@ func TestMarkupStaysText(t *testing.T) {
 	b := s.browse()
 	asset := assetPage(key)
 	for _, page := range []string{
-		"./", "search?q=planted", asset, asset + "&tab=lineage", asset + "&tab=links", asset + "&tab=history", "run?id=1", "automapping",
+		"./", "search?q=planted", "search?q=has:tag", "tag-list?wait=yes", "audit?wait=yes", asset + "&edit=yes", asset + "&tab=diagram",
+		asset, asset + "&tab=lineage", asset + "&tab=links", asset + "&tab=history", "run?id=1", "automapping",
 		assetPage(key.Child(script)), assetPage(key.Child("absent")), strings.Replace(asset, "asset?key", "clear?under", 1),
 	} {
 		b.open(page)

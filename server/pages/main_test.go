@@ -163,6 +163,7 @@ func (c *client) do(page, action string, pairs ...string) string {
 // plainPages need no data.
 func plainPages() []string {
 	return strings.Fields(`./ search search?q=orders sources source-form source-form?connector=postgres source-form?connector=snowflake
+		glossary term tag-list tag properties property audit sheets check
 		automapping inbox gone gone?status=deleted clear records domains domain zones adaptors webhooks users roles tokens connectors settings activity`)
 }
 
@@ -171,6 +172,7 @@ func samplePages() []string {
 	const sales = "asset?key=warehouse.dw.core.sales"
 	return []string{
 		sales, sales + "&tab=lineage&depth=3", sales + ".amount&tab=lineage&depth=4", sales + "&tab=impact", sales + "&tab=links", sales + "&tab=history",
+		sales + "&edit=yes", sales + "&tab=provenance", "asset?key=shop.main&tab=diagram",
 		"asset?key=shop.main.coupons", "asset?key=warehouse.dw.mart", "asset?key=warehouse.dw.mart.margin", "search?status=missing",
 		"source?code=shop", "source?code=pipelines", "source-form?code=warehouse", "run?id=1", "domain?name=customer",
 		"adaptor?name=shop", "adaptor-form", "adaptor-form?name=shop", "decisions?domain=customer",

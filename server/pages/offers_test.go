@@ -146,7 +146,7 @@ func (s *site) raiseRequests() (pages []string) {
 	} {
 		_, err := s.Catalog.RequestDeletion(catalog.WithActor(s.t.Context(), role), rig.Key(key), "")
 		require.NoError(s.t, err)
-		pages = append(pages, "asset?key="+key)
+		pages = append(pages, "asset?key="+key, "asset?tab=provenance&key="+key, "asset?edit=yes&key="+key)
 	}
 	return pages
 }

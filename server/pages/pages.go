@@ -51,6 +51,9 @@ type site struct {
 	pages     map[string]page
 	// Each preview may take the whole memory budget.
 	previews, walks, largeForms, downloads *rest.Turns
+	// counts read many assets, and kept has what they found.
+	counts *rest.Turns
+	kept   keeper
 }
 
 // A page is served at one path of one segment, which is what keeps every address relative.
@@ -63,6 +66,8 @@ type page struct {
 	actions actions
 	// long allows its actions and downloads the long timeout.
 	long bool
+	// upload allows a form with a file.
+	upload bool
 }
 
 // An action that succeeds returns to its page, unless it tells the visit otherwise. One that
@@ -87,6 +92,7 @@ func New(h *harvest.Harvester, queue harvest.Queue, options Options) http.Handle
 		previews:   rest.NewTurns(3, 2, "previews", options.Timeout),
 		walks:      rest.NewTurns(8, 6, "walks of the lineage", options.Timeout),
 		largeForms: rest.NewTurns(4, 3, "large forms", options.Timeout),
+		counts:     rest.NewTurns(3, 2, "counts of the catalogue", options.Timeout),
 		downloads:  rest.NewTurns(16, 4, "downloads", options.Timeout),
 	}
 	s.acts.byID = map[actID]*act{}
@@ -94,6 +100,9 @@ func New(h *harvest.Harvester, queue harvest.Queue, options Options) http.Handle
 		s.hub = federation.New(h, federation.Options{})
 	}
 	s.addEstate()
+	s.addSearch()
+	s.addVocabulary()
+	s.addTools()
 	s.addAssets()
 	s.addDeletion()
 	s.addSources()
@@ -153,6 +162,11 @@ func (s *site) serve(v *visit) error {
 			return err
 		}
 		defer done()
+	}
+	if p.upload && v.posted() {
+		if err := v.readUpload(); err != nil {
+			return err
+		}
 	}
 	if err := v.readForm(maxForm); err != nil {
 		return err

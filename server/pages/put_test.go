@@ -16,7 +16,7 @@ func TestPagesShowWhatWasPutAndASourceWithNoConnector(t *testing.T) {
 	require.NoError(t, err)
 	s.Put(harvest.Spec{Code: "legacy", Connector: harvest.NoConnector})
 	c := s.signIn(s.token)
-	assert.Contains(t, c.get("asset?key=apps.billing").body, "<dt>put by</dt>")
+	assert.Contains(t, c.get("asset?key=apps.billing&tab=provenance").body, "<dt>put by</dt>")
 	assert.Contains(t, c.get("asset?key=apps").body, "billing")
 	assert.Contains(t, c.get("source?code=legacy").body, "<h1>legacy")
 }

@@ -163,6 +163,7 @@ func (v *visit) conflict() *conflict {
 		case isVersion(name):
 			replace[name] = now.values(name)
 		case !in.shown() || in.secret() || strings.TrimSpace(theirs) == strings.TrimSpace(yours):
+		case sent.Has("was:"+name) && strings.TrimSpace(unixLines(sent.Get("was:"+name))) == strings.TrimSpace(theirs):
 		case !sent.Has("was:"+name) && !sent.Has("version") && !sent.Has("was"):
 		default:
 			c.Differences = append(c.Differences, difference{in.label(), theirs, yours})

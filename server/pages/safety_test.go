@@ -166,8 +166,8 @@ func TestPeopleSeeAndDoOnlyWhatTheyMay(t *testing.T) {
 	assert.Equal(t, http.StatusForbidden, reader.post("sources", "do", "sync", "code", "shop").status)
 
 	steward := s.signIn(s.tokenFor("steward", access.Grant{Role: access.Steward, Over: catalog.Key{"erp"}}))
-	assert.Contains(t, steward.do("asset?key=erp", "annotate", "add-tags", "mine"), "Remove mine")
-	assert.NotContains(t, steward.get("asset?key=shop").body, "annotate")
+	assert.Contains(t, steward.do("asset?key=erp", "annotate", "add-tags", "mine"), ">mine</a>")
+	assert.NotContains(t, steward.get("asset?key=shop&edit=yes").body, "annotate")
 	assert.Equal(t, http.StatusForbidden, steward.post("asset?key=shop", "do", "annotate", "add-tags", "mine").status)
 
 	nobody := s.signIn(s.tokenFor("roleless"))

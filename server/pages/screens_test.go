@@ -33,7 +33,7 @@ func TestEveryPageFitsItsScreen(t *testing.T) {
 			b := newSite(t, setup{sample: look.sample}).browse(chromedp.Flag("force-dark-mode", look.dark))
 			run(b, chromedp.EmulateViewport(look.width, 760))
 			check := func(name string) {
-				b.await(`!document.querySelector("[data-load][open]:not([data-loaded])")`)
+				b.await(`!document.querySelector("[data-load][open]:not([data-loaded]), [data-later]")`)
 				assert.True(t, run(b, chromedp.Evaluate[bool](`document.documentElement.scrollWidth <= innerWidth`)), "%s is wider than the screen", name)
 				unnamed := run(b, chromedp.Evaluate[[]string](`[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
 					.filter(e => !e.labels.length && !e.ariaLabel).map(e => e.name)`))

@@ -107,7 +107,7 @@ func TestADeletionIsAskedForAndApprovedByAnother(t *testing.T) {
 	manager := s.tokenFor("manager", access.Grant{Role: access.MetadataManager})
 	b := s.browse()
 	b.become(manager)
-	b.open("asset?key=s.d.p.t000")
+	b.open("asset?key=s.d.p.t000&tab=provenance")
 	assert.Zero(t, b.count("[value=delete]"))
 	b.click("details:has([value=ask]) > summary")
 	b.fill("reason", "nobody reads it")

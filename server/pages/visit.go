@@ -250,6 +250,14 @@ func (v *visit) say(err error, format string, args ...any) error {
 	return err
 }
 
+// sayAt is say for an action that leads to another page.
+func (v *visit) sayAt(to string, err error, format string, args ...any) error {
+	if err = v.say(err, format, args...); err == nil {
+		v.redirect(to)
+	}
+	return err
+}
+
 // setCookie names no path, so the browser keeps the cookie to the one that the pages are mounted at.
 func (v *visit) setCookie(name, value string, seconds int) {
 	secure := v.secure || v.r.TLS != nil || v.r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(v.r.Header.Get("Origin"), "https://")

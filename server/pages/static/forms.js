@@ -218,7 +218,7 @@ document.addEventListener("click", (event) => {
   if (!discard) return;
   event.preventDefault();
   forget(discard.closest("form"));
-  location.reload();
+  go(new URL(discard.href));
 });
 
 for (const change of ["input", "change"]) {
