@@ -20,7 +20,8 @@ type LinkOptions struct {
 	Limit int
 }
 
-// Links yields every current link with an end at or under key; with no key, all.
+// Links yields every current link with an end at or under key; with no key, all. It leaves out a link whose
+// other end the actor may not view.
 func (c *Catalog) Links(ctx context.Context, key Key, options LinkOptions) iter.Seq2[Link, error] {
 	return stream.Of(options.Limit, func(emit func(Link) error) error {
 		top := engine.Found{Node: &store.Node{}, Record: &Record{}}
@@ -56,7 +57,7 @@ func (c *Catalog) pagesIn(ctx context.Context, top engine.Found, fn func([]ID) e
 		parents = parents[len(q.Parents):]
 		for more := true; more; {
 			var page []ID
-			err := c.engine().View(ctx, func(v *engine.View) error {
+			err := c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
 				heads, err := v.Records(ctx, q)
 				for _, head := range heads {
 					page, q.After = append(page, head.ID), &head.Node
@@ -87,7 +88,7 @@ func (c *Catalog) linksOfPage(
 		return found
 	}
 	var mentions []*Mention
-	err := c.engine().View(ctx, func(v *engine.View) (err error) {
+	err := c.engine().Read(ctx, ViewAssets, func(v *engine.View) (err error) {
 		mentions, err = v.Mentions(ctx, MentionQuery{From: page})
 		if err == nil && len(under) > 0 {
 			var arriving []*Mention
@@ -102,7 +103,7 @@ func (c *Catalog) linksOfPage(
 	}
 	for part := range engine.LinkParts(mentions, linksAtOnce) {
 		var links []Link
-		err := c.engine().View(ctx, func(v *engine.View) (err error) {
+		err := c.engine().Read(ctx, ViewAssets, func(v *engine.View) (err error) {
 			links, err = v.Links(ctx, part, func(e engine.Edge) bool {
 				return (options.Indirect || !e.Indirect) && (options.Relation == "" || e.Relation == options.Relation)
 			})

@@ -55,7 +55,7 @@ func (c *Catalog) watchFrom(ctx context.Context, after *Serial) (cursor Serial, 
 		if cursor, err = v.Cursor(ctx); err != nil || cursor == 0 {
 			return err
 		}
-		latest, err := v.Changes(ctx, ChangeQuery{After: cursor - 1, Limit: 1})
+		latest, err := v.Whole().Changes(ctx, ChangeQuery{After: cursor - 1, Limit: 1})
 		if len(latest) == 1 { // unless it was purged
 			cursor = latest[0].Checked().Cursor
 		}

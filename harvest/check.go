@@ -85,7 +85,7 @@ func (h *Harvester) CheckCandidate(ctx context.Context, code string, candidate *
 // CheckFrom is CheckCandidate of a snapshot file, which is refused if it is malformed, cut short or larger
 // than the memory budget.
 func (h *Harvester) CheckFrom(ctx context.Context, code string, file io.Reader, options CandidateOptions) (*Check, error) {
-	if err := h.catalog.Require(ctx, catalog.ViewAssets); err != nil {
+	if err := h.core.Read(ctx, catalog.ViewAssets, func(*engine.View) error { return nil }); err != nil {
 		return nil, err
 	}
 	candidate, err := h.readSnapshot(file)
@@ -108,6 +108,11 @@ func (h *Harvester) check(ctx context.Context, code string, find func(*engine.Vi
 		if err != nil {
 			return err
 		}
+		// What a change does cannot be told from a part of the system, nor said without naming the rest.
+		if err := v.RequireOver(ctx, catalog.Key{stored.System}, catalog.ViewAssets); err != nil {
+			return err
+		}
+		v = v.Whole()
 		source := checked{Source: stored.Source}
 		if source.filter, err = stored.filter(); err != nil {
 			return err

@@ -110,7 +110,9 @@ func (g *Graph) Aliases(ctx context.Context) (set []Alias, err error) {
 	err = g.core.Read(ctx, catalog.ViewAssets, func(v *engine.View) error {
 		stored, err := stitch.Aliases(ctx, v)
 		for _, alias := range stored {
-			set = append(set, aliasOf(alias))
+			if branches := v.Branches(); branches == nil || branches.Sees(catalog.Key{alias.System}) {
+				set = append(set, aliasOf(alias))
+			}
 		}
 		return err
 	})

@@ -29,7 +29,7 @@ type Affected struct {
 	// with more than 32 keys, it has the first and the last 31.
 	Path []catalog.Key `json:"path"`
 	// Contacts says whom to tell: the owners that people gave it or, failing those, the
-	// nearest thing that holds it; and failing those, its owner at the source.
+	// nearest thing that holds it; and failing those, its owner in dbt or at the source.
 	Contacts []string `json:"contacts"`
 }
 
@@ -44,14 +44,20 @@ type ImpactOptions struct {
 
 // Impact lists what becomes of other assets if the one at key is dropped or changed, nearest first.
 // For a column it also lists the columns that are derived from it. A reader whose columns are not
-// known is taken to use them all.
+// known is taken to use them all. Of an asset that the actor may not view, it gives only the effect.
 func (g *Graph) Impact(ctx context.Context, key catalog.Key, options ImpactOptions) (affected []Affected, err error) {
 	err = g.core.Read(ctx, catalog.ViewAssets, func(v *engine.View) error {
 		start, err := v.Lookup(ctx, key)
 		if err != nil {
 			return err
 		}
-		assessor, err := walk.NewAssessor(ctx, v)
+		if err := v.RequireOver(ctx, start.Key, catalog.ViewAssets); err != nil {
+			return err
+		}
+		if start, err = v.Whole().Find(ctx, start.ID); err != nil {
+			return err
+		}
+		assessor, err := walk.NewAssessor(ctx, v.Whole())
 		if err != nil {
 			return err
 		}

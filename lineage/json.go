@@ -30,6 +30,9 @@ func (t *Trace) WriteJSON(w io.Writer) error {
 		}
 		out.raw(`,"depth":`)
 		out.raw(strconv.Itoa(stop.Depth))
+		if stop.Hidden {
+			out.raw(`,"hidden":true`)
+		}
 		out.raw("}")
 	}
 	out.raw(`],"links":[`)

@@ -48,7 +48,7 @@ const maxCandidates = 100
 func (g *Graph) Unmapped(ctx context.Context) (list []Unmapped, err error) {
 	err = g.core.Read(ctx, catalog.ViewAssets, func(v *engine.View) error {
 		settings, err := v.Settings(ctx)
-		if err != nil {
+		if err != nil || v.Branches() != nil { // connections belong to no branch
 			return err
 		}
 		tallies := map[[2]string]*tally{}

@@ -65,6 +65,8 @@ type Stop struct {
 	MissingSince time.Time `json:"missing_since,omitzero"`
 	// Depth is how many links from the start it lies, and negative upstream.
 	Depth int `json:"depth"`
+	// Hidden is set if the actor may not view the asset. Its key is then made up.
+	Hidden bool `json:"hidden,omitempty"`
 }
 
 // Flag returns the word that sets the asset apart in a drawing, or "" if its source shows it.
@@ -86,7 +88,7 @@ func (g *Graph) Walk(ctx context.Context, key catalog.Key, options WalkOptions) 
 		if err != nil {
 			return err
 		}
-		reached, err := walk.From(ctx, v, start, walk.Options{
+		reached, err := walk.From(ctx, v.Whole(), start, walk.Options{
 			Up: options.Direction != Down, Down: options.Direction != Up,
 			Depth: options.Depth, MaxAssets: cmp.Or(options.MaxAssets, DefaultMaxAssets), Indirect: options.Indirect,
 		})
@@ -100,7 +102,9 @@ func (g *Graph) Walk(ctx context.Context, key catalog.Key, options WalkOptions) 
 		for i, stop := range reached.Stops {
 			trace.Stops[i] = Stop(stop)
 		}
-		return nil
+		sight, err := v.Sight(ctx)
+		trace.conceal(sight)
+		return err
 	})
 	return trace, err
 }

@@ -131,7 +131,7 @@ func TestRoleOverABranch(t *testing.T) {
 	e := newEstate(t, catalog.Mark)
 	ctx := e.user("steward", access.Grant{Role: access.Steward, Over: rig.Key("s.d.sales")})
 	_, err := e.Catalog.Get(ctx, rig.Key("s.d.hr.staff"))
-	assert.NoError(t, err, "viewing, held anywhere, holds everywhere")
+	assert.ErrorIs(t, err, catalog.ErrNotFound, "viewing too holds only there")
 	assert.ErrorIs(t, tag(ctx, e, "s.d.hr.staff"), catalog.ErrDenied)
 
 	e.world.Rename("d.sales", "d.trade")

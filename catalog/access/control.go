@@ -51,8 +51,11 @@ func (Authorizer) Rights(ctx context.Context, in catalog.Reader, actor catalog.A
 	rights := catalog.Rights{}
 	for _, grant := range user.Grants {
 		for _, permission := range roles[grant.Role] {
-			// A branch that was purged has no key, which must not come to mean everywhere.
-			if grant.Branch == 0 || len(grant.Over) > 0 {
+			switch {
+			case grant.Branch != 0 && len(grant.Over) == 0: // it was purged, which must not come to mean everywhere
+			case permission == catalog.ViewAssets && !grant.Confined:
+				rights[permission] = append(rights[permission], nil)
+			default:
 				rights[permission] = append(rights[permission], grant.Over)
 			}
 		}

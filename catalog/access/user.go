@@ -44,6 +44,9 @@ type Grant struct {
 	Over catalog.Key `json:"over,omitempty"`
 	// Branch is the asset at Over, by which the grant follows a rename. Callers leave it out.
 	Branch catalog.ID `json:"branch,omitzero"`
+	// Confined says that viewing too holds only over the branch. A grant from format 1 of the store
+	// lacks it, until it is granted again. Callers leave it out.
+	Confined bool `json:"confined,omitempty"`
 	// FromSignIn marks a role that an [Identity] gave, and the next may take away. Callers leave it out.
 	FromSignIn bool `json:"from_sign_in,omitempty"`
 }
@@ -62,7 +65,7 @@ func (r roleSet) resolve(ctx context.Context, v *engine.View, grant Grant) (Gran
 		if err != nil {
 			return Grant{}, err
 		}
-		return Grant{Role: grant.Role, Over: found.Key, Branch: found.ID}, nil
+		return Grant{Role: grant.Role, Over: found.Key, Branch: found.ID, Confined: true}, nil
 	}
 	if grant.Branch != 0 {
 		return Grant{}, catalog.Errorf(catalog.ErrInvalid, "name the branch of a grant by its key")
@@ -74,6 +77,9 @@ func (g Grant) String() string {
 	text := g.Role
 	if len(g.Over) > 0 {
 		text += " over " + g.Over.String()
+	}
+	if g.Branch != 0 && !g.Confined {
+		text += " (viewing everywhere)"
 	}
 	if g.FromSignIn {
 		text += " (from sign-in)"
@@ -187,7 +193,9 @@ func saveUser(ctx context.Context, tx *engine.Tx, action string, user storedUser
 		if grant, err = roles.resolve(ctx, tx.View, grant); err != nil {
 			return User{}, err
 		}
-		if !slices.ContainsFunc(user.Grants, grant.same) {
+		if held := slices.IndexFunc(user.Grants, grant.same); held >= 0 {
+			user.Grants[held] = grant
+		} else {
 			user.Grants = append(user.Grants, grant)
 		}
 	}

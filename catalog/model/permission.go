@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // A Permission is one thing that an actor may do.
@@ -10,7 +11,7 @@ type Permission string
 
 // The permissions. Those marked can be held over a branch.
 const (
-	ViewAssets      Permission = "view-assets"      // held over any branch, it holds everywhere
+	ViewAssets      Permission = "view-assets"      // branch: read, search and follow lineage
 	Curate          Permission = "curate"           // branch: annotate, draw links, decide renames; everywhere: set aliases
 	DeleteAssets    Permission = "delete-assets"    // branch: delete and restore
 	DeleteHarvested Permission = "delete-harvested" // branch: needed as well for what a source catalogued
@@ -48,8 +49,22 @@ func AllRights() Rights {
 
 // Allows reports whether the permission is held over key; with no key, everywhere.
 func (r Rights) Allows(p Permission, key Key) bool {
-	return slices.ContainsFunc(r[p], func(branch Key) bool { return p == ViewAssets || branch.Contains(key) })
+	return slices.ContainsFunc(r[p], func(branch Key) bool { return branch.Contains(key) })
 }
+
+const hiddenName = "(hidden"
+
+// HiddenKey stands in lineage for an asset that the actor may not view. The number, unless it is zero,
+// tells it from the others in one result.
+func HiddenKey(number int) Key {
+	if number == 0 {
+		return Key{hiddenName + ")"}
+	}
+	return Key{fmt.Sprint(hiddenName, " ", number, ")")}
+}
+
+// Hidden reports whether k is a [HiddenKey].
+func (k Key) Hidden() bool { return len(k) == 1 && strings.HasPrefix(k[0], hiddenName) }
 
 // A DeniedError reports a missing permission. It is an [ErrDenied].
 type DeniedError struct {

@@ -20,7 +20,7 @@ func (a *app) mcpCommand() *cobra.Command {
 		Example: "  stocktake --store /data/stocktake.db mcp",
 		RunE: a.withStore(func(ctx context.Context, s *session, _ []string) error {
 			// Now, while a person may be looking, and not at the first call.
-			if err := s.catalog.Require(ctx, catalog.ViewAssets); err != nil {
+			if _, err := s.catalog.Model(ctx); err != nil {
 				return err
 			}
 			tools := mcpserver.New(s.harvester, mcpserver.Options{Version: wiring.Version()})

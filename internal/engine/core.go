@@ -97,10 +97,17 @@ func (c *Core) Try(ctx context.Context, fn func(*Tx) error) error {
 	return c.store.View(ctx, func(r store.Reader) error { return c.transact(ctx, overlay.New(r), fn) })
 }
 
-// Read is View for an actor who holds the permission everywhere.
+// Read is View for an actor who holds the permission everywhere. Viewing may be held over some branches
+// only, and the view is then confined to them.
 func (c *Core) Read(ctx context.Context, p model.Permission, fn func(*View) error) error {
 	return c.View(ctx, func(v *View) error {
-		if err := v.Require(ctx, p); err != nil {
+		err := v.Require(ctx, p)
+		if err != nil && p == model.ViewAssets {
+			if err = v.RequireSomewhere(ctx, p); err == nil {
+				v, err = v.Confined(ctx)
+			}
+		}
+		if err != nil {
 			return err
 		}
 		return fn(v)

@@ -27,7 +27,7 @@ func (v *View) CheckCursor(ctx context.Context, cursor model.Serial) (model.Seri
 	}
 	ours := number <= stored[counterChanges]
 	if ours && cursor != number && cursor != stored[counterLastPurged] {
-		at, err := v.Changes(ctx, store.ChangeQuery{After: max(number-1, 0), Limit: 1})
+		at, err := v.Whole().Changes(ctx, store.ChangeQuery{After: max(number-1, 0), Limit: 1})
 		if err != nil {
 			return 0, err
 		}
@@ -43,10 +43,15 @@ func (v *View) CheckCursor(ctx context.Context, cursor model.Serial) (model.Seri
 // ChangePage is how many changes are read at a time.
 const ChangePage = 5000
 
-// Version changes with every commit that writes an asset, a link or a definition.
+// Version changes with every commit that writes an asset, a link or a definition. It differs between actors
+// who may view different things.
 func (v *View) Version(ctx context.Context) (model.Version, error) {
 	stored, _, err := counters.Get(ctx, v, "all")
-	return model.VersionOf([]model.Serial{stored[counterRevision], stored[counterChanges], stored[counterActivity]}), err
+	version := model.VersionOf([]model.Serial{stored[counterRevision], stored[counterChanges], stored[counterActivity]})
+	if branches := v.Branches(); branches != nil {
+		version += model.VersionOf(branches)
+	}
+	return version, err
 }
 
 // CursorBefore returns the cursor that the latest n changes follow, or all that are kept if those are fewer.

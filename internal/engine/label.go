@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -76,14 +75,17 @@ func (c Vocabulary) inUse(ctx context.Context, v *View) ([]string, error) {
 		}
 	}
 	met, labels := map[string]bool{}, []string{}
-	for ids := slices.Sorted(maps.Keys(unmet)); len(ids) > 0; {
-		records, err := v.Records(ctx, store.RecordQuery{IDs: Sample(ids, min(8+len(met), PageSize)), Fields: true})
+	for ids, size := slices.Sorted(maps.Keys(unmet)), 8; len(ids) > 0; size = min(2*size, PageSize) {
+		sample := Sample(ids, size)
+		records, err := v.Records(ctx, store.RecordQuery{IDs: sample, Fields: true})
 		if err != nil {
 			return nil, err
 		}
+		for _, id := range sample {
+			unmet[id] = 0
+		}
 		known := len(labels)
 		for _, rec := range records {
-			unmet[rec.ID] = 0
 			for n := range rec.Nodes() {
 				for _, label := range c.of(n) {
 					if n.Status != model.Deleted && !met[model.Fold(label)] {
@@ -97,10 +99,7 @@ func (c Vocabulary) inUse(ctx context.Context, v *View) ([]string, error) {
 				return nil, err
 			}
 		}
-		before := len(ids)
-		if ids = slices.DeleteFunc(ids, func(id model.ID) bool { return unmet[id] <= 0 }); len(ids) == before {
-			return nil, fmt.Errorf("the store is damaged: its index has %ss for records that it lacks", c.noun)
-		}
+		ids = slices.DeleteFunc(ids, func(id model.ID) bool { return unmet[id] <= 0 })
 	}
 	return labels, nil
 }

@@ -13,11 +13,11 @@ func (tx *Tx) ManualLink(ctx context.Context, from, to model.Key, relation model
 	if err := tx.RequireSomewhere(ctx, model.Curate); err != nil {
 		return nil, nil, err
 	}
-	start, err := tx.Lookup(ctx, from)
+	start, err := tx.LookupSeen(ctx, from)
 	if err != nil {
 		return nil, nil, err
 	}
-	end, err := tx.Lookup(ctx, to)
+	end, err := tx.LookupSeen(ctx, to)
 	if err == nil && tx.RequireOver(ctx, start.Key, model.Curate) != nil {
 		err = tx.RequireOver(ctx, end.Key, model.Curate) // either end will do
 	}

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/stocktake/stocktake/catalog/model"
 )
@@ -13,7 +15,7 @@ func (v *View) Rights(ctx context.Context) (model.Rights, error) {
 		return model.AllRights(), nil
 	}
 	if v.rights == nil || v.rightsOf != actor {
-		rights, err := v.authorizer.Rights(ctx, v, actor)
+		rights, err := v.authorizer.Rights(ctx, v.Whole(), actor)
 		if err != nil {
 			return nil, err
 		}
@@ -67,6 +69,11 @@ func (v *View) LookupFor(ctx context.Context, key model.Key, p model.Permission)
 		return Found{}, err
 	}
 	found, err := v.Lookup(ctx, key)
+	if errors.Is(err, model.ErrNotFound) { // what is hidden is refused alike, whether or not it exists
+		if sight, _ := v.Sight(ctx); !sight.Sees(key) {
+			err = cmp.Or(v.RequireOver(ctx, key, p), err)
+		}
+	}
 	if err != nil {
 		return Found{}, err
 	}

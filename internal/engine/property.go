@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
@@ -109,11 +109,15 @@ func (tx *Tx) SetProperty(ctx context.Context, p model.Property, read ...model.V
 	return defined, err
 }
 
-var propertyName = regexp.MustCompile(`^\pL[\pL\pN_-]{0,63}$`)
+func validPropertyName(name string) bool {
+	letters := []rune(name)
+	other := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '_' && r != '-' }
+	return len(letters) > 0 && len(letters) <= 64 && unicode.IsLetter(letters[0]) && !slices.ContainsFunc(letters, other)
+}
 
 func checkProperty(p model.Property) error {
 	switch {
-	case !propertyName.MatchString(p.Name):
+	case !validPropertyName(p.Name):
 		return model.Errorf(model.ErrInvalid,
 			"%.100q cannot name a property: use up to 64 letters, digits, _ and -, and start with a letter", p.Name)
 	case sets.HasFold(reservedNames(), p.Name):

@@ -3,6 +3,7 @@ package filter
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/stocktake/stocktake/catalog/model"
@@ -22,6 +23,8 @@ type Selection struct {
 	Resolver *inherit.Resolver
 	tests    []test
 	needs    inherit.Fields
+	// branches, unless nil, are all that the actor may view.
+	branches engine.Sight
 }
 
 // New fails with [model.ErrInvalid] if a condition names no field, or has a value that does not fit it.
@@ -36,7 +39,7 @@ func New(ctx context.Context, v *engine.View, kind model.Kind, status model.Stat
 	if err != nil {
 		return nil, err
 	}
-	s := &Selection{Kind: kind, Status: status, Resolver: resolver}
+	s := &Selection{Kind: kind, Status: status, Resolver: resolver, branches: v.Branches()}
 	for _, c := range conditions {
 		f, err := findField(ctx, v, c.Field)
 		if err != nil {
@@ -62,6 +65,9 @@ func (s *Selection) Narrows() bool { return len(s.tests) > 0 }
 
 // Admits reports whether an asset passes the tests that need nothing that it inherits.
 func (s *Selection) Admits(asset engine.Found) bool {
+	if s.branches != nil && s.Narrows() && !s.branches.Sees(asset.Key) { // nothing is known of it to test
+		return false
+	}
 	return engine.Listed(asset.Node, s.Kind, s.Status) && s.passes(asset, false)
 }
 
@@ -111,10 +117,31 @@ func (s *Selection) Plan(ctx context.Context, from *tally.Index, thorough bool) 
 		sides.Heads.Keep(within)
 		sides.Fields.Keep(within)
 	}
+	if s.branches != nil {
+		visible := s.visible(ctx, from)
+		sides.Heads.Keep(visible)
+		sides.Fields.Keep(visible)
+	}
 	planner := s.Resolver.Planner(ctx, from)
 	planner.Thorough = thorough
 	for i := range s.tests {
 		s.tests[i].narrow(ctx, planner, sides)
 	}
 	return Plan{sides, planner.Rough}
+}
+
+// visible returns the records in the actor's branches, and those that they lie in.
+func (s *Selection) visible(ctx context.Context, from *tally.Index) tally.Tally {
+	var tops tally.Tally
+	for _, branch := range s.branches {
+		if found, err := from.View.LookupAny(ctx, branch); err == nil {
+			tops.Raise(found.ID, 1)
+		} else if !errors.Is(err, model.ErrNotFound) {
+			from.Err = cmp.Or(from.Err, err)
+		}
+	}
+	visible := from.Within(ctx, tops).Heads
+	from.AddAncestors(ctx, &tops)
+	visible.Add(tops)
+	return visible
 }

@@ -76,6 +76,7 @@ func New(ctx context.Context, v *engine.View) (*Resolver, error) {
 
 // enter forgets what may not hold in a view, or takes too much room.
 func (r *Resolver) enter(ctx context.Context, v *engine.View) error {
+	v = v.Whole() // a tag spreads through what the actor may not view
 	full := len(r.known)+len(r.definitions)+len(r.sources)+len(r.copied)+len(r.arrivals) > maxRemembered
 	if v == r.view && !full {
 		return nil
@@ -126,21 +127,32 @@ func (r *Resolver) Load(ctx context.Context, v *engine.View, assets []engine.Fou
 	return nil
 }
 
-// Assets returns stored assets as callers read them, with all that they inherit.
+// Assets returns stored assets as callers read them, with all that they inherit. Where that comes from is
+// hidden from an actor who may not view it.
 func (r *Resolver) Assets(ctx context.Context, v *engine.View, stored []engine.Found) ([]model.Asset, error) {
 	if err := r.Load(ctx, v, stored, All); err != nil {
 		return nil, err
 	}
+	sight, err := v.Sight(ctx)
+	if err != nil {
+		return nil, err
+	}
 	assets := make([]model.Asset, len(stored))
 	for i, found := range stored {
-		assets[i] = found.Asset(found.Key)
+		if assets[i] = found.Asset(found.Key); !sight.Sees(found.Key) {
+			continue
+		}
 		inherited := assets[i].Inherited
 		if description, inherits := r.Description(found); inherits {
 			inherited = append(inherited, description)
 		}
 		inherited = append(inherited, r.Owners(found)...)
 		inherited = append(inherited, r.Tags(found)...)
-		assets[i].Inherited = append(inherited, r.meta(found)...)
+		inherited = append(inherited, r.meta(found)...)
+		for j := 0; j < len(inherited) && !sight.Sees(nil); j++ {
+			inherited[j].From, inherited[j].Path = sight.Conceal(inherited[j].From), sight.ConcealAll(inherited[j].Path)
+		}
+		assets[i].Inherited = inherited
 	}
 	return assets, nil
 }

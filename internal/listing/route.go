@@ -19,7 +19,7 @@ type route struct {
 }
 
 func (w *walker) plan(ctx context.Context, v *engine.View, thorough bool) error {
-	from := &tally.Index{View: v}
+	from := &tally.Index{View: v.Whole()}
 	r := &route{Plan: w.selection.Plan(ctx, from, thorough)}
 	r.wanted = r.Either()
 	r.through = from.AddAncestors(ctx, &r.wanted)

@@ -137,8 +137,8 @@ func splitConditions(ctx context.Context, v *engine.View, text string) (words st
 }
 
 func (s *searcher) plan(ctx context.Context, v *engine.View, queries []*searchQuery) error {
-	p := &planner{Index: &tally.Index{View: v}}
-	if s.selection.Narrows() || s.selection.Kind != "" || s.selection.Status != "" {
+	p := &planner{Index: &tally.Index{View: v.Whole()}}
+	if v.Branches() != nil || s.selection.Narrows() || s.selection.Kind != "" || s.selection.Status != "" {
 		p.within = new(s.selection.Plan(ctx, p.Index, false).Sides)
 	}
 	if under := s.under.Record(); under != 0 {

@@ -141,6 +141,11 @@ func (a *Assessor) describe(ctx context.Context, affected []Affected) (err error
 			return err
 		}
 	}
+	sight, err := a.Sight(ctx)
+	if err != nil {
+		return err
+	}
+	defer conceal(affected, sight)
 	for page := range slices.Chunk(affected, 10*engine.PageSize) {
 		stored := make([]engine.Found, len(page))
 		for i := range page {
@@ -155,6 +160,32 @@ func (a *Assessor) describe(ctx context.Context, affected []Affected) (err error
 		}
 	}
 	return nil
+}
+
+// conceal leaves of the assets that may not be viewed only what becomes of them.
+func conceal(affected []Affected, sight engine.Sight) {
+	if sight.Sees(nil) {
+		return
+	}
+	// The order among the hidden would say something of their names.
+	slices.SortStableFunc(affected, func(a, b Affected) int {
+		order := func(of *Affected) model.ID {
+			if sight.Sees(of.Key) {
+				return 0
+			}
+			return of.ID
+		}
+		return cmp.Or(a.Depth-b.Depth, cmp.Compare(order(&a), order(&b)))
+	})
+	hidden := 0
+	for i := range affected {
+		one := &affected[i]
+		if one.Path = sight.ConcealAll(one.Path); !sight.Sees(one.Key) {
+			hidden++
+			key := model.HiddenKey(hidden)
+			one.Asset, one.Contacts = (&store.Node{ID: one.ID, Name: key[0], Status: model.Present}).Asset(key), []string{}
+		}
+	}
 }
 
 // AddImpact gives each breaking change the keys of the nearest assets, at most limit, that it reaches.

@@ -35,6 +35,7 @@ type Stop struct {
 	Status       model.Status
 	MissingSince time.Time
 	Depth        int
+	Hidden       bool
 }
 
 func stopAt(n *store.Node, key model.Key, depth int) Stop {

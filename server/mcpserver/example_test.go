@@ -31,8 +31,10 @@ func Example() {
 	}
 	// Output:
 	// asset true
+	// audit true
 	// check true
 	// diagram true
+	// glossary true
 	// impact true
 	// joins true
 	// lineage true

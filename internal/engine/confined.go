@@ -1,0 +1,200 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
+)
+
+// A confinedReader leaves out the records, mentions and changes that an actor may not view. Everything
+// that reads for such an actor reads through it, so a new way to read hides them without being told to.
+// Postings pass, since they only name records to read.
+type confinedReader struct {
+	store.Reader
+	whole *View
+	sight Sight
+}
+
+// filled reads pages until they have as many values to keep as a limit asks for.
+func filled[T any](limit int, read func(after []T) ([]T, error), keep func([]T) ([]T, error)) (kept []T, _ error) {
+	for page := []T(nil); ; {
+		var err error
+		if page, err = read(page); err != nil {
+			return nil, err
+		}
+		some, err := keep(slices.Clone(page))
+		if kept = append(kept, some...); err != nil || limit == 0 {
+			return kept, err
+		}
+		if len(kept) >= limit || len(page) < max(limit, PageSize) {
+			return kept[:min(len(kept), limit)], nil
+		}
+	}
+}
+
+// pageFor is the limit of each page that filled is given.
+func pageFor(limit int) int {
+	if limit == 0 {
+		return 0
+	}
+	return max(limit, PageSize)
+}
+
+func (r *confinedReader) Records(ctx context.Context, q store.RecordQuery) ([]*store.Record, error) {
+	if len(q.Parents) == 1 && q.Names == nil {
+		parent, err := r.whole.Peek(ctx, q.Parents[0])
+		if err != nil {
+			return nil, err
+		}
+		key := r.whole.Key(parent, q.Parents[0])
+		if r.sight.Sees(key) {
+			return r.Reader.Records(ctx, q)
+		}
+		q.Names = []string{} // which spares reading the siblings of a branch
+		for _, branch := range r.sight {
+			if key.Contains(branch) {
+				q.Names = append(q.Names, model.Fold(branch[len(key)]))
+			}
+		}
+	}
+	limit := q.Limit
+	q.Limit = pageFor(limit)
+	return filled(limit, func(after []*store.Record) ([]*store.Record, error) {
+		if after != nil {
+			q.After = &after[len(after)-1].Node
+		}
+		return r.Reader.Records(ctx, q)
+	}, func(page []*store.Record) ([]*store.Record, error) {
+		if err := r.whole.place(ctx, page...); err != nil {
+			return nil, err
+		}
+		for i, rec := range page {
+			page[i] = r.visible(rec, r.whole.RecordKey(rec.ID))
+		}
+		return slices.DeleteFunc(page, func(rec *store.Record) bool { return rec == nil }), nil
+	})
+}
+
+// visible returns as much of a record as may be viewed, or nil.
+func (r *confinedReader) visible(rec *store.Record, key model.Key) *store.Record {
+	switch {
+	case r.sight.Sees(key):
+		return rec
+	case !r.sight.Knows(key):
+		return nil
+	}
+	bare := func(n *store.Node) store.Node {
+		return store.Node{ID: n.ID, Parent: n.Parent, Kind: n.Kind, Name: n.Name, Status: n.Status, Former: n.Former}
+	}
+	way := &store.Record{Node: bare(&rec.Node)}
+	for i := range rec.Fields {
+		if field, key := &rec.Fields[i], rec.KeyOf(&rec.Fields[i], key); r.sight.Sees(key) {
+			way.Fields = append(way.Fields, *field)
+		} else if r.sight.Knows(key) {
+			way.Fields = append(way.Fields, bare(field))
+		}
+	}
+	return way
+}
+
+// keys returns a function that gives the key that each of some assets has today, or nil for one that is purged.
+func (r *confinedReader) keys(ctx context.Context, ids []model.ID) (func(model.ID) model.Key, error) {
+	records := make([]model.ID, len(ids))
+	for i, id := range ids {
+		records[i] = id.Record()
+	}
+	loaded, err := r.whole.Peek(ctx, records...)
+	if err != nil {
+		return nil, err
+	}
+	// The record settles it, unless a branch lies among its fields.
+	inDoubt := slices.DeleteFunc(slices.Clone(ids), func(id model.ID) bool {
+		key := r.whole.Key(loaded, id.Record())
+		return id == id.Record() || r.sight.Sees(key) || !r.sight.Knows(key)
+	})
+	wholeRecords, err := r.whole.Load(ctx, inDoubt...)
+	return func(id model.ID) model.Key {
+		if wholeRecords[id.Record()] != nil {
+			return r.whole.Key(wholeRecords, id)
+		}
+		return r.whole.Key(loaded, id.Record())
+	}, err
+}
+
+func (r *confinedReader) Mentions(ctx context.Context, q store.MentionQuery) ([]*store.Mention, error) {
+	limit := q.Limit
+	q.Limit = pageFor(limit)
+	return filled(limit, func(after []*store.Mention) ([]*store.Mention, error) {
+		if after != nil {
+			q.After = after[len(after)-1].ID
+		}
+		return r.Reader.Mentions(ctx, q)
+	}, func(page []*store.Mention) ([]*store.Mention, error) {
+		var ends []model.ID
+		for _, m := range page {
+			ends = append(ends, m.From.Asset, m.To.Asset)
+		}
+		keyOf, err := r.keys(ctx, ends)
+		if err != nil {
+			return nil, err
+		}
+		return slices.DeleteFunc(page, func(m *store.Mention) bool {
+			return !r.sight.Sees(keyOf(m.From.Asset)) || !r.sight.Sees(keyOf(m.To.Asset))
+		}), nil
+	})
+}
+
+func (r *confinedReader) Changes(ctx context.Context, q store.ChangeQuery) ([]model.Change, error) {
+	limit := q.Limit
+	q.Limit = pageFor(limit)
+	return filled(limit, func(after []model.Change) ([]model.Change, error) {
+		if after != nil {
+			q.After = after[len(after)-1].Cursor
+		}
+		return r.Reader.Changes(ctx, q)
+	}, func(page []model.Change) (kept []model.Change, _ error) {
+		var assets []model.ID
+		for i := range page {
+			assets = append(assets, page[i].Asset, page[i].Other)
+		}
+		keyOf, err := r.keys(ctx, assets)
+		if err != nil {
+			return nil, err
+		}
+		for _, change := range page {
+			if shown, some := r.visibleChange(change, keyOf); some {
+				kept = append(kept, shown)
+			}
+		}
+		return kept, nil
+	})
+}
+
+// visibleChange goes by where assets are today. Of a link to a hidden one, it says only that there is one.
+func (r *confinedReader) visibleChange(c model.Change, keyOf func(model.ID) model.Key) (_ model.Change, some bool) {
+	key := keyOf(c.Asset)
+	if key == nil {
+		key = c.Key
+	}
+	own := r.sight.Sees(key)
+	if c.Op != model.OpLink && c.Op != model.OpUnlink {
+		return c, own
+	}
+	other := r.sight.Sees(keyOf(c.Other))
+	if own == other {
+		return c, own
+	}
+	c = c.Checked() // since the check is of what is about to be hidden
+	switch hidden := model.HiddenKey(0); {
+	case other:
+		c.Key, c.Kind, c.Asset, c.Cause = hidden, "", 0, nil
+	case c.Op == model.OpLink:
+		c.New, c.Other = hidden.String(), 0
+	default:
+		c.Old, c.Other = hidden.String(), 0
+	}
+	c.Reason, c.Source = "", ""
+	return c, true
+}
