@@ -46,20 +46,9 @@ func (c *Catalog) Govern(ctx context.Context, kinds []Kind, read ...Version) err
 func (c *Catalog) Requests(ctx context.Context) (open []Request, err error) {
 	err = c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
 		open, err = v.OpenRequests(ctx)
-		if branches := v.Branches(); branches != nil {
-			open = visibleRequests(open, branches)
-		}
 		return err
 	})
 	return open, err
-}
-
-// visibleRequests keeps those that name something that may be viewed, and of their keys only those.
-func visibleRequests(all []Request, sight engine.Sight) []Request {
-	for i := range all {
-		all[i].Keys = slices.DeleteFunc(all[i].Keys, func(key Key) bool { return !sight.Knows(key) })
-	}
-	return slices.DeleteFunc(all, func(r Request) bool { return len(r.Keys) == 0 })
 }
 
 // RequestDeletion asks for the asset at key to be deleted, with all that it holds. Whoever may

@@ -110,13 +110,17 @@ func chooseGone(ctx context.Context, tx *engine.Tx, options ClearOptions, answer
 		return nil, err
 	}
 	if len(options.Under) > 0 {
-		top, err := tx.Lookup(ctx, options.Under)
+		top, err := tx.LookupSeen(ctx, options.Under)
 		if err != nil {
 			return nil, err
 		}
 		options.Under = top.Key
 	}
 	records, err := missingRecords(ctx, tx.View, options.Under)
+	if err != nil {
+		return nil, err
+	}
+	sight, err := tx.Sight(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -132,6 +136,9 @@ func chooseGone(ctx context.Context, tx *engine.Tx, options ClearOptions, answer
 				options.Kind != "" && node.Kind != options.Kind && !ofKind[node.Parent] ||
 				options.Source != "" && node.Claim(options.Source) == nil {
 				continue
+			}
+			if len(sight) > 0 && !sight.Sees(key) && !sight.Sees(rec.KeyOf(node, key)) {
+				continue // not even counted
 			}
 			if options.Kind != "" {
 				ofKind[node.ID] = true

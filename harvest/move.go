@@ -56,7 +56,7 @@ func (h *Harvester) Move(ctx context.Context, from, to catalog.Key, options Move
 		if err != nil {
 			return err
 		}
-		is, err := tx.Lookup(ctx, to)
+		is, err := tx.LookupSeen(ctx, to)
 		if err != nil {
 			return err
 		}

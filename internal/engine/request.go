@@ -89,8 +89,9 @@ func (v *View) DeletionStatus(ctx context.Context, key model.Key) (status model.
 	if err != nil {
 		return status, err
 	}
-	if status.Request, err = v.requestFor(ctx, found.Node); status.Request != nil {
-		err = v.offer(ctx, status.Request)
+	if status.Request, err = v.Whole().requestFor(ctx, found.Node); status.Request != nil {
+		err = v.Whole().offer(ctx, status.Request)
+		v.concealRequest(status.Request)
 	}
 	status.MayDelete = lacking(rights, found.Key, ToDelete(found.Node)) == ""
 	status.MayAsk = status.Request == nil && rights.Allows(model.Curate, found.Key)
@@ -101,9 +102,17 @@ func (v *View) DeletionStatus(ctx context.Context, key model.Key) (status model.
 func (v *View) OpenRequests(ctx context.Context) ([]model.Request, error) {
 	open, err := Requests.All(ctx, v)
 	for i := 0; i < len(open) && err == nil; i++ {
-		err = v.offer(ctx, &open[i])
+		err = v.Whole().offer(ctx, &open[i])
+		v.concealRequest(&open[i])
 	}
-	return open, err
+	return slices.DeleteFunc(open, func(r model.Request) bool { return len(r.Keys) == 0 && v.Branches() != nil }), err
+}
+
+// concealRequest leaves a request only the keys that the view has.
+func (v *View) concealRequest(r *model.Request) {
+	if branches := v.Branches(); branches != nil {
+		r.Keys = slices.DeleteFunc(r.Keys, func(key model.Key) bool { return !branches.Knows(key) })
+	}
 }
 
 // ApproveDeletion is Catalog.ApproveDeletion within a transaction.
