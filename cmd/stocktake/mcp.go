@@ -7,7 +7,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
 
-	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/cmd/internal/wiring"
 	"github.com/stocktake/stocktake/server/mcpserver"
 )
