@@ -34,7 +34,9 @@ type LossOptions struct {
 // Losses yields what is missing or deleted under key, by cause: a dropped schema is one loss,
 // however many tables it had. To list those, give the schema's key.
 func (c *Catalog) Losses(ctx context.Context, key Key, options LossOptions) iter.Seq2[Loss, error] {
-	list := listing.Options{Recursive: true, Kind: options.Kind, Status: Missing, After: options.After, Limit: options.Limit}
+	list := listing.Options{
+		Recursive: true, Kind: options.Kind, Status: Missing, After: options.After, Limit: options.Limit,
+	}
 	if options.Deleted {
 		list.Status = Deleted
 	}

@@ -82,7 +82,8 @@ func (h *Harvester) Inbox(ctx context.Context, code string) (items []InboxItem, 
 		return nil, err
 	}
 	return slices.DeleteFunc(items, func(item InboxItem) bool {
-		return code != "" && item.Source != code || !rights.Allows(catalog.OpenSources, nil) && !item.DecidableWith(rights)
+		shown := rights.Allows(catalog.OpenSources, nil) || item.DecidableWith(rights)
+		return !shown || code != "" && item.Source != code
 	}), nil
 }
 

@@ -100,7 +100,9 @@ func (l *lister) start(ctx context.Context, v *engine.View, key model.Key) error
 	if err != nil {
 		return err
 	}
-	l.walker = &walker{selection: selection, recursive: l.options.Recursive, topmost: l.topmost, pageSize: engine.PageSize}
+	l.walker = &walker{
+		selection: selection, recursive: l.options.Recursive, topmost: l.topmost, pageSize: engine.PageSize,
+	}
 	if l.options.Limit > 0 {
 		l.walker.pageSize = min(l.options.Limit+1, engine.PageSize)
 	}

@@ -10,7 +10,9 @@ import (
 
 // addDeletion comes after the asset's page, which it adds to.
 func (s *site) addDeletion() {
-	maps.Copy(s.pages["asset"].actions, actions{"ask": s.onAsset(s.askToDelete), "approve": s.approve, "decline": s.decline})
+	maps.Copy(s.pages["asset"].actions, actions{
+		"ask": s.onAsset(s.askToDelete), "approve": s.approve, "decline": s.decline,
+	})
 	s.pages["gone"] = page{section: "estate", show: s.showGone}
 }
 
@@ -81,7 +83,9 @@ func (s *site) showGone(v *visit) (any, error) {
 	under, underErr := keyOf(v.Query("under"))
 	after, afterErr := keyOf(v.Query("after"))
 	if err = cmp.Or(underErr, afterErr); err == nil {
-		options := catalog.LossOptions{Deleted: data.Deleted, Kind: catalog.Kind(v.Query("kind")), After: after, Limit: lossesSize + 1}
+		options := catalog.LossOptions{
+			Deleted: data.Deleted, Kind: catalog.Kind(v.Query("kind")), After: after, Limit: lossesSize + 1,
+		}
 		losses := s.catalog.Losses(v.ctx, under, options)
 		data.Losses, err = sheetAfter(v, lossesSize, losses, "after", func(l catalog.Loss) any { return l.Key })
 	}

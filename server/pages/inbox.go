@@ -53,7 +53,9 @@ func (s *site) showInbox(v *visit) (any, error) {
 	only := func(kind harvest.ItemKind) []harvest.InboxItem {
 		return slices.DeleteFunc(slices.Clone(all.Items), func(item harvest.InboxItem) bool { return item.Kind != kind })
 	}
-	data := inboxData{waiting: all, Renames: sheetOf(v, decisionsSize, only(harvest.ItemRename)), Held: only(harvest.ItemLinks)}
+	data := inboxData{
+		waiting: all, Renames: sheetOf(v, decisionsSize, only(harvest.ItemRename)), Held: only(harvest.ItemLinks),
+	}
 	data.Reviews, err = sheetAfter(v, reviewsSize, s.reviews(v, all.domains), "after", func(r review) any {
 		return r.Domain + "/" + r.ID
 	})

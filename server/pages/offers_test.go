@@ -123,6 +123,7 @@ func TestNoRoleIsOfferedWhatWouldBeRefused(t *testing.T) {
 			if sample {
 				branch := access.Grant{Role: access.MetadataManager, Over: rig.Key("warehouse.dw.core")}
 				clients["branch"] = s.signIn(s.tokenFor("branch", branch))
+				clients["zoneless"] = s.signIn(s.tokenFor("zoneless", access.Grant{Role: access.Steward}))
 				starts = append(starts, s.raiseRequests()...)
 				s.giveZonesTo(access.Steward)
 			}

@@ -41,9 +41,10 @@ type tally struct {
 // outcome returns the counts that are not zero.
 func outcome(c harvest.Counts) []tally {
 	return slices.DeleteFunc([]tally{
-		{catalog.OpAdd, "added", c.Added}, {catalog.OpChange, "changed", c.Changed}, {catalog.OpRename, "renamed", c.Renamed},
-		{catalog.OpMissing, "missing", c.Missing}, {catalog.OpReturn, "returned", c.Returned},
-		{catalog.OpDelete, "deleted", c.Deleted}, {catalog.OpLink, "linked", c.Linked}, {catalog.OpUnlink, "unlinked", c.Unlinked},
+		{catalog.OpAdd, "added", c.Added}, {catalog.OpChange, "changed", c.Changed},
+		{catalog.OpRename, "renamed", c.Renamed}, {catalog.OpMissing, "missing", c.Missing},
+		{catalog.OpReturn, "returned", c.Returned}, {catalog.OpDelete, "deleted", c.Deleted},
+		{catalog.OpLink, "linked", c.Linked}, {catalog.OpUnlink, "unlinked", c.Unlinked},
 	}, func(t tally) bool { return t.Count == 0 })
 }
 

@@ -186,7 +186,8 @@ func (s *site) removeSource(v *visit) error {
 	case removal.Policy == catalog.Mark:
 		fate = "marked missing"
 	}
-	if v.say(err, "Removed %s. The %s that only it showed: %s.", removal.Source, plural(removal.Own, "asset"), fate) == nil {
+	own := plural(removal.Own, "asset")
+	if v.say(err, "Removed %s. The %s that only it showed: %s.", removal.Source, own, fate) == nil {
 		v.redirect("sources")
 	}
 	return err
