@@ -163,8 +163,8 @@ func describeMetrics(m record.Metrics) string {
 // lastScanText has the scan's own metrics, since nothing sent is the sign that discovery has caught up.
 func lastScanText(scan record.Scan) string {
 	absent := when(scan.Absent > 0, display.Count(scan.Absent, "row")+" went at once, and are kept")
-	return when(scan.Status != "",
-		joinGiven("; ", display.Time(scan.Updated)+" "+string(scan.Status), describeMetrics(scan.Metrics), absent, scan.Error))
+	state := display.Time(scan.Updated) + " " + string(scan.Status)
+	return when(scan.Status != "", joinGiven("; ", state, describeMetrics(scan.Metrics), absent, scan.Error))
 }
 
 func (a *app) printAdaptor(ad record.Adaptor, err error) error {

@@ -84,7 +84,8 @@ func (b books) decisionsAfter(ctx context.Context, after string, size int, rows 
 	for i, d := range wanted {
 		if first, second := ends[2*i], ends[2*i+1]; b.live(first) != nil && b.live(second) != nil {
 			page = append(page, record.Decision{
-				ID: d.Name[len(prefix):], Domain: b.domain, A: s.link(first), B: s.link(second), Same: d.Value == match.Same,
+				ID: d.Name[len(prefix):], Domain: b.domain,
+				A: s.link(first), B: s.link(second), Same: d.Value == match.Same,
 			})
 		}
 	}

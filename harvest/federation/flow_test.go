@@ -48,8 +48,10 @@ func TestEachWithheldFieldHasItsOwnReason(t *testing.T) {
 	b := newBank(t, nil, federation.Options{})
 	b.addEvents("a", "b")
 	must(b.hub.AddRule(b.ctx, record.Rule{Zone: "bank", Direction: record.Outbound}))
-	must(b.hub.AddRule(b.ctx, record.Rule{Zone: "bank", Direction: record.Inbound, Fields: []string{"name", "number", "city"}}))
-	must(b.hub.AddRule(b.ctx, record.Rule{Zone: "bank", Direction: record.Inbound, Effect: record.Deny, Fields: []string{"credit"}}))
+	inbound := record.Rule{Zone: "bank", Direction: record.Inbound, Fields: []string{"name", "number", "city"}}
+	must(b.hub.AddRule(b.ctx, inbound))
+	inbound.Effect, inbound.Fields = record.Deny, []string{"credit"}
+	must(b.hub.AddRule(b.ctx, inbound))
 	assert.Equal(t, "email, phone: no inbound rule of zone bank allows it; credit: rule 3 of zone bank denies it",
 		b.flow("a", "b", record.Update).Reason)
 }

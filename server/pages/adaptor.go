@@ -98,7 +98,8 @@ func (s *site) scanWith(v *visit, options federation.ScanOptions) error {
 	if scanned.Removed > 0 {
 		gone = fmt.Sprintf(" Took %s for deleted.", plural(scanned.Removed, "row"))
 	}
-	return v.say(nil, "Read %s, of which %s new or changed.%s", plural(scanned.Scanned, "row"), number(scanned.Sent), gone)
+	return v.say(nil, "Read %s, of which %s new or changed.%s",
+		plural(scanned.Scanned, "row"), number(scanned.Sent), gone)
 }
 
 // acceptLostRows looks again first, so that it accepts no larger a loss than the person saw.

@@ -59,7 +59,8 @@ func (b bank) add(name, url string) {
 }
 
 func (b bank) rule(direction record.Direction, effect record.Effect, fields ...string) {
-	_, err := b.hub.AddRule(b.t.Context(), record.Rule{Zone: "bank", Direction: direction, Effect: effect, Fields: fields})
+	rule := record.Rule{Zone: "bank", Direction: direction, Effect: effect, Fields: fields}
+	_, err := b.hub.AddRule(b.t.Context(), rule)
 	require.NoError(b.t, err)
 }
 
@@ -85,7 +86,8 @@ func (b bank) look(name string) {
 	assert.NotRegexp(b.t, `\{\w+:|\{"\w+":"|\[\S+ \S+\]|%!|prior [-+]|score \d`, b.text("main"), name)
 	for _, width := range []int64{390, 1280} {
 		run(b.browser, chromedp.EmulateViewport(width, 760))
-		assert.True(b.t, run(b.browser, chromedp.Evaluate[bool]("document.documentElement.scrollWidth <= innerWidth")), name)
+		fits := run(b.browser, chromedp.Evaluate[bool]("document.documentElement.scrollWidth <= innerWidth"))
+		assert.True(b.t, fits, name)
 		if dir := os.Getenv("STOCKTAKE_SCREENS"); dir != "" {
 			file := filepath.Join(dir, fmt.Sprintf("bank-%s-%d.png", name, width))
 			require.NoError(b.t, os.WriteFile(file, run(b.browser, chromedp.FullScreenshot(100)), 0o600))
@@ -113,7 +115,8 @@ func TestAChangeGoesFromPostgreSQLToMariaDBByThePages(t *testing.T) {
 	b.fill("table", "people")
 	b.look("form")
 	b.press("save")
-	assert.Equal(t, "name email phone as tel number city", strings.Join(strings.Fields(b.text("#setup dd:has(.tag)")), " "),
+	assert.Equal(t, "name email phone as tel number city",
+		strings.Join(strings.Fields(b.text("#setup dd:has(.tag)")), " "),
 		"renaming one column keeps the other fields")
 	b.press("scan")
 	b.see(".banner.good", "Read 2 rows")
@@ -139,7 +142,8 @@ func TestAChangeGoesFromPostgreSQLToMariaDBByThePages(t *testing.T) {
 	assert.Regexp(t, `^\s*phone\s+rule 3 of zone bank denies it`, b.text(update+".withheld"))
 	b.look("flows")
 
-	crm.Exec(t, `UPDATE people SET city = 'York' WHERE id = 1; UPDATE people SET city = 'Kingston upon Hull' WHERE id = 2;
+	crm.Exec(t, `UPDATE people SET city = 'York' WHERE id = 1;
+		UPDATE people SET city = 'Kingston upon Hull' WHERE id = 2;
 		INSERT INTO people (id, name) VALUES (3, 'Wilfred Okonkwo')`)
 	b.open("adaptor?name=crm")
 	b.press("pause")
@@ -197,7 +201,8 @@ func cities(t *testing.T, maria *mysqltest.Server) string {
 	require.NoError(t, err)
 	defer db.Close()
 	var all sql.NullString
-	require.NoError(t, db.QueryRowContext(t.Context(), "SELECT GROUP_CONCAT(city ORDER BY id) FROM lending.borrowers").Scan(&all))
+	row := db.QueryRowContext(t.Context(), "SELECT GROUP_CONCAT(city ORDER BY id) FROM lending.borrowers")
+	require.NoError(t, row.Scan(&all))
 	return all.String
 }
 
@@ -237,8 +242,12 @@ func TestRecordsAreExplainedMergedAndUndone(t *testing.T) {
 	b.add("crm", federation.EventsURL)
 	b.add("shop", federation.EventsURL)
 	b.put("crm", "1", record.Values{"number": "C1"})
-	b.put("crm", "2", record.Values{"number": "C1", "name": "Robin Ashgrove", "email": "robin.ashgrove@example.org", "phone": "07700 900123"})
-	robin := b.put("shop", "5", record.Values{"name": "Robin Ashgrowe", "email": "robin.ashgrowe@example.org", "phone": "07700 900132"})
+	b.put("crm", "2", record.Values{
+		"number": "C1", "name": "Robin Ashgrove", "email": "robin.ashgrove@example.org", "phone": "07700 900123",
+	})
+	robin := b.put("shop", "5", record.Values{
+		"name": "Robin Ashgrowe", "email": "robin.ashgrowe@example.org", "phone": "07700 900132",
+	})
 	b.put("shop", "6", record.Values{"name": "Imogen Thorne"})
 	b.rule(record.Outbound, record.Allow)
 	b.rule(record.Inbound, record.Allow)

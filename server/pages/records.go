@@ -128,7 +128,8 @@ func (s *site) confirmLink(v *visit) error {
 	}
 	a, b := chosenRows(v)
 	if shown := (recordData{Entity: r}); shown.Row(a) == nil || shown.Row(b) == nil {
-		return catalog.Errorf(catalog.ErrConflict, "one of the two rows has meanwhile left this record: load the page again")
+		return catalog.Errorf(catalog.ErrConflict,
+			"one of the two rows has meanwhile left this record: load the page again")
 	}
 	_, err = s.hub.Merge(v.ctx, a, b)
 	return v.say(err, "The two rows are in one record, on your word.")

@@ -35,7 +35,8 @@ func TestFederationIsSetUpFromNothing(t *testing.T) {
 	assert.Equal(t, http.StatusUnprocessableEntity, refused.status)
 	assert.NotContains(t, refused.body, "hunter2")
 	for _, name := range []string{"crm", "shop"} {
-		c.do("adaptor-form", "save", "name", name, "url", "events:", "domain", "customer", "zone", "sales", "holds", "f_id", "holds", "f_name")
+		c.do("adaptor-form", "save", "name", name, "url", "events:", "domain", "customer", "zone", "sales",
+			"holds", "f_id", "holds", "f_name")
 		c.do("adaptors", "standard", "adaptor", name, "version", "1")
 	}
 
