@@ -190,7 +190,10 @@ func TestAnOldFormDoesNotUndoAChange(t *testing.T) {
 		{"source?code=erp", "When it runs", "do schedule when weekly", "do schedule zone UTC", `value="weekly"`},
 		{"settings", "needs approval", "do govern governed view", "do govern governed job", `value="view" checked`},
 		{"domain?name=customer", "<h1>", "do save field-0 theirs key-0 id", "do save field-0 mine key-0 id", `value="theirs"`},
-		{"zones", "Stewards…", "do save zone sales stewards theirs", "do save zone sales stewards mine", `value="theirs"`},
+		{
+			"zones", "Stewards…", "do save zone sales anyway yes stewards theirs",
+			"do save zone sales anyway yes stewards mine", `value="theirs"`,
+		},
 		{"roles", `name="role" value="reader"`, "do save role reader permission approve", "do save role reader permission curate", `reader: approve" checked`},
 	} {
 		send := func(fields, page string) answer {

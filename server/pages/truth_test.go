@@ -150,7 +150,9 @@ func (s *site) addDoubtfulPairs(domain string, n int) {
 	require.NoError(s.t, err)
 	for _, side := range []string{"C", "K9283"} {
 		adaptor := domain + strings.ToLower(side)
-		c.do("adaptors", "add", "name", adaptor, "url", "events:", "domain", domain, "zone", domain)
+		spec := federation.AdaptorSpec{Name: adaptor, URL: federation.EventsURL, Domain: domain, Zone: domain}
+		_, err := hub.AddAdaptor(ctx, spec)
+		require.NoError(s.t, err)
 		for i := range n {
 			name := fmt.Sprintf("%c%cbin %c%cgrove", 'A'+i, 'z'-i, 'Z'-i, 'a'+i)
 			values := record.Values{
