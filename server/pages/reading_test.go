@@ -165,6 +165,7 @@ func TestBackAndSaveNeverOverwritesAColleaguesColumn(t *testing.T) {
 	b.annotate(ordersKey+".total", catalog.Annotation{Description: &theirs})
 	run(b, chromedp.Evaluate[bool](`!history.back()`))
 	b.await(`document.readyState == "complete" && [...document.querySelectorAll("textarea")].some(t => t.value == "Mine")`)
+	b.leaveBy(func() { run(b, chromedp.Reload()) }) // the draft is then all that the browser has
 	for range 2 {
 		b.refused("[value=annotate]", theirs)
 		assert.Equal(t, "Description of total", b.text(".conflict h3"))
@@ -312,6 +313,14 @@ func TestASheetGoesThereAndBack(t *testing.T) {
 	b.press("import")
 	b.see("#result", "changed 1 value of 1 asset")
 	assert.Equal(t, "What was charged.", b.Get(ordersKey+".total").Description)
+}
+
+func TestASheetPastTheLimitIsRefused(t *testing.T) {
+	b, path := documented(t).browse(), filepath.Join(t.TempDir(), "large.csv")
+	require.NoError(t, os.WriteFile(path, make([]byte, 33<<20), 0o600))
+	b.open("sheets")
+	run(b, chromedp.SetUploadFiles(chromedp.CSS("[type=file]"), []string{path}))
+	b.refused("[value=import]", "up to 32 MiB")
 }
 
 func TestAPastedMigrationIsChecked(t *testing.T) {

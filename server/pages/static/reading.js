@@ -74,12 +74,16 @@ function suggest(box, number) {
   box.addEventListener("keydown", (event) => {
     if (list.hidden || event.isComposing) return;
     const places = list.children.length + 1, step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) forget(); // a late answer must not change the list under the arrows
-    if (step) choose(((chosen + 1 + step + places) % places) - 1);
-    else if (event.key === "Escape") close();
-    else if (event.key === "Enter" && chosen >= 0) list.children[chosen].click();
-    else return;
+    if (!step && event.key !== "Escape") return;
     event.preventDefault();
+    forget(); // a late answer must not change the list under the arrows
+    if (step) choose(((chosen + 1 + step + places) % places) - 1);
+    else close();
+  });
+  box.form.addEventListener("submit", (event) => {
+    if (chosen < 0) return;
+    event.preventDefault();
+    list.children[chosen].click();
   });
   box.addEventListener("blur", close);
   list.addEventListener("mousedown", (event) => event.preventDefault()); // or the box would lose the focus first
