@@ -82,6 +82,8 @@ type (
 	Rights = model.Rights
 	// A NotFoundError reports a key that leads to no asset.
 	NotFoundError = model.NotFoundError
+	// A FieldError says which of the values that were given an error is about.
+	FieldError = model.FieldError
 	// A DeniedError reports a missing permission.
 	DeniedError = model.DeniedError
 	// A StaleError reports a write that would have undone another's.
@@ -254,3 +256,6 @@ func VersionOf[T any](value T) Version { return model.VersionOf(value) }
 
 // Errorf formats an error that is one of the sorts, such as [ErrInvalid], without saying so in its text.
 func Errorf(sort error, format string, args ...any) error { return model.Errorf(sort, format, args...) }
+
+// InField returns err as a [*FieldError], or nil if err is nil.
+func InField(field string, err error) error { return model.InField(field, err) }

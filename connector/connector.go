@@ -58,6 +58,15 @@ type Versioner interface {
 	Version(ctx context.Context, config Config) (string, error)
 }
 
+// A Checker is a [Connector] that can tell a wrong setting, such as a port that is no number,
+// before a source is stored with it.
+type Checker interface {
+	// Check says what is wrong with a config that has passed [Description.Complete], with a
+	// [catalog.FieldError] for each setting. It does not connect, reads no file, and is not given
+	// the secrets. Its errors repeat no value that could be a misplaced password.
+	Check(config Config) error
+}
+
 // A Granter is a [Connector] that can write out the least grants that a config needs.
 type Granter interface {
 	// Grants returns a script for the source's administrator. It holds no secret.

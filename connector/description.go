@@ -2,13 +2,13 @@ package connector
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 	"github.com/stocktake/stocktake/internal/secrets"
 )
 
@@ -109,7 +109,7 @@ func (d Description) allSettings() []Setting {
 // Complete returns config with its defaults filled in, or an error that names
 // everything that is wrong with it.
 func (d Description) Complete(config Config) (Config, error) {
-	var faults []string
+	var faults []error
 	if len(d.Ways) > 0 {
 		config.Way = cmp.Or(config.Way, d.Ways[0].Name)
 	}
@@ -120,20 +120,21 @@ func (d Description) Complete(config Config) (Config, error) {
 	faults = append(faults, completeSettings(&config, settings)...)
 	faults = append(faults, d.completeOptions(&config)...)
 	if len(faults) > 0 {
-		return Config{}, errors.New(strings.Join(faults, "; "))
+		return Config{}, fault.Join(faults...)
 	}
 	return config, nil
 }
 
-func completeSettings(config *Config, settings []Setting) (faults []string) {
+func completeSettings(config *Config, settings []Setting) (faults []error) {
 	name := func(s Setting) string { return s.Name }
 	for _, given := range slices.Sorted(maps.Keys(config.Settings)) {
 		if i := slices.IndexFunc(settings, func(s Setting) bool { return s.Name == given }); i < 0 {
 			faults = append(faults, unknown("setting", given, settings, name))
 		} else if settings[i].Secret {
-			faults = append(faults, fmt.Sprintf("%s is a secret, and must be given as one", given))
+			faults = append(faults, fault.Of(given, "is a secret, and must be given as one"))
 		} else if value := config.Settings[given]; secrets.Hide(value) != value {
-			faults = append(faults, fmt.Sprintf("%s holds a password, and settings are not secret: give it as a secret, or in the source's URL", given))
+			faults = append(faults, fault.Of(given,
+				"holds a password, and settings are not secret: give it as a secret, or in the source's URL"))
 		}
 	}
 	for _, given := range slices.Sorted(maps.Keys(config.Secrets)) {
@@ -146,14 +147,15 @@ func completeSettings(config *Config, settings []Setting) (faults []string) {
 		if value := cmp.Or(config.Settings[s.Name], s.Default); value != "" {
 			filled[s.Name] = value
 		} else if s.Required && config.Secrets[s.Name] == "" && config.Settings[s.Unless] == "" {
-			faults = append(faults, fmt.Sprintf("%s is required (%s)", strings.TrimSuffix(s.Name+" or "+s.Unless, " or "), s.Help))
+			either := strings.TrimSuffix(s.Name+" or "+s.Unless, " or ")
+			faults = append(faults, catalog.InField(s.Name, fmt.Errorf("%s is required (%s)", either, s.Help)))
 		}
 	}
 	config.Settings = filled
 	return faults
 }
 
-func (d Description) completeOptions(config *Config) (faults []string) {
+func (d Description) completeOptions(config *Config) (faults []error) {
 	if config.Bring == nil {
 		config.Bring = []string{}
 		for _, option := range d.Options {
@@ -170,10 +172,10 @@ func (d Description) completeOptions(config *Config) (faults []string) {
 	return faults
 }
 
-func unknown[T any](what, given string, known []T, name func(T) string) string {
+func unknown[T any](what, given string, known []T, name func(T) string) error {
 	names := make([]string, len(known))
 	for i, k := range known {
 		names[i] = name(k)
 	}
-	return fmt.Sprintf("unknown %s %q (there are: %s)", what, given, cmp.Or(strings.Join(names, ", "), "none"))
+	return fmt.Errorf("unknown %s %q (there are: %s)", what, given, cmp.Or(strings.Join(names, ", "), "none"))
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -192,6 +193,36 @@ func (h *Harvester) Test(ctx context.Context, code string) (connector.Probe, err
 	if err != nil {
 		return connector.Probe{}, err
 	}
+	return connector.Test(ctx, c, config)
+}
+
+// TestSpec is Test for a source as PutSource would leave it, and stores nothing. A spec with no code
+// is that of a new source.
+func (h *Harvester) TestSpec(ctx context.Context, spec Spec) (connector.Probe, error) {
+	var source storedSource
+	var given map[string]connector.Secret
+	err := h.core.View(ctx, func(v *engine.View) error {
+		if err := v.Require(ctx, catalog.ManageSources, catalog.RunHarvest, catalog.OpenSources); err != nil {
+			return err
+		}
+		old, _, err := sources.Get(ctx, v, spec.Code)
+		if err != nil {
+			return err
+		}
+		spec.Code = cmp.Or(spec.Code, "new")
+		if source, given, err = h.edit(old, spec); err != nil {
+			return err
+		}
+		return checkAllowed(ctx, v, source.Connector, source.Connector != old.Connector)
+	})
+	if err != nil {
+		return connector.Probe{}, err
+	}
+	c, config, err := h.access(source)
+	if err != nil {
+		return connector.Probe{}, err
+	}
+	maps.Copy(config.Secrets, given)
 	return connector.Test(ctx, c, config)
 }
 

@@ -95,14 +95,16 @@ func validCode(code string) bool {
 func (s Source) check() error {
 	switch {
 	case !validCode(s.Code):
-		return catalog.Errorf(catalog.ErrInvalid, "a source's code is up to 64 letters, digits, _, - and ., and comes before its URL")
+		return catalog.InField("code", catalog.Errorf(catalog.ErrInvalid,
+			"a source's code is up to 64 letters, digits, _, - and ., and comes before its URL"))
 	case !slices.Contains([]catalog.Policy{catalog.Report, catalog.Mark, catalog.Delete}, s.OnMissing):
 		return catalog.Errorf(catalog.ErrInvalid, "unknown policy %q for what is missing: use report, mark or delete", s.OnMissing)
 	case len(s.System)+len(s.Name) > 400 || !utf8.ValidString(s.System+s.Name) || strings.ContainsRune(s.System+s.Name, 0):
 		return catalog.Errorf(catalog.ErrInvalid, "a source's name and system are text of at most 400 bytes together")
 	}
-	_, err := s.filter()
-	return err
+	_, includeErr := Source{Include: s.Include}.filter()
+	_, excludeErr := Source{Exclude: s.Exclude}.filter()
+	return errors.Join(catalog.InField("include", includeErr), catalog.InField("exclude", excludeErr))
 }
 
 func (h *Harvester) configure(s *storedSource, old Source, spec Spec) (map[string]connector.Secret, error) {
@@ -127,6 +129,12 @@ func (h *Harvester) configure(s *storedSource, old Source, spec Spec) (map[strin
 	if err != nil {
 		return nil, err
 	}
+	// What was stored before settings were checked must not block a change to something else.
+	if checker, ok := c.(connector.Checker); ok && !maps.Equal(old.Settings, config.Settings) {
+		if err := checker.Check(connector.Config{Settings: config.Settings, Way: config.Way, Bring: config.Bring}); err != nil {
+			return nil, err
+		}
+	}
 	s.Secrets = map[string]Stamp{}
 	for _, name := range kept {
 		s.Secrets[name] = old.Secrets[name]
@@ -143,6 +151,7 @@ func (h *Harvester) startingConfig(old Source, spec Spec) (c connector.Connector
 	switch name := cmp.Or(spec.Connector, old.Connector); {
 	case spec.URL != "":
 		c, config, err = h.connectors.Parse(spec.URL)
+		err = catalog.InField("url", err)
 	case name == "":
 		err = errors.New("a new source needs a URL")
 	default:

@@ -29,6 +29,27 @@ func (e *sortedError) Error() string { return e.cause.Error() }
 
 func (e *sortedError) Unwrap() []error { return []error{e.sort, e.cause} }
 
+// A FieldError says which of the values that were given an error is about, so that a form can show
+// it there. It adds nothing to the error's text.
+type FieldError struct {
+	// Field is the name of a connector's setting, or of a part of the request, such as "url".
+	Field string
+	Err   error
+}
+
+func (e *FieldError) Error() string { return e.Err.Error() }
+
+// Unwrap returns Err.
+func (e *FieldError) Unwrap() error { return e.Err }
+
+// InField returns err as a [*FieldError], or nil if err is nil.
+func InField(field string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &FieldError{field, err}
+}
+
 // A NotFoundError reports a key that leads to no asset. It is an [ErrNotFound].
 type NotFoundError struct {
 	Key Key

@@ -16,6 +16,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/cloud"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 	"github.com/stocktake/stocktake/connector/internal/urlform"
 	"github.com/stocktake/stocktake/connector/internal/warehouse"
 )
@@ -54,6 +55,7 @@ type Connector struct {
 
 var (
 	_ connector.Connector = Connector{}
+	_ connector.Checker   = Connector{}
 	_ connector.Granter   = Connector{}
 )
 
@@ -127,6 +129,12 @@ func (c Connector) Parse(text string) (connector.Config, error) {
 	return config, nil
 }
 
+// Check says what is wrong with the settings, without connecting.
+func (Connector) Check(config connector.Config) error {
+	_, err := readSettings(config)
+	return err
+}
+
 // settings are those of a config, checked.
 type settings struct {
 	host, endpoint, catalog, warehouse string
@@ -140,16 +148,15 @@ func readSettings(config connector.Config) (s settings, err error) {
 	if given["warehouse"] != "" {
 		s.warehouse = path.Base(given["warehouse"])
 	}
-	var faults []error
-	for _, address := range []string{s.endpoint, cmp.Or(given["authority"], defaultAuthority)} {
-		_, err := cloud.ParseEndpoint(address)
-		faults = append(faults, err)
-	}
+	faults := []error{cloud.CheckEndpoint("endpoint", given["endpoint"]), cloud.CheckEndpoint("authority", given["authority"])}
 	if strings.ContainsAny(s.host, "/@") {
-		faults = append(faults, errors.New("the host is written without https:// or a path"))
+		faults = append(faults, fault.In("host", "the host is written without https:// or a path"))
+	} else if given["endpoint"] == "" {
+		faults = append(faults, cloud.CheckEndpoint("host", s.endpoint))
 	}
 	if s.catalog != "" && !possibleName(s.catalog) {
-		faults = append(faults, errors.New("the path names a catalog only: give a warehouse as warehouse=, and narrow to a schema with an include pattern"))
+		faults = append(faults, fault.In("catalog",
+			"the path names a catalog only: give a warehouse as warehouse=, and narrow to a schema with an include pattern"))
 	}
 	s.days, err = urlform.Number(given, "days", warehouse.DefaultDays, warehouse.KeptDays)
 	faults = append(faults, err)

@@ -37,7 +37,10 @@ const (
 // Connector reads the artifacts of a dbt project. The zero value is ready to use.
 type Connector struct{}
 
-var _ connector.Connector = Connector{}
+var (
+	_ connector.Connector = Connector{}
+	_ connector.Checker   = Connector{}
+)
 
 // Describe says what the connector needs and what it can bring.
 func (Connector) Describe() connector.Description {
@@ -54,6 +57,12 @@ func (Connector) Describe() connector.Description {
 // Parse reads dbt:DIR. The path is taken as typed, and is made absolute.
 func (c Connector) Parse(url string) (connector.Config, error) {
 	return folder.Parse(c.Describe(), url)
+}
+
+// Check says what is wrong with the settings, without connecting.
+func (Connector) Check(config connector.Config) error {
+	_, err := folder.Address(config.Settings)
+	return err
 }
 
 // Open reads the artifacts to their ends, so that one that is cut short stops a run before

@@ -14,6 +14,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/entra"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 	"github.com/stocktake/stocktake/connector/internal/tenant"
 	"github.com/stocktake/stocktake/connector/internal/urlform"
 )
@@ -46,6 +47,7 @@ type Endpoint struct {
 
 var (
 	_ connector.Connector = Connector{}
+	_ connector.Checker   = Connector{}
 	_ connector.Granter   = Connector{}
 	_ connector.Sharer    = Connector{}
 )
@@ -114,6 +116,12 @@ func (c Connector) Parse(text string) (connector.Config, error) {
 	return config, nil
 }
 
+// Check says what is wrong with the settings, without connecting.
+func (c Connector) Check(config connector.Config) error {
+	_, err := readSettings(config)
+	return errors.Join(entra.Check(config.Settings, c.Describe()), err)
+}
+
 type settings struct {
 	admin bool
 	days  int
@@ -122,7 +130,7 @@ type settings struct {
 func readSettings(config connector.Config) (settings, error) {
 	mode := cmp.Or(config.Settings["mode"], modeWorkspace)
 	if mode != modeWorkspace && mode != modeAdmin {
-		return settings{}, errors.New("mode must be workspace or admin")
+		return settings{}, fault.Of("mode", "must be workspace or admin")
 	}
 	days, err := urlform.Number(config.Settings, "days", keptDays, keptDays)
 	return settings{mode == modeAdmin, days}, err

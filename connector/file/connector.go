@@ -32,7 +32,10 @@ const (
 // Connector reads snapshot files and lists of columns. The zero value is ready to use.
 type Connector struct{}
 
-var _ connector.Connector = Connector{}
+var (
+	_ connector.Connector = Connector{}
+	_ connector.Checker   = Connector{}
+)
 
 // Describe says what the connector needs and what it can bring.
 func (Connector) Describe() connector.Description {

@@ -2,13 +2,13 @@ package file
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 )
 
 // Parse reads file:PATH or file://PATH, with settings after the last ? if they have
@@ -47,6 +47,12 @@ func (c Connector) Parse(text string) (connector.Config, error) {
 	return config, nil
 }
 
+// Check says what is wrong with the settings, without connecting.
+func (Connector) Check(config connector.Config) error {
+	_, err := readOptions(config.Settings)
+	return err
+}
+
 // options are the settings that say what a list of columns cannot.
 type options struct {
 	complete, ignoreCase         bool
@@ -59,7 +65,7 @@ func readOptions(settings map[string]string) (opts options, err error) {
 	for name, flag := range map[string]*bool{settingComplete: &opts.complete, settingIgnoreCase: &opts.ignoreCase} {
 		if value := settings[name]; value != "" {
 			if *flag, err = strconv.ParseBool(value); err != nil {
-				return options{}, fmt.Errorf("%s must be true or false", name)
+				return options{}, fault.Of(name, "must be true or false")
 			}
 		}
 	}

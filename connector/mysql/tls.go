@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/stocktake/stocktake/connector/internal/fault"
 )
 
 // A tlsMode is one of the mysql client's --ssl-mode values, weakest first.
@@ -37,7 +39,7 @@ func readTLSMode(settings map[string]string) (tlsMode, error) {
 	case "verify_identity", "verify_full", "true":
 		return tlsVerifyIdentity, nil
 	}
-	return 0, fmt.Errorf("%s must be disabled, preferred, required, verify_ca or verify_identity", settingSSLMode)
+	return 0, fault.Of(settingSSLMode, "must be disabled, preferred, required, verify_ca or verify_identity")
 }
 
 func (m tlsMode) config(settings map[string]string) (*tls.Config, error) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 	"github.com/stocktake/stocktake/connector/internal/querylog"
 )
 
@@ -102,6 +103,12 @@ func (c Connector) settingName(parameter string) (string, error) {
 	return "", fmt.Errorf("it has an unknown setting after the ? (there are: %s)", strings.Join(names, ", "))
 }
 
+// Check says what is wrong with the settings, without connecting.
+func (Connector) Check(config connector.Config) error {
+	_, err := readSettings(config.Settings)
+	return fault.Join(err, querylog.Check(maps.Clone(config.Settings)))
+}
+
 // A target is the settings that need checking.
 type target struct {
 	port    int
@@ -110,16 +117,17 @@ type target struct {
 }
 
 func readSettings(settings map[string]string) (t target, err error) {
+	var faults []error
 	if t.port, err = strconv.Atoi(cmp.Or(settings[settingPort], "3306")); err != nil || t.port < 1 || t.port > 65535 {
-		return target{}, fmt.Errorf("%s must be a number from 1 to 65535", settingPort)
+		faults = append(faults, fault.Of(settingPort, "must be a number from 1 to 65535"))
 	}
 	timeout := cmp.Or(settings[settingTimeout], "10")
 	if _, err := strconv.Atoi(timeout); err == nil {
 		timeout += "s"
 	}
 	if t.timeout, err = time.ParseDuration(timeout); err != nil || t.timeout <= 0 {
-		return target{}, fmt.Errorf("%s must be a number of seconds above 0", settingTimeout)
+		faults = append(faults, fault.Of(settingTimeout, "must be a number of seconds above 0"))
 	}
 	t.tls, err = readTLSMode(settings)
-	return t, err
+	return t, fault.Join(append(faults, err)...)
 }

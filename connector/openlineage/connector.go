@@ -10,6 +10,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 	events "github.com/stocktake/stocktake/lineage/openlineage"
 )
 
@@ -24,6 +25,7 @@ type Connector struct{}
 
 var (
 	_ connector.Connector = Connector{}
+	_ connector.Checker   = Connector{}
 	_ connector.Granter   = Connector{}
 )
 
@@ -61,16 +63,21 @@ func (Connector) Parse(text string) (connector.Config, error) {
 }
 
 // serverAddress lets nothing through that a shell or JSON would read as more than text.
+// Check says what is wrong with the settings, without connecting.
+func (Connector) Check(config connector.Config) error {
+	return check(config.Settings)
+}
+
 var serverAddress = regexp.MustCompile(`^https?://[\w.:\[\]-]+(/[\w./~%-]*)?$`)
 
 func check(settings map[string]string) error {
 	if text := settings[events.SettingKeepDays]; text != "" {
 		if days, err := strconv.ParseUint(text, 10, 16); err != nil || days > maxKeepDays {
-			return errors.New("keep_days is a number of days from 0 to 36500")
+			return fault.Of(events.SettingKeepDays, "is a number of days from 0 to 36500")
 		}
 	}
 	if server := settings[settingServer]; server != "" && !serverAddress.MatchString(server) {
-		return errors.New("server is an address such as https://catalog.example.com, with no user or password")
+		return fault.Of(settingServer, "is an address such as https://catalog.example.com, with no user or password")
 	}
 	return nil
 }

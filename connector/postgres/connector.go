@@ -37,6 +37,7 @@ type Connector struct {
 
 var (
 	_ connector.Connector = Connector{}
+	_ connector.Checker   = Connector{}
 	_ connector.Granter   = Connector{}
 )
 

@@ -10,9 +10,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 	"github.com/stocktake/stocktake/connector/internal/querylog"
 )
 
@@ -97,16 +100,27 @@ func knownParameter(name string) bool {
 		slices.ContainsFunc(slices.Concat(parameters(), safeguards()), func(p parameter) bool { return p.name == name })
 }
 
+// Check says what is wrong with the settings, without connecting.
+func (c Connector) Check(config connector.Config) error {
+	settings := maps.Clone(config.Settings)
+	var userErr error
+	if settings["user"] == "" && !c.UseEnvironment {
+		userErr = catalog.InField("user", errNoUser)
+	}
+	return fault.Join(c.check(settings), querylog.Check(settings), userErr)
+}
+
 // check validates settings and drops those that mean nothing here. Its errors show
 // no value, since a mistyped URL can put a password anywhere.
 func (c Connector) check(settings map[string]string) error {
-	var faults []string
+	var faults []error
 	for _, name := range hints() {
 		delete(settings, name)
 	}
 	for _, p := range safeguards() {
 		if value := settings[p.name]; value != "" && !slices.Contains(p.values, value) {
-			faults = append(faults, p.name+" cannot be honoured; remove it, and use sslmode=verify-full to be sure of the server")
+			faults = append(faults, fault.Of(p.name,
+				"cannot be honoured; remove it, and use sslmode=verify-full to be sure of the server"))
 		}
 		delete(settings, p.name)
 	}
@@ -114,20 +128,27 @@ func (c Connector) check(settings map[string]string) error {
 		switch value := settings[p.name]; {
 		case value == "":
 		case strings.ContainsRune(value, 0):
-			faults = append(faults, p.name+" holds a NUL character")
+			faults = append(faults, fault.Of(p.name, "holds a NUL character"))
 		case p.values != nil && !slices.Contains(p.values, value):
-			faults = append(faults, fmt.Sprintf("%s must be one of %s", p.name, strings.Join(p.values, ", ")))
+			faults = append(faults, fault.Of(p.name, "must be one of %s", strings.Join(p.values, ", ")))
 		case p.form != nil && !p.form.MatchString(value):
-			faults = append(faults, fmt.Sprintf("%s must be %s", p.name, p.help))
+			faults = append(faults, fault.Of(p.name, "must be %s", p.help))
+		case p.name == "port" && slices.ContainsFunc(strings.Split(value, ","), outOfRange):
+			faults = append(faults, fault.Of(p.name, "must be a number from 1 to 65535"))
 		case !c.UseEnvironment && (p.isFile(value) || p.name == "service"):
-			faults = append(faults, p.name+" needs a local file, which this program does not allow (see Connector.UseEnvironment)")
+			faults = append(faults, fault.Of(p.name,
+				"needs a local file, which this program does not allow (see Connector.UseEnvironment)"))
 		}
 	}
-	if len(faults) > 0 {
-		return errors.New(strings.Join(faults, "; "))
-	}
-	return nil
+	return fault.Join(faults...)
 }
+
+func outOfRange(port string) bool {
+	n, err := strconv.ParseUint(port, 10, 16)
+	return port != "" && (err != nil || n == 0)
+}
+
+var errNoUser = errors.New("the source names no user; write it like postgres://user@host")
 
 // resolve returns the settings in force: the source's, then its service's, then the
 // environment's.
@@ -148,7 +169,7 @@ func (c Connector) resolve(config connector.Config) (map[string]string, error) {
 		}
 	}
 	if settings["user"] == "" {
-		return nil, errors.New("the source names no user; write it like postgres://user@host")
+		return nil, errNoUser
 	}
 	return settings, c.check(settings)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/entra"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 	"github.com/stocktake/stocktake/connector/internal/tenant"
 	"github.com/stocktake/stocktake/connector/internal/urlform"
 )
@@ -34,6 +35,7 @@ type Connector struct {
 
 var (
 	_ connector.Connector = Connector{}
+	_ connector.Checker   = Connector{}
 	_ connector.Granter   = Connector{}
 	_ connector.Sharer    = Connector{}
 )
@@ -103,6 +105,12 @@ func (c Connector) Parse(text string) (connector.Config, error) {
 // estate belong in one system.
 func (Connector) Estate(config connector.Config) string { return tenant.Estate(config) }
 
+// Check says what is wrong with the settings, without connecting.
+func (c Connector) Check(config connector.Config) error {
+	_, err := readSettings(config)
+	return errors.Join(entra.Check(config.Settings, c.Describe()), err)
+}
+
 type settings struct {
 	scanner          bool
 	batch, usageDays int
@@ -112,7 +120,7 @@ func readSettings(config connector.Config) (settings, error) {
 	var modeErr error
 	mode := cmp.Or(config.Settings["mode"], modeScanner)
 	if mode != modeScanner && mode != modeWorkspace {
-		modeErr = errors.New("mode must be scanner or workspace")
+		modeErr = fault.Of("mode", "must be scanner or workspace")
 	}
 	batch, batchErr := urlform.Number(config.Settings, "batch", mostPerScan, mostPerScan)
 	days, daysErr := urlform.Number(config.Settings, "days", defaultUsageDays, mostUsageDays)

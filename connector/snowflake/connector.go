@@ -13,6 +13,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/cloud"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 	"github.com/stocktake/stocktake/connector/internal/urlform"
 	"github.com/stocktake/stocktake/connector/internal/warehouse"
 )
@@ -50,6 +51,7 @@ type Connector struct {
 
 var (
 	_ connector.Connector = Connector{}
+	_ connector.Checker   = Connector{}
 	_ connector.Granter   = Connector{}
 	_ connector.TagTaker  = Connector{}
 )
@@ -137,6 +139,12 @@ func (c Connector) Parse(text string) (connector.Config, error) {
 	return config, nil
 }
 
+// Check says what is wrong with the settings, without connecting.
+func (Connector) Check(config connector.Config) error {
+	_, err := readSettings(config)
+	return err
+}
+
 // settings are those of a config, checked, with names as Snowflake stores them.
 type settings struct {
 	// account has no region and no domain.
@@ -159,7 +167,8 @@ func readSettings(config connector.Config) (s settings, err error) {
 	s.given = given
 	parts := accountForm.FindStringSubmatch(given["account"])
 	if parts == nil {
-		return s, errors.New("the account is written ORG-ACCOUNT, or as a locator with its region; any other address goes in endpoint=")
+		return s, fault.In("account",
+			"the account is written ORG-ACCOUNT, or as a locator with its region; any other address goes in endpoint=")
 	}
 	host := parts[1]
 	names := strings.Split(strings.ToUpper(host), ".")
@@ -169,18 +178,13 @@ func readSettings(config connector.Config) (s settings, err error) {
 	host = strings.ToLower(strings.ReplaceAll(host, "_", "-") + cmp.Or(parts[2], ".snowflakecomputing.com"))
 	s.endpoint = cmp.Or(given["endpoint"], "https://"+host)
 
-	var faults []error
-	for _, address := range []string{s.endpoint, given["token_url"]} {
-		if address != "" {
-			_, err := cloud.ParseEndpoint(address)
-			faults = append(faults, err)
-		}
-	}
+	faults := []error{cloud.CheckEndpoint("endpoint", s.endpoint), cloud.CheckEndpoint("token_url", given["token_url"])}
 	if mode := cmp.Or(given["mode"], modeAccountUsage); mode != modeAccountUsage && mode != modeDatabases {
-		faults = append(faults, errors.New("mode must be account_usage or databases"))
+		faults = append(faults, fault.Of("mode", "must be account_usage or databases"))
 	}
 	if database := given["database"]; strings.Contains(database, "/") && !strings.HasPrefix(database, `"`) {
-		faults = append(faults, errors.New("the path names a database only: narrow to a schema with an include pattern"))
+		faults = append(faults, fault.In("database",
+			"the path names a database only: narrow to a schema with an include pattern"))
 	}
 	s.byDatabase = given["mode"] == modeDatabases
 	s.role, s.warehouse, s.database = stored(given["role"]), stored(given["warehouse"]), stored(given["database"])

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 	"github.com/stocktake/stocktake/connector/internal/folder"
 	"github.com/stocktake/stocktake/connector/internal/querylog"
 	"github.com/stocktake/stocktake/internal/replay"
@@ -34,7 +36,10 @@ const (
 // Connector reads a folder of SQL scripts. The zero value is ready to use.
 type Connector struct{}
 
-var _ connector.Connector = Connector{}
+var (
+	_ connector.Connector = Connector{}
+	_ connector.Checker   = Connector{}
+)
 
 // Describe says what the connector needs and what it can bring.
 func (Connector) Describe() connector.Description {
@@ -66,6 +71,12 @@ func (c Connector) Parse(url string) (connector.Config, error) {
 		return connector.Config{}, err
 	}
 	return config, querylog.Check(config.Settings)
+}
+
+// Check says what is wrong with the settings, without connecting.
+func (Connector) Check(config connector.Config) error {
+	_, err := readOptions(config.Settings)
+	return fault.Join(err, querylog.Check(maps.Clone(config.Settings)))
 }
 
 // Open reads the whole folder, since any file may change what another defines.
@@ -128,7 +139,7 @@ func readOptions(settings map[string]string) (o options, err error) {
 		return o, errors.New("say which SQL the files hold, like sql:warehouse?dialect=sqlserver")
 	}
 	if o.dialect, err = sqlparse.ParseDialect(name); err != nil {
-		return o, err
+		return o, catalog.InField(settingDialect, err)
 	}
 	if o.server, err = folder.Address(settings); err != nil {
 		return o, err
@@ -153,17 +164,18 @@ func readOptions(settings map[string]string) (o options, err error) {
 	o.schema = cmp.Or(o.schema, replay.UsualSchema(o.dialect))
 
 	if o.placeholders, err = readPlaceholders(settings[settingPlaceholders]); err != nil {
-		return o, err
+		return o, catalog.InField(settingPlaceholders, err)
 	}
 	for glob := range strings.FieldsFuncSeq(settings[settingSkip], func(r rune) bool { return r == ',' }) {
 		if _, err := path.Match(glob, ""); err != nil {
-			return o, fmt.Errorf("%s: %q is not a glob", settingSkip, glob)
+			return o, catalog.InField(settingSkip, fmt.Errorf("%s: %q is not a glob", settingSkip, glob))
 		}
 		o.skip = append(o.skip, strings.Trim(glob, "/ "))
 	}
 	if label := settings[settingEncoding]; label != "" {
 		if o.encoding, err = htmlindex.Get(label); err != nil {
-			return o, fmt.Errorf("%s: %q is not known; use a name like windows-1252 or utf-16le", settingEncoding, label)
+			return o, catalog.InField(settingEncoding,
+				fmt.Errorf("%s: %q is not known; use a name like windows-1252 or utf-16le", settingEncoding, label))
 		}
 	}
 	return o, nil

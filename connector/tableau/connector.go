@@ -50,6 +50,7 @@ type Connector struct {
 
 var (
 	_ connector.Connector = Connector{}
+	_ connector.Checker   = Connector{}
 	_ connector.Granter   = Connector{}
 )
 
@@ -154,6 +155,11 @@ func (c Connector) Parse(text string) (connector.Config, error) {
 	shown.RawQuery = query.Encode()
 	config.URL = shown.String()
 	return config, nil
+}
+
+// Check says what is wrong with the settings, without connecting.
+func (Connector) Check(config connector.Config) error {
+	return cloud.CheckEndpoint("endpoint", config.Settings["endpoint"])
 }
 
 // Grants returns the steps for the site's administrator. Tableau has no language for them.

@@ -135,6 +135,12 @@ const declared = engine.Shelf[string]("declared/")
 // Declare lets aliases name a source and its system before its first sync.
 func Declare(tx *engine.Tx, source, system string) error { return declared.Put(tx, source, system) }
 
+// Declared reports whether a source has been given the system.
+func Declared(ctx context.Context, tx *engine.Tx, system string) (bool, error) {
+	systems, err := declared.All(ctx, tx)
+	return slices.Contains(systems, system), err
+}
+
 // RemoveAlias removes the alias that was set for a caller, and resolves what it touched.
 func RemoveAlias(ctx context.Context, tx *engine.Tx, alias, caller string) error {
 	alias, err := aliasName(alias)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 )
 
@@ -44,8 +45,8 @@ func (e Edit) Carry(d connector.Description, config connector.Config) (_ connect
 		return connector.Config{}, nil, err
 	}
 	if len(kept) > 0 && d.Redirects(e.Settings, config.Settings) {
-		return connector.Config{}, nil, fmt.Errorf("the %s would point somewhere else, so its %s must be given again, or removed",
-			e.Noun, strings.Join(kept, " and "))
+		return connector.Config{}, nil, catalog.InField(kept[0], fmt.Errorf(
+			"the %s would point somewhere else, so its %s must be given again, or removed", e.Noun, strings.Join(kept, " and ")))
 	}
 	config.Secrets = given
 	return config, kept, nil

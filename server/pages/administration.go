@@ -36,7 +36,15 @@ func (s *site) showUsers(v *visit) (any, error) {
 
 func grantsOf(v *visit) ([]access.Grant, error) {
 	over, err := keyOf(v.field("over"))
-	return []access.Grant{{Role: v.field("role"), Over: over}}, err
+	return []access.Grant{{Role: v.field("role"), Over: over}}, beside("over", err)
+}
+
+// placeGrant puts the refusal of a key beside the field that it was typed in.
+func placeGrant(err error) error {
+	if _, unknown := errors.AsType[*catalog.NotFoundError](err); unknown {
+		return beside("over", err)
+	}
+	return err
 }
 
 func (s *site) addUser(v *visit) error {
@@ -44,7 +52,7 @@ func (s *site) addUser(v *visit) error {
 	if err == nil {
 		_, err = s.control.AddUser(v.ctx, v.field("name"), grants...)
 	}
-	return v.say(err, "Added %s, who needs a token to sign in.", v.field("name"))
+	return v.say(placeGrant(err), "Added %s, who needs a token to sign in.", v.field("name"))
 }
 
 func (s *site) editUser(v *visit) error {
@@ -61,7 +69,7 @@ func (s *site) editUser(v *visit) error {
 	if err == nil {
 		_, err = s.control.SetUser(v.ctx, v.field("user"), edit)
 	}
-	return v.say(err, "Saved %s.", v.field("user"))
+	return v.say(placeGrant(err), "Saved %s.", v.field("user"))
 }
 
 func (s *site) removeUser(v *visit) error {
@@ -163,17 +171,17 @@ func (s *site) showSettings(v *visit) (any, error) {
 func (s *site) saveSettings(v *visit) error {
 	gone, goneErr := count(v.field("gone"), "how long gone is gone")
 	retention, retentionErr := count(v.field("retention"), "how long history is kept")
-	if err := errors.Join(goneErr, retentionErr); err != nil {
+	if err := errors.Join(beside("gone", goneErr), beside("retention", retentionErr)); err != nil {
 		return err
 	}
 	_, err := s.catalog.Configure(v.ctx, func(settings *catalog.Settings) {
 		settings.GoneDays, settings.RetentionDays, settings.Automap = gone, retention, v.field("automap") != ""
 	}, v.read()...)
-	return v.say(err, "Saved.")
+	return v.say(err, "Saved the settings for what has gone and for lineage.")
 }
 
 func (s *site) govern(v *visit) error {
-	return v.say(s.catalog.Govern(v.ctx, chosen[catalog.Kind](v, "governed"), v.read()...), "Saved.")
+	return v.say(s.catalog.Govern(v.ctx, chosen[catalog.Kind](v, "governed"), v.read()...), "Saved which deletions need approval.")
 }
 
 func (s *site) showActivity(v *visit) (any, error) {

@@ -77,6 +77,13 @@ func (f *form) fit(sent url.Values) int {
 	return fit
 }
 
+// keeps reports whether the form is to stay as it was typed beside the result of an action.
+func (f *form) keeps(action string) bool {
+	return slices.ContainsFunc(f.controls, func(c control) bool {
+		return c.name() == "do" && c.value() == action && c.has("data-keep")
+	})
+}
+
 // isVersion reports whether a hidden field says what its form was opened at.
 func isVersion(name string) bool {
 	return name == "version" || name == "was" || strings.HasPrefix(name, "was:")

@@ -54,13 +54,15 @@ type setup struct {
 	drivers []federation.Driver
 	tls     bool
 	options server.Options
+	// connectors are offered besides the usual ones.
+	connectors []connector.Connector
 }
 
 func newSite(t testing.TB, how setup) *site {
-	r := rig.New(t, how.store, harvest.Options{Folders: []string{os.TempDir()}, Keyring: harvest.Keys{harvest.NewSecretKey()}, Connectors: []connector.Connector{
+	r := rig.New(t, how.store, harvest.Options{Folders: []string{os.TempDir()}, Keyring: harvest.Keys{harvest.NewSecretKey()}, Connectors: append([]connector.Connector{
 		postgres.Connector{}, sqlite.Connector{}, file.Connector{}, sqlfiles.Connector{}, openlineage.Connector{},
 		snowflake.Connector{}, // for its form only
-	}})
+	}, how.connectors...)})
 	s := &site{Rig: r, t: t, control: access.New(r.Catalog)}
 	var err error
 	s.token, err = s.control.Bootstrap(t.Context())

@@ -28,7 +28,7 @@ func (s *site) showWebhooks(v *visit) (any, error) {
 func (s *site) addWebhook(v *visit) error {
 	under, err := keyOf(v.field("under"))
 	if err != nil {
-		return err
+		return beside("under", err)
 	}
 	added, err := s.hooks.Add(v.ctx, v.field("url"), webhook.Filter{Ops: chosen[catalog.Op](v, "op"), Breaking: v.field("breaking") != "", Under: under})
 	if err == nil {

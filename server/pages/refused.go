@@ -36,20 +36,8 @@ type conflict struct {
 
 type difference struct{ Label, Theirs, Yours string }
 
-type fieldError struct {
-	error
-	field string
-}
-
-func (e fieldError) Unwrap() error { return e.error }
-
 // beside has an error stand beside a field of the form. It passes nil on.
-func beside(field string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fieldError{err, field}
-}
+func beside(field string, err error) error { return catalog.InField(field, err) }
 
 // Live reports whether the script sent the form. It then stays in the browser as it was typed.
 func (v *visit) Live() bool { return v.posted() && v.r.Header.Get("Stocktake-Form") != "" }
@@ -68,8 +56,8 @@ func (v *visit) refuse(err error) {
 	}
 	for _, part := range parts(err) {
 		c := cause{Text: rest.Redact(part.Error())}
-		if placed, ok := errors.AsType[fieldError](part); ok {
-			c.Field = placed.field
+		if placed, ok := errors.AsType[*catalog.FieldError](part); ok {
+			c.Field = placed.Field
 		} else if v.status != http.StatusForbidden {
 			c.Field = v.fieldNamedIn(c.Text)
 		}
@@ -77,11 +65,13 @@ func (v *visit) refuse(err error) {
 	}
 }
 
-// parts takes apart what [errors.Join] made, even beneath an error that only says what sort it is.
+// parts takes apart errors that were joined, even beneath an error that only says what sort it is.
 func parts(err error) []error {
 	var inner []error
 	switch e := err.(type) { //nolint:errorlint // it walks the tree itself
-	case fieldError:
+	case nil:
+		return nil
+	case *catalog.FieldError:
 		return []error{err}
 	case interface{ Unwrap() []error }:
 		inner = e.Unwrap()
@@ -97,7 +87,7 @@ func parts(err error) []error {
 			all, texts = append(all, parts(e)...), append(texts, e.Error())
 		}
 	}
-	if len(all) == 0 || strings.Join(texts, "\n") != err.Error() {
+	if len(all) == 0 || strings.Join(texts, "\n") != err.Error() && strings.Join(texts, "; ") != err.Error() {
 		return []error{err}
 	}
 	return all
@@ -199,15 +189,15 @@ func (v *visit) takeReplacement() {
 	}
 }
 
-// refill is for a browser without the script. In a page that answers a refused form, it puts back
-// what was typed, and moves the causes from the top to where they belong.
+// refill is for a browser without the script. In a page that answers a form that was refused or is
+// kept, it puts back what was typed, and moves the causes from the top to where they belong.
 func (v *visit) refill(page []byte) ([]byte, error) {
 	document, err := html.Parse(bytes.NewReader(page))
 	if err != nil {
 		return nil, err
 	}
 	f := sentForm(document, v.r.PostForm)
-	if f == nil {
+	if f == nil || v.Problem == "" && !f.keeps(v.field("do")) {
 		return page, nil
 	}
 	f.fill(v.r.PostForm)

@@ -152,7 +152,7 @@ func TestTheHostCanSayWhoPeopleAre(t *testing.T) {
 func TestPeopleSeeAndDoOnlyWhatTheyMay(t *testing.T) {
 	s := newSite(t, setup{sample: true})
 	reader := s.signIn(s.tokenFor("reader", access.Grant{Role: access.Reader}))
-	for _, page := range strings.Fields("users roles tokens activity records adaptors source?code=shop source-form?code=shop run?id=1 run?id=1&format=csv passes?id=1") {
+	for _, page := range strings.Fields("users roles tokens activity records adaptors source?code=shop source-form source-form?connector=sqlite source-form?code=shop run?id=1 run?id=1&format=csv passes?id=1") {
 		assert.Equal(t, http.StatusForbidden, reader.get(page).status, page)
 	}
 	for _, page := range strings.Fields("./ sources automapping inbox asset?key=shop.main.orders asset?key=shop.main.orders&tab=links") {
@@ -161,7 +161,7 @@ func TestPeopleSeeAndDoOnlyWhatTheyMay(t *testing.T) {
 		assert.NotContains(t, a.body, `name="do"`, page)
 		assert.NotContains(t, a.body, "shop.db", page)
 	}
-	assert.Equal(t, http.StatusForbidden, reader.get("source-form?connector=sqlite").status)
+	assert.NotContains(t, reader.get("sources").body, "source-form")
 	assert.Equal(t, http.StatusForbidden, reader.post("asset?key=shop", "do", "delete").status)
 	assert.Equal(t, http.StatusForbidden, reader.post("sources", "do", "sync", "code", "shop").status)
 

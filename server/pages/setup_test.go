@@ -10,9 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/harvest"
 	fake "github.com/stocktake/stocktake/internal/testkit/fake/snowflake"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 )
 
 func TestFederationIsSetUpFromNothing(t *testing.T) {
@@ -57,6 +59,7 @@ func TestFederationIsSetUpFromNothing(t *testing.T) {
 
 func TestAWebhookShowsItsSecretOnceAndItsPathNever(t *testing.T) {
 	s := newSite(t, setup{})
+	s.Add("shop", catalog.Mark, toy.New())
 	c := s.signIn(s.token)
 	added := c.do("webhooks", "add", "url", "http://127.0.0.1:1/hunter2", "breaking", "yes", "op", "delete", "under", "shop")
 	secret, listed := find(t, `id="secret">([^<]+)`, added), c.get("webhooks").body

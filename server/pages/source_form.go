@@ -2,6 +2,7 @@ package pages
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -69,6 +70,9 @@ func (s *site) showSourceForm(v *visit) (any, error) {
 }
 
 func (s *site) sourceForm(v *visit) (form sourceForm, err error) {
+	if err := s.catalog.Require(v.ctx, catalog.ManageSources); err != nil {
+		return form, err
+	}
 	if form.IsNew = v.Query("code") == ""; !form.IsNew {
 		if form.Source, err = s.harvester.Source(v.ctx, v.Query("code")); err != nil {
 			return form, err
@@ -86,7 +90,7 @@ func (s *site) sourceForm(v *visit) (form sourceForm, err error) {
 	}
 	form.Description, form.Way = d, wayOf(d, form.Source.Way).Name
 	for i, in := range inputs("", d.Settings, form.Source) {
-		if i < usualSettings || in.Required || in.Secret || in.Value != in.Default && in.Value != "" || v.field(in.Field) != "" {
+		if i < usualSettings || in.Required || in.Secret || in.Value != in.Default && in.Value != "" {
 			form.Usual = append(form.Usual, in)
 		} else {
 			form.Rare = append(form.Rare, in)
@@ -96,7 +100,7 @@ func (s *site) sourceForm(v *visit) (form sourceForm, err error) {
 		form.Ways = append(form.Ways, wayInputs{way, inputs(way.Name, way.Settings, form.Source)})
 	}
 	if form.IsNew {
-		form.Source.OnMissing = catalog.Mark
+		form.Source.Connector, form.Source.OnMissing = name, catalog.Mark
 		for _, option := range d.Options {
 			if option.Default {
 				form.Source.Bring = append(form.Source.Bring, option.Name)
@@ -120,6 +124,45 @@ func (s *site) saveSource(v *visit) error {
 	if v.say(err, "Saved. Test the connection, then preview what a sync would do.") == nil {
 		v.redirect(href("source", "code", source.Code))
 	}
+	return form.place(v, err)
+}
+
+// testSourceForm signs in with what is typed, and saves nothing.
+func (s *site) testSourceForm(v *visit) error {
+	form, err := s.sourceForm(v)
+	if err != nil {
+		return err
+	}
+	spec := form.spec(v)
+	spec.Code = form.Source.Code
+	probe, err := s.harvester.TestSpec(v.ctx, spec)
+	if err == nil {
+		v.Result = probe
+	}
+	return form.place(v, err)
+}
+
+// shown returns the connector's own settings, and those of the way in that is chosen.
+func (f sourceForm) shown(v *visit) []input {
+	shown := slices.Concat(f.Usual, f.Rare)
+	for _, way := range f.Ways {
+		if way.Name == cmp.Or(v.field("way"), f.Way) {
+			shown = append(shown, way.Inputs...)
+		}
+	}
+	return shown
+}
+
+// place points the errors that are about settings at their fields.
+func (f sourceForm) place(v *visit, err error) error {
+	shown := f.shown(v)
+	for _, part := range parts(err) {
+		if fault, ok := errors.AsType[*catalog.FieldError](part); ok {
+			if i := slices.IndexFunc(shown, func(in input) bool { return in.Name == fault.Field }); i >= 0 {
+				fault.Field = shown[i].Field
+			}
+		}
+	}
 	return err
 }
 
@@ -132,18 +175,14 @@ func (f sourceForm) spec(v *visit) harvest.Spec {
 		Bring:    chosen[string](v, "bring"),
 		Settings: map[string]string{}, Secrets: map[string]connector.Secret{},
 	}
-	shown := slices.Concat(f.Usual, f.Rare)
 	for _, way := range f.Ways {
-		if way.Name == cmp.Or(spec.Way, f.Way) {
-			shown = append(shown, way.Inputs...)
-		}
 		for _, in := range way.Inputs {
 			if in.Value != "" {
 				spec.Settings[in.Name] = "" // it goes, unless the chosen way has it too
 			}
 		}
 	}
-	for _, in := range shown {
+	for _, in := range f.shown(v) {
 		switch typed := v.r.PostForm.Get(in.Field); {
 		case in.Secret && typed != "":
 			spec.Secrets[in.Name] = connector.Secret(strings.ReplaceAll(typed, "\r\n", "\n"))

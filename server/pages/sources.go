@@ -19,7 +19,9 @@ func (s *site) addSources() {
 		"test": s.test, "preview": s.preview, "preview-download": s.downloadPreview, "sync": s.sync, "stop": s.stop,
 		"schedule": s.schedule, "key": s.makeIntakeKey, "extend": s.extendModel, "remove": s.removeSource,
 	}}
-	s.pages["source-form"] = page{section: "sources", show: s.showSourceForm, actions: actions{"save": s.saveSource}}
+	s.pages["source-form"] = page{section: "sources", show: s.showSourceForm, long: true, actions: actions{
+		"save": s.saveSource, "test": s.testSourceForm,
+	}}
 }
 
 type sourceRow struct {

@@ -307,7 +307,7 @@ func (v *visit) draw(name string) ([]byte, error) {
 	if err := v.site.files.execute(&page, name, v); err != nil {
 		return nil, err
 	}
-	if v.Problem != "" && v.posted() && !v.Live() {
+	if v.posted() && !v.Live() {
 		filled, err := v.refill(page.Bytes())
 		return stamp(filled), err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/base64"
+	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/harvesting"
+	"github.com/stocktake/stocktake/internal/stitch"
 	"github.com/stocktake/stocktake/internal/vault"
 )
 
@@ -54,7 +56,8 @@ func New(h *harvest.Harvester, options Options) *Hooks {
 type Filter struct {
 	Ops      []catalog.Op `json:"ops,omitempty"`
 	Breaking bool         `json:"breaking,omitempty"`
-	Under    catalog.Key  `json:"under,omitempty"`
+	// Under is an asset, or anything in the system of a source that has not been synced yet.
+	Under catalog.Key `json:"under,omitempty"`
 }
 
 func (f Filter) wants(c catalog.Change) bool {
@@ -99,12 +102,16 @@ func (h *Hooks) Add(ctx context.Context, address string, filter Filter) (s Subsc
 	err = h.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) error {
 		u, err := url.Parse(address)
 		if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || len(address) > maxURL {
-			return catalog.Errorf(catalog.ErrInvalid, "a webhook's address is an http or https URL of at most %d bytes", maxURL)
+			return catalog.InField("url", catalog.Errorf(catalog.ErrInvalid,
+				"a webhook's address is an http or https URL of at most %d bytes", maxURL))
 		}
 		for _, op := range filter.Ops {
 			if err := op.Check(); err != nil {
 				return err
 			}
+		}
+		if filter.Under, err = knownBranch(ctx, tx, filter.Under); err != nil {
+			return catalog.InField("under", err)
 		}
 		s = Subscription{ID: tx.Next("webhooks"), Host: u.Scheme + "://" + u.Host, Filter: filter, Created: harvest.Stamp{At: tx.Now, By: tx.Actor}}
 		if s.Cursor, err = tx.Cursor(ctx); err != nil {
@@ -126,6 +133,21 @@ func (h *Hooks) Add(ctx context.Context, address string, filter Filter) (s Subsc
 		return Subscription{}, err
 	}
 	return s, nil
+}
+
+// knownBranch returns a key as the catalogue spells it, since a filter with any other would never
+// send anything. Before a system's first sync only its name can be checked.
+func knownBranch(ctx context.Context, tx *engine.Tx, key catalog.Key) (catalog.Key, error) {
+	if len(key) == 0 {
+		return key, nil
+	}
+	found, err := tx.LookupAny(ctx, key)
+	if missing, ok := errors.AsType[*catalog.NotFoundError](err); ok && len(missing.Nearest) == 0 {
+		if declared, err := stitch.Declared(ctx, tx, key[0]); declared || err != nil {
+			return key, err
+		}
+	}
+	return found.Key, err
 }
 
 // List returns the subscriptions, the oldest first.

@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/stocktake/stocktake/catalog"
 )
 
 // ErrElsewhere means that a redirect or a link led away from the client's address.
@@ -20,6 +22,15 @@ func ParseEndpoint(text string) (*url.URL, error) {
 		return nil, errors.New("an endpoint is written https://HOST[:PORT][/PATH]")
 	}
 	return u, checkScheme(u)
+}
+
+// CheckEndpoint says what is wrong with a setting that is an endpoint, if it is set.
+func CheckEndpoint(setting, text string) error {
+	if text == "" {
+		return nil
+	}
+	_, err := ParseEndpoint(text)
+	return catalog.InField(setting, err)
 }
 
 func checkScheme(u *url.URL) error {

@@ -6,8 +6,10 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/internal/cloud"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 	"github.com/stocktake/stocktake/connector/internal/urlform"
 )
 
@@ -58,21 +60,29 @@ func Parse(text string, d connector.Description) (connector.Config, error) {
 		return connector.Config{}, err
 	}
 	given := config.Settings
-	if given["tenant"] = strings.ToLower(given["tenant"]); !isTenant(given["tenant"]) {
-		return connector.Config{}, errTenant
-	}
-	if id := given["client_id"]; id != "" && !IsID(id) {
-		return connector.Config{}, errors.New("client_id must be the application's id, which is a GUID")
-	}
-	for _, s := range d.Settings {
-		if given[s.Name] != "" && strings.HasPrefix(s.Default, "https://") {
-			if _, err := cloud.ParseEndpoint(given[s.Name]); err != nil {
-				return connector.Config{}, fmt.Errorf("%s: %w", s.Name, err)
-			}
-		}
+	given["tenant"] = strings.ToLower(given["tenant"])
+	if err := Check(given, d); err != nil {
+		return connector.Config{}, err
 	}
 	config.URL = form.Show(d.Schemes[0], given)
 	return config, nil
+}
+
+// Check says what is wrong with the tenant, the client and the addresses.
+func Check(given map[string]string, d connector.Description) error {
+	var faults []error
+	if !isTenant(given["tenant"]) {
+		faults = append(faults, catalog.InField("tenant", errTenant))
+	}
+	if id := given["client_id"]; id != "" && !IsID(id) {
+		faults = append(faults, fault.Of("client_id", "must be the application's id, which is a GUID"))
+	}
+	for _, s := range d.Settings {
+		if err := cloud.CheckEndpoint(s.Name, given[s.Name]); err != nil && strings.HasPrefix(s.Default, "https://") {
+			faults = append(faults, fmt.Errorf("%s: %w", s.Name, err))
+		}
+	}
+	return fault.Join(faults...)
 }
 
 var errTenant = errors.New("the tenant is written as its id or as one of its domains")

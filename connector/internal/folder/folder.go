@@ -9,6 +9,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 )
 
 // SettingPath names the setting that holds the folder.
@@ -67,13 +68,15 @@ func Parse(d connector.Description, text string) (connector.Config, error) {
 // Address returns the host, port and account that the settings give.
 func Address(settings map[string]string) (catalog.Connection, error) {
 	address := catalog.Connection{Host: settings[settingHost], Account: settings[settingAccount]}
-	if strings.ContainsAny(address.Host+address.Account, "@/=;,") || strings.Count(address.Host, ":") == 1 {
-		return catalog.Connection{}, errors.New("host and account take a bare name, like host=db1.example.com&port=1433")
+	for _, name := range []string{settingHost, settingAccount} {
+		if strings.ContainsAny(settings[name], "@/=;,") || name == settingHost && strings.Count(address.Host, ":") == 1 {
+			return catalog.Connection{}, fault.In(name, "host and account take a bare name, like host=db1.example.com&port=1433")
+		}
 	}
 	if text := settings[settingPort]; text != "" {
 		port, err := strconv.ParseUint(text, 10, 16)
 		if err != nil || address.Host == "" {
-			return catalog.Connection{}, errors.New("port takes a number, and goes with host")
+			return catalog.Connection{}, fault.Of(settingPort, "takes a number, and goes with host")
 		}
 		address.Port = int(port)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 	"github.com/stocktake/stocktake/connector/internal/flows"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
@@ -57,7 +58,7 @@ func Check(settings map[string]string) (err error) {
 func readDays(settings map[string]string) (int, error) {
 	days, err := strconv.Atoi(cmp.Or(settings[SettingDays], strconv.Itoa(defaultDays)))
 	if err != nil || days < 0 || days > mostDays {
-		return 0, fmt.Errorf("%s must be a whole number of days, from 0 to %d", SettingDays, mostDays)
+		return 0, fault.Of(SettingDays, "must be a whole number of days, from 0 to %d", mostDays)
 	}
 	return days, nil
 }

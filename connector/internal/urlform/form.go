@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/connector/internal/fault"
 )
 
 // A Form names the setting that each part of SCHEME://USER:PASSWORD@HOST/PATH gives.
@@ -133,7 +134,7 @@ func (f Form) Show(scheme string, settings map[string]string) string {
 func Number(settings map[string]string, name string, otherwise, most int) (int, error) {
 	n, err := strconv.Atoi(cmp.Or(settings[name], strconv.Itoa(otherwise)))
 	if err != nil || n < 1 || n > most {
-		return 0, fmt.Errorf("%s must be a whole number from 1 to %d", name, most)
+		return 0, fault.Of(name, "must be a whole number from 1 to %d", most)
 	}
 	return n, nil
 }

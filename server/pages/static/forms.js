@@ -60,6 +60,16 @@ function write(form, held) {
   }
 }
 
+/** Turns a box for a time zone into a list that starts at the browser's. */
+function listZones(box) {
+  const own = new Intl.DateTimeFormat().resolvedOptions().timeZone, chosen = "unset" in box.dataset ? own : box.defaultValue;
+  const list = make("select", { name: box.name });
+  for (const zone of new Set([own, "", "UTC", chosen, ...Intl.supportedValuesOf("timeZone")])) {
+    list.add(new Option(zone === own ? `${zone} (yours)` : zone || box.placeholder, zone, zone === chosen, zone === chosen));
+  }
+  box.replaceWith(list);
+}
+
 // Drafts.
 
 function draftKey(form) {
@@ -102,14 +112,16 @@ function recall(form) {
 
 // Sending.
 
-/** The one-time id of each form that is on its way, or that got no answer. */
-const ids = new WeakMap();
 const sending = new WeakSet();
 
+/** A form's one-time id lasts until it succeeds. It is kept in the history, so that it outlasts a reload. */
+const idOf = (form) => history.state?.ids?.[identity(form)];
+const setID = (form, id) => history.replaceState({ ...history.state, ids: { ...history.state?.ids, [identity(form)]: id } }, "");
+
 function request(form, submitter) {
-  if (!ids.has(form)) ids.set(form, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  if (!idOf(form)) setID(form, crypto.getRandomValues(new Uint32Array(4)).join("-"));
   const fields = new FormData(form, submitter);
-  fields.set("once", ids.get(form));
+  fields.set("once", idOf(form));
   const body = form.getAttribute("enctype") === "multipart/form-data" ? fields : new URLSearchParams(fields);
   const address = new URL(submitter?.getAttribute("formaction") ?? form.getAttribute("action") ?? "", location.href);
   return new Request(address, { method: "POST", body, headers: { "Stocktake-Form": "live" }, redirect: "manual" });
@@ -144,6 +156,7 @@ function showAnswer(page, sent, submitter) {
   if (!keeps) forget(sent);
   const typed = new Map(ourForms().filter((form) => (form !== sent || keeps) && isDirty(form)).map((form) => [identity(form), read(form, true)]));
   document.querySelector("main").replaceWith(page.querySelector("main"));
+  all("[data-zones]").forEach(listZones);
   for (const form of ourForms()) if (typed.has(identity(form))) write(form, typed.get(identity(form)));
   document.dispatchEvent(new Event("answered"));
   const result = document.getElementById("result");
@@ -174,7 +187,7 @@ async function send(form, submitter) {
     response = Response.error();
   }
   clearCauses();
-  if (response.ok) ids.delete(form);
+  if (response.ok) setID(form, null);
   if (response.status === 204) {
     forget(form);
     go(new URL(response.headers.get("Location"), sent.url));
@@ -222,7 +235,12 @@ document.addEventListener("click", (event) => {
 });
 
 for (const change of ["input", "change"]) {
-  document.addEventListener(change, ({ target }) => isOurs(target.form) && remember(target.form));
+  document.addEventListener(change, ({ target }) => {
+    if (!isOurs(target.form)) return;
+    // A secret is not asked for again in a way in that is no longer chosen.
+    for (const field of all("[data-again]", target.form)) field.required = !field.closest(".way:not(:has([type=radio]:checked))");
+    remember(target.form);
+  });
 }
 
 addEventListener("pageshow", ({ persisted }) => {
@@ -230,4 +248,5 @@ addEventListener("pageshow", ({ persisted }) => {
   if (persisted && ourForms().some((form) => sending.has(form))) location.reload();
 });
 
+all("[data-zones]").forEach(listZones);
 ourForms().forEach(recall);
