@@ -63,9 +63,9 @@ func (b *browser) press(action string) {
 // refused sends the form of a button, and waits for a cause that says some text.
 func (b *browser) refused(selector, text string) {
 	b.t.Helper()
-	run(b, chromedp.Evaluate[bool](`!document.querySelectorAll(".cause").forEach(cause => cause.remove())`))
+	run(b, chromedp.Evaluate[bool](`!document.querySelectorAll(".cause").forEach(cause => cause.classList.add("seen"))`))
 	b.click(selector)
-	b.see(".cause", text)
+	b.see(".cause:not(.seen)", text)
 }
 
 func (b *browser) fill(name, text string) {
