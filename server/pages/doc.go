@@ -21,9 +21,9 @@
 //     in place; without the script the server fills it in again. A secret (a password box, a field
 //     named "url", or one marked data-secret) is never written into a page or the browser's storage:
 //     where it cannot be kept, the field is made required and asks for it again.
-//   - The cause stands beside the field whose text it repeats, or that the action names with
-//     beside("field", err), and otherwise at the end of the form. It is scrolled to and focused.
-//     Errors that are joined each go to their own place.
+//   - The cause stands beside the field whose text it repeats, or that a [catalog.FieldError] or
+//     beside("field", err) names, and otherwise at the end of the form. It is scrolled to and
+//     focused. Errors that are joined each go to their own place.
 //   - What a form was opened at goes in a hidden field: "version", which visit.read gives to the
 //     library, or "was:NAME" for the text of one field, which visit.edited checks. On a
 //     [catalog.StaleError] the form is compared with itself as it would be opened now, and both
@@ -34,8 +34,9 @@
 //   - Every form has a one-time id. The same form sent twice is done once, and gets the first
 //     answer again, even one that is shown only once.
 //   - An action that sets visit.Result is answered in place, and the element with the id "result"
-//     is scrolled to. Its form starts afresh, unless the button is marked data-keep. The script then
-//     sends the event "answered". A button whose action ends in "download" is left to the browser.
+//     is scrolled to. Its form starts afresh, unless the button is marked data-keep; a result that
+//     is marked data-of-typed goes when the form changes. The script then sends the event "answered".
+//     A button whose action ends in "download" is left to the browser.
 //
 // # Safety
 //

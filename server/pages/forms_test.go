@@ -327,6 +327,41 @@ func TestAFormSentManyTimesIsDoneOnce(t *testing.T) {
 	assert.Len(t, tokens, 3, "one for each of the two users, and the one that was asked for")
 }
 
+func TestAReloadedClearSaysWhatItCleared(t *testing.T) {
+	withAndWithoutScript(t, func(t *testing.T, b *browser, script bool) {
+		world := b.Add("erp", catalog.Mark, toy.New("db.s.kept(a)", "db.s.also(a)", "db.s.gone(a)"))
+		b.Sync("erp")
+		world.Drop("db.s.gone")
+		b.Sync("erp")
+		b.open("clear")
+		b.fill("days", "0")
+		b.press("clear")
+		first := b.text("#result")
+		require.Contains(t, first, "erp.db.s.gone")
+		run(b, chromedp.Reload())
+		if script {
+			assert.Zero(t, b.count("#result"), "the page was only loaded")
+		} else {
+			assert.Equal(t, first, b.text("#result"))
+		}
+	})
+}
+
+func TestARefusedEditKeepsTheTagsThatAreToGo(t *testing.T) {
+	withAndWithoutScript(t, func(t *testing.T, b *browser, _ bool) {
+		const key, save = "shop.db.s.orders", "form:has([name=add-tags]) button[value=annotate]"
+		b.Tag(key, "draft")
+		b.open("asset?key=" + key)
+		b.unfoldTo("add-tags")
+		b.click("label.tag:has([value=draft])")
+		b.is(`document.querySelector("[name=add-tags]").value = "x".repeat(5000)`)
+		b.refused(save, "")
+		b.fill("add-tags", "final")
+		b.follow(save)
+		assert.Equal(t, []string{"final"}, b.Get(key).Tags)
+	})
+}
+
 func TestTheTimeZonesStartAtTheBrowsers(t *testing.T) {
 	b := newShop(t, false).browse()
 	_, err := chromedp.Call(b.ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Tokyo"})

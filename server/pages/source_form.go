@@ -62,12 +62,7 @@ type wayInputs struct {
 	Inputs []input
 }
 
-func (s *site) showSourceForm(v *visit) (any, error) {
-	if err := s.catalog.Require(v.ctx, catalog.ManageSources); err != nil {
-		return nil, err
-	}
-	return s.sourceForm(v)
-}
+func (s *site) showSourceForm(v *visit) (any, error) { return s.sourceForm(v) }
 
 func (s *site) sourceForm(v *visit) (form sourceForm, err error) {
 	if err := s.catalog.Require(v.ctx, catalog.ManageSources); err != nil {

@@ -107,7 +107,8 @@ function recall(form) {
   discard.dataset.discard = "";
   const note = make("p", { className: "draft", role: "status" });
   note.append("What you typed here is not saved yet. ", discard);
-  form.append(note);
+  if (form.offsetHeight > innerHeight) form.prepend(note);
+  else form.append(note);
 }
 
 // Sending.
@@ -146,7 +147,7 @@ function showCauses(form, submitter, causes) {
 }
 
 function clearCauses() {
-  for (const old of all(".cause, main > .banner.good")) old.remove();
+  for (const old of all(".cause, main > .banner.good, [data-of-typed]")) old.remove();
   for (const field of all("[aria-invalid]")) for (const name of ["aria-invalid", "aria-describedby"]) field.removeAttribute(name);
 }
 
@@ -239,6 +240,7 @@ for (const change of ["input", "change"]) {
     if (!isOurs(target.form)) return;
     // A secret is not asked for again in a way in that is no longer chosen.
     for (const field of all("[data-again]", target.form)) field.required = !field.closest(".way:not(:has([type=radio]:checked))");
+    for (const outdated of all("[data-of-typed]", target.form)) outdated.remove();
     remember(target.form);
   });
 }
