@@ -30,7 +30,10 @@ func (t *Trace) conceal(sight engine.Sight) {
 	for _, link := range t.Links {
 		hidden[link.FromID], hidden[link.ToID] = nil, nil
 	}
-	t.Stops = slices.DeleteFunc(t.Stops, func(stop Stop) bool { _, linked := hidden[stop.ID]; return !seen[stop.ID] && !linked })
+	t.Stops = slices.DeleteFunc(t.Stops, func(stop Stop) bool {
+		_, linked := hidden[stop.ID]
+		return !seen[stop.ID] && !linked
+	})
 	count := 0
 	for i, stop := range t.Stops {
 		if !seen[stop.ID] {

@@ -8,8 +8,14 @@ import (
 )
 
 func (s *Server) addQuestions(api *rest.API) {
-	rest.JSON(api, rest.Op{ID: "count", Route: "GET /counts", Summary: "Count assets by kind, system, tag, owner and term", Costly: true}, s.count)
-	rest.JSON(api, rest.Op{ID: "audit", Route: "GET /audit", Summary: "Say how much is described and owned, and what nothing reads", Costly: true, Long: true}, s.audit)
+	rest.JSON(api, rest.Op{
+		ID: "count", Route: "GET /counts", Summary: "Count assets by kind, system, tag, owner and term",
+		Costly: true,
+	}, s.count)
+	rest.JSON(api, rest.Op{
+		ID: "audit", Route: "GET /audit", Summary: "Say how much is described and owned, and what nothing reads",
+		Costly: true, Long: true,
+	}, s.audit)
 }
 
 type countInput struct {
@@ -38,5 +44,7 @@ type auditInput struct {
 }
 
 func (s *Server) audit(ctx context.Context, in *auditInput) (catalog.Audit, error) {
-	return s.catalog.Audit(ctx, in.Under.Key, catalog.AuditOptions{Require: in.Require, Kind: in.Kind, Filter: in.Filter(), Limit: in.Limit})
+	return s.catalog.Audit(ctx, in.Under.Key, catalog.AuditOptions{
+		Require: in.Require, Kind: in.Kind, Filter: in.Filter(), Limit: in.Limit,
+	})
 }

@@ -61,14 +61,16 @@ func ParseCondition(text string) (Condition, error) {
 			c.Op = Is
 		}
 		if c.Value == "" {
-			return Condition{}, Errorf(ErrInvalid, "the condition %.60q has no value: give one, or write lacks:%.60s", text, c.Field)
+			return Condition{}, Errorf(ErrInvalid,
+				"the condition %.60q has no value: give one, or write lacks:%.60s", text, c.Field)
 		}
 		if word := Fold(c.Field); sign == ":" && (word == "has" || word == "lacks") {
 			c = Condition{Field: c.Value, Op: Has, Not: c.Not != (word == "lacks")}
 		}
 		return c, nil
 	}
-	return Condition{}, Errorf(ErrInvalid, "%.60q is not a condition: write one such as tag:pii, -has:owner or tier>1", text)
+	return Condition{}, Errorf(ErrInvalid,
+		"%.60q is not a condition: write one such as tag:pii, -has:owner or tier>1", text)
 }
 
 // ParseFilter reads conditions with spaces between them, such as `tag:pii -has:owner tier>1 owner:"data team"`.

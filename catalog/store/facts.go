@@ -41,7 +41,8 @@ func (s *termSet) addShown(side string, n *Node, said, before model.Attributes) 
 	}
 	for _, attr := range said {
 		if index.Indexed(attr.Name) && !slices.Contains(before, attr) {
-			s.addFact(side, index.Rank(attr.Value), index.MarkAttribute, attr.Name, "=", index.AttributeValue(attr.Name, attr.Value))
+			value := index.AttributeValue(attr.Name, attr.Value)
+			s.addFact(side, index.Rank(attr.Value), index.MarkAttribute, attr.Name, "=", value)
 		}
 	}
 	for i := range n.Claims { // a field's source is looked for on its record

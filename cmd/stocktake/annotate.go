@@ -45,9 +45,11 @@ func (a *app) annotateCommand() *cobra.Command {
 		needsValue(flags, name, "remove-"+name)
 		flags.BoolVar(&list.Clear, "clear-"+name+"s", false, "remove every "+name+" that this command does not add")
 	}
-	flags.StringArrayVar(&set, "set", nil, "give a property a value, as `NAME=VALUE`, with commas between several (repeatable)")
+	flags.StringArrayVar(&set, "set", nil,
+		"give a property a value, as `NAME=VALUE`, with commas between several (repeatable)")
 	flags.StringArrayVar(&unset, "unset", nil, "remove the value of this `property` (repeatable)")
-	flags.StringArrayVar(&edit.StoppedTags.Add, "stop-tag", nil, "keep the asset from inheriting this `tag`, and so from passing it on (repeatable)")
+	flags.StringArrayVar(&edit.StoppedTags.Add, "stop-tag", nil,
+		"keep the asset from inheriting this `tag`, and so from passing it on (repeatable)")
 	flags.StringArrayVar(&edit.StoppedTags.Remove, "resume-tag", nil, "let it inherit this `tag` again (repeatable)")
 	needsValue(flags, "set", "unset", "stop-tag", "resume-tag")
 	cmd.PreRunE = func(*cobra.Command, []string) error {

@@ -102,5 +102,6 @@ func (a *app) printAudit(audit catalog.Audit) {
 	list([]string{"KEY", "KIND", "LACKS"}, mapped(audit.Lacking, func(l catalog.Lacking) []string {
 		return []string{l.Key.String(), string(l.Kind), display.List(l.Fields)}
 	}), audit.LackingCount)
-	list([]string{"NOTHING READS"}, mapped(audit.Unread, func(key catalog.Key) []string { return []string{key.String()} }), audit.UnreadCount)
+	unread := mapped(audit.Unread, func(key catalog.Key) []string { return []string{key.String()} })
+	list([]string{"NOTHING READS"}, unread, audit.UnreadCount)
 }

@@ -30,12 +30,13 @@ func conditionFlags(cmd *cobra.Command, into *catalog.Filter) {
 		})
 	}
 	add("where", "NAME=VALUE", "only assets whose property or attribute is so; also !=, <, <=, > and >=", model.ParseCondition)
-	add("has", "field", "only assets with a description, owner, tag, term, property or attribute", func(text string) (catalog.Condition, error) {
-		return catalog.Condition{Field: text, Op: catalog.Has}, nil
-	})
-	add("lacks", "field", "only assets without one", func(text string) (catalog.Condition, error) {
-		return catalog.Condition{Field: text, Op: catalog.Has, Not: true}, nil
-	})
+	having := func(not bool) func(string) (catalog.Condition, error) {
+		return func(text string) (catalog.Condition, error) {
+			return catalog.Condition{Field: text, Op: catalog.Has, Not: not}, nil
+		}
+	}
+	add("has", "field", "only assets with a description, owner, tag, term, property or attribute", having(false))
+	add("lacks", "field", "only assets without one", having(true))
 }
 
 // A question is how ls and search print what they find.
@@ -49,7 +50,9 @@ func (q *question) flags(cmd *cobra.Command) {
 }
 
 // answer suggests what may have been meant if the conditions keep nothing.
-func (q *question) answer(ctx context.Context, a *app, s *session, filter catalog.Filter, assets iter.Seq2[catalog.Asset, error]) (err error) {
+func (q *question) answer(
+	ctx context.Context, a *app, s *session, filter catalog.Filter, assets iter.Seq2[catalog.Asset, error],
+) (err error) {
 	found := false
 	noted := func(yield func(catalog.Asset, error) bool) {
 		assets(func(asset catalog.Asset, err error) bool {
@@ -86,7 +89,10 @@ func (a *app) printCounts(counts catalog.Counts, err error) error {
 		for _, by := range []struct {
 			field   string
 			tallies []catalog.Tally
-		}{{"kind", counts.Kinds}, {"system", counts.Systems}, {"tag", counts.Tags}, {"owner", counts.Owners}, {"term", counts.Terms}} {
+		}{
+			{"kind", counts.Kinds}, {"system", counts.Systems},
+			{"tag", counts.Tags}, {"owner", counts.Owners}, {"term", counts.Terms},
+		} {
 			for _, tally := range by.tallies {
 				table.Row(by.field, tally.Name, display.Number(tally.Count))
 			}

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"context"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -37,9 +36,10 @@ func Run(ctx context.Context, c *engine.Core, key model.Key, options Options) (m
 		return model.Audit{}, err
 	}
 	a.Places = []model.Coverage{}
-	for _, place := range slices.SortedFunc(maps.Values(a.places), func(a, b *model.Coverage) int { return slices.Compare(a.Key, b.Key) }) {
+	for _, place := range a.places {
 		a.Places = append(a.Places, withPercents(*place))
 	}
+	slices.SortFunc(a.Places, func(a, b model.Coverage) int { return slices.Compare(a.Key, b.Key) })
 	a.Coverage = withPercents(a.Coverage)
 	return a.Audit, nil
 }
@@ -83,9 +83,11 @@ func (a *auditor) require(ctx context.Context, v *engine.View) error {
 		}
 		p, err := engine.PropertyNamed(properties, name)
 		if err != nil {
-			return model.Errorf(model.ErrInvalid, "an audit can require a description, an owner, a tag, a term or a property, and %s", err)
+			return model.Errorf(model.ErrInvalid,
+				"an audit can require a description, an owner, a tag, a term or a property, and %s", err)
 		}
-		a.requirements = append(a.requirements, requirement{p, func(c model.Curation) bool { return !c.Properties[p.Name].IsZero() }})
+		filledIn := func(c model.Curation) bool { return !c.Properties[p.Name].IsZero() }
+		a.requirements = append(a.requirements, requirement{p, filledIn})
 	}
 	return nil
 }
@@ -100,11 +102,12 @@ func (a *auditor) newCoverage(key model.Key) *model.Coverage {
 
 // counts leaves out, unless they are asked for by kind, what only holds other things and what is only code.
 func (a *auditor) counts(kind model.Kind) bool {
-	return a.options.Kind != "" || !kind.Container() && kind != model.KindRoutine && kind != "test"
+	asked := slices.Contains(a.options.Filter, model.Condition{Field: "kind", Op: model.Is, Value: string(kind)})
+	return a.options.Kind != "" || asked || !kind.Container() && kind != model.KindRoutine && kind != "test"
 }
 
 func (a *auditor) add(asset model.Asset, stored engine.Found) error {
-	if !a.counts(asset.Kind) && !slices.Contains(a.options.Filter, model.Condition{Field: "kind", Op: model.Is, Value: string(asset.Kind)}) {
+	if !a.counts(asset.Kind) {
 		return nil
 	}
 	a.moveTo(asset.Key[:max(1, len(asset.Key)-len(stored.Record.KeyOf(stored.Node, nil))-1)])

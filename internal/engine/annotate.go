@@ -14,7 +14,9 @@ import (
 )
 
 // Annotate is Catalog.Annotate within a transaction.
-func (tx *Tx) Annotate(ctx context.Context, key model.Key, edit model.Annotation, read ...model.Version) (Found, error) {
+func (tx *Tx) Annotate(
+	ctx context.Context, key model.Key, edit model.Annotation, read ...model.Version,
+) (Found, error) {
 	found, err := tx.LookupFor(ctx, key, model.Curate)
 	if err != nil {
 		return Found{}, err
@@ -157,7 +159,8 @@ func (a *annotator) checked(
 
 func checkDescription(text string) error {
 	if len(text) > model.MaxDescriptionBytes || !utf8.ValidString(text) {
-		return model.Errorf(model.ErrInvalid, "a description must be UTF-8 text of at most %d bytes", model.MaxDescriptionBytes)
+		return model.Errorf(model.ErrInvalid,
+			"a description must be UTF-8 text of at most %d bytes", model.MaxDescriptionBytes)
 	}
 	return nil
 }
@@ -165,7 +168,8 @@ func checkDescription(text string) error {
 func checkLabels(labels ...string) error {
 	for _, label := range labels {
 		if strings.TrimSpace(label) == "" || len(label) > model.MaxLabelBytes || !storable(label) {
-			return model.Errorf(model.ErrInvalid, "a tag, owner or term must be UTF-8 text of 1 to %d bytes", model.MaxLabelBytes)
+			return model.Errorf(model.ErrInvalid,
+				"a tag, owner or term must be UTF-8 text of 1 to %d bytes", model.MaxLabelBytes)
 		}
 	}
 	return nil
@@ -215,31 +219,4 @@ func added(e model.ListEdit, list []string) (labels []string) {
 		}
 	}
 	return labels
-}
-
-// LogCuration logs how what people wrote on an asset differs from before, and reports whether it does.
-func (tx *Tx) LogCuration(n *store.Node, key model.Key, before model.Curation, reason string) (changed bool) {
-	lines := CurationLines(model.Line{Key: key, Kind: n.Kind, Asset: n.ID, Reason: reason}, before, n.Curation())
-	tx.Log(lines...)
-	return len(lines) > 0
-}
-
-// CurationLines returns a line like the given one for each field that differs.
-func CurationLines(like model.Line, before, after model.Curation) (lines []model.Line) {
-	like.Op = model.OpAnnotate
-	compare := func(field, before, after string) {
-		if before != after {
-			like.Field, like.Old, like.New = field, before, after
-			lines = append(lines, like)
-		}
-	}
-	compare(model.FieldDescription, before.Description, after.Description)
-	compare(model.FieldTags, model.JoinLabels(before.Tags), model.JoinLabels(after.Tags))
-	compare(model.FieldOwners, model.JoinLabels(before.Owners), model.JoinLabels(after.Owners))
-	compare(model.FieldTerms, model.JoinLabels(before.Terms), model.JoinLabels(after.Terms))
-	compare(model.FieldStoppedTags, model.JoinLabels(before.StoppedTags), model.JoinLabels(after.StoppedTags))
-	for _, name := range sets.Union(before.Properties.Names(), after.Properties.Names()) {
-		compare(model.FieldProperty+name, before.Properties[name].String(), after.Properties[name].String())
-	}
-	return lines
 }

@@ -70,7 +70,8 @@ func (c Vocabulary) spelling(ctx context.Context, v *View, label string) (string
 func (c Vocabulary) inUse(ctx context.Context, v *View) ([]string, error) {
 	unmet := map[model.ID]int{}
 	for _, side := range []string{"", index.MarkField} {
-		if err := v.Postings(ctx, store.TermQuery{Prefix: side + string(c.fact)}, func(id model.ID, _ uint8) { unmet[id]++ }); err != nil {
+		q := store.TermQuery{Prefix: side + string(c.fact)}
+		if err := v.Postings(ctx, q, func(id model.ID, _ uint8) { unmet[id]++ }); err != nil {
 			return nil, err
 		}
 	}
@@ -118,7 +119,9 @@ func Sample(ids []model.ID, n int) []model.ID {
 
 // rewrite lets edit change the notes of every asset in some records, deleted or not, and logs what it
 // changes. It returns how many that are not deleted changed.
-func (tx *Tx) rewrite(ctx context.Context, ids []model.ID, reason string, edit func(Found) error) (assets int, err error) {
+func (tx *Tx) rewrite(
+	ctx context.Context, ids []model.ID, reason string, edit func(Found) error,
+) (assets int, err error) {
 	err = tx.Each(ctx, ids, func(rec *store.Record, key model.Key) error {
 		for n := range rec.Nodes() {
 			if len(n.Notes) == 0 {
@@ -168,56 +171,6 @@ func (tx *Tx) relabel(ctx context.Context, c Vocabulary, from, to, reason string
 }
 
 func stillInUse(what string, assets int) error {
-	return model.Errorf(model.ErrConflict, "%s is written on %d of the assets: force the removal to take it off them", what, assets)
-}
-
-// A speller gives labels as the catalogue spells them, and a new one as it is first typed.
-type speller struct {
-	view       *View
-	vocabulary Vocabulary
-	// defined returns the name of the definition that a label is the name or a synonym of, or "".
-	defined func(ctx context.Context, label string) (string, error)
-	known   map[string]string
-}
-
-func (s *speller) spell(ctx context.Context, label string) (name string, err error) {
-	label = strings.TrimSpace(label)
-	if name, known := s.known[model.Fold(label)]; known {
-		return name, nil
-	}
-	if name, err = s.defined(ctx, label); name == "" && err == nil {
-		name, err = s.vocabulary.spelling(ctx, s.view, label)
-	}
-	if err != nil {
-		return "", err
-	}
-	if name == "" {
-		name = label
-	}
-	s.known[model.Fold(label)] = name
-	return name, nil
-}
-
-// respell leaves alone the labels that the asset has just so.
-func (s *speller) respell(ctx context.Context, edit model.ListEdit, has []string) (_ model.ListEdit, err error) {
-	edit.Add, edit.Remove = slices.Clone(edit.Add), slices.Clone(edit.Remove)
-	for i, label := range edit.Add {
-		if slices.Contains(has, label) {
-			continue
-		}
-		if edit.Add[i], err = s.spell(ctx, label); err != nil {
-			return edit, err
-		}
-	}
-	for i, label := range edit.Remove {
-		if sets.HasFold(has, label) || checkLabels(label) != nil {
-			continue
-		}
-		if name, err := s.defined(ctx, strings.TrimSpace(label)); err != nil {
-			return edit, err
-		} else if name != "" {
-			edit.Remove[i] = name
-		}
-	}
-	return edit, nil
+	return model.Errorf(model.ErrConflict,
+		"%s is written on %d of the assets: force the removal to take it off them", what, assets)
 }

@@ -35,7 +35,9 @@ func PropertyNamed(defined []model.Property, name string) (model.Property, error
 }
 
 // checkProperties returns values as an asset of a kind stores them. What it has can always be removed.
-func checkProperties(defined []model.Property, values model.Properties, kind model.Kind, has model.Properties) (model.Properties, error) {
+func checkProperties(
+	defined []model.Property, values model.Properties, kind model.Kind, has model.Properties,
+) (model.Properties, error) {
 	if len(values) == 0 {
 		return nil, nil
 	}
@@ -71,7 +73,9 @@ func fitting(property model.Property, value model.Value, kind model.Kind) (model
 }
 
 // SetProperty is Catalog.SetProperty within a transaction.
-func (tx *Tx) SetProperty(ctx context.Context, p model.Property, read ...model.Version) (none Defined[model.Property], _ error) {
+func (tx *Tx) SetProperty(
+	ctx context.Context, p model.Property, read ...model.Version,
+) (none Defined[model.Property], _ error) {
 	if err := tx.Require(ctx, model.ChangeModel); err != nil {
 		return none, err
 	}
@@ -96,7 +100,7 @@ func (tx *Tx) SetProperty(ctx context.Context, p model.Property, read ...model.V
 	if err != nil || !slices.ContainsFunc(defined.Edits, func(e Edit) bool { return e.Field != "description" }) {
 		return defined, err
 	}
-	_, err = tx.rewriteProperty(ctx, p.Name, "the property was changed", func(found Found, value model.Value) (model.Value, error) {
+	convert := func(found Found, value model.Value) (model.Value, error) {
 		converted, err := fitting(p, value, found.Kind)
 		switch {
 		case err == nil:
@@ -104,8 +108,10 @@ func (tx *Tx) SetProperty(ctx context.Context, p model.Property, read ...model.V
 		case found.Status == model.Deleted: // nobody could correct it, and a restore should not lose it
 			return value, nil
 		}
-		return value, model.Errorf(model.ErrConflict, "%s has a value that would no longer fit, so change that first: %s", found.Key, err)
-	})
+		return value, model.Errorf(model.ErrConflict,
+			"%s has a value that would no longer fit, so change that first: %s", found.Key, err)
+	}
+	_, err = tx.rewriteProperty(ctx, p.Name, "the property was changed", convert)
 	return defined, err
 }
 
@@ -116,21 +122,26 @@ func validPropertyName(name string) bool {
 }
 
 func checkProperty(p model.Property) error {
+	hasChoices := len(p.Choices) > 0 && len(p.Choices) <= model.MaxLabels && checkLabels(p.Choices...) == nil
 	switch {
 	case !validPropertyName(p.Name):
 		return model.Errorf(model.ErrInvalid,
 			"%.100q cannot name a property: use up to 64 letters, digits, _ and -, and start with a letter", p.Name)
 	case sets.HasFold(reservedNames(), p.Name):
-		return model.Errorf(model.ErrInvalid, "filters and sheets already have a field called %s: give the property another name", p.Name)
+		return model.Errorf(model.ErrInvalid,
+			"filters and sheets already have a field called %s: give the property another name", p.Name)
 	case p.Type == "":
-		return model.Errorf(model.ErrInvalid, "the property %s needs a type: text, number, boolean, date or choice", p.Name)
+		return model.Errorf(model.ErrInvalid,
+			"the property %s needs a type: text, number, boolean, date or choice", p.Name)
 	case !slices.Contains(model.PropertyTypes(), p.Type):
-		return model.Errorf(model.ErrInvalid, "%.100q is not a type of property: use text, number, boolean, date or choice", p.Type)
-	case p.Type == model.TypeChoice && (len(p.Choices) == 0 || len(p.Choices) > model.MaxLabels || checkLabels(p.Choices...) != nil):
+		return model.Errorf(model.ErrInvalid,
+			"%.100q is not a type of property: use text, number, boolean, date or choice", p.Type)
+	case p.Type == model.TypeChoice && !hasChoices:
 		return model.Errorf(model.ErrInvalid, "the property %s needs from 1 to %d choices, each of 1 to %d bytes",
 			p.Name, model.MaxLabels, model.MaxLabelBytes)
 	case p.Type != model.TypeChoice && len(p.Choices) > 0:
-		return model.Errorf(model.ErrInvalid, "a property of the type %s has no choices: use the type choice, or give none", p.Type)
+		return model.Errorf(model.ErrInvalid,
+			"a property of the type %s has no choices: use the type choice, or give none", p.Type)
 	}
 	return checkDescription(p.Description)
 }
@@ -145,7 +156,8 @@ func reservedNames() []string {
 func roomFor(ctx context.Context, v *View, shelf string, most int) error {
 	entries, err := v.Entries(ctx, store.EntryQuery{Prefix: shelf, KeysOnly: true})
 	if err == nil && len(entries) >= most {
-		return model.Errorf(model.ErrInvalid, "a catalogue takes at most %d %s: remove some first", most, strings.TrimSuffix(shelf, "/"))
+		return model.Errorf(model.ErrInvalid,
+			"a catalogue takes at most %d %s: remove some first", most, strings.TrimSuffix(shelf, "/"))
 	}
 	return err
 }

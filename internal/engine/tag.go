@@ -114,7 +114,8 @@ func (tx *Tx) checkTag(ctx context.Context, tag model.Tag, stored *model.Tag) er
 	names := TagNames(tags)
 	for _, name := range append([]string{tag.Name}, tag.Synonyms...) {
 		if other := names[model.Fold(name)]; other != "" && other != tag.Name {
-			return model.Errorf(model.ErrConflict, "%s already names the tag %s: use that, or merge the two", name, other)
+			return model.Errorf(model.ErrConflict,
+				"%s already names the tag %s: use that, or merge the two", name, other)
 		}
 	}
 	return cmp.Or(checkDescription(tag.Description), tx.checkKinds(ctx, tag.Kinds))
@@ -135,7 +136,8 @@ func (tx *Tx) RenameTag(ctx context.Context, from, to string) (model.Tag, error)
 		return tag, err
 	}
 	if taken != nil && taken.Name != tag.Name && !sets.HasFold(tag.Synonyms, to) {
-		return tag, model.Errorf(model.ErrConflict, "there is a tag %s already: merge %s into it instead", taken.Name, tag.Name)
+		return tag, model.Errorf(model.ErrConflict,
+			"there is a tag %s already: merge %s into it instead", taken.Name, tag.Name)
 	}
 	renamed := tag
 	renamed.Name = to
@@ -201,7 +203,8 @@ func (tx *Tx) RemoveTag(ctx context.Context, name string, force bool) (assets in
 	case assets > 0 && !force:
 		return 0, stillInUse("the tag "+tag.Name, assets)
 	case assets == 0 && stored == nil:
-		return 0, model.Errorf(model.ErrConflict, "the tag %s comes from a source: remove it there, or stop it on an asset", tag.Name)
+		return 0, model.Errorf(model.ErrConflict,
+			"the tag %s comes from a source: remove it there, or stop it on an asset", tag.Name)
 	}
 	undefine(tx, storedTags, "tag.remove", tag.Name, tag, fmt.Sprintf("taken off %d assets", assets))
 	return assets, nil

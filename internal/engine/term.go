@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog/model"
-	"github.com/stocktake/stocktake/catalog/store"
-	"github.com/stocktake/stocktake/internal/search/index"
 	"github.com/stocktake/stocktake/internal/sets"
 )
 
@@ -22,77 +20,6 @@ const (
 // DefinedTerms returns the terms that have an entry, ordered by name.
 func (v *View) DefinedTerms(ctx context.Context) ([]model.GlossaryTerm, error) {
 	return storedTerms.All(ctx, v)
-}
-
-// TermsCalled returns the terms that have synonyms, and a name or a synonym with the words of one of
-// the phrases, which are as [index.Phrase] gives them.
-func (v *View) TermsCalled(ctx context.Context, phrases ...string) (terms []model.GlossaryTerm, _ error) {
-	if len(phrases) == 0 {
-		return nil, nil
-	}
-	lists, err := termsByPhrase.List(ctx, v, store.EntryQuery{Keys: phrases})
-	if err != nil || len(lists) == 0 {
-		return nil, err
-	}
-	var names []string
-	for _, list := range lists {
-		names = append(names, list.Value...)
-	}
-	shelved, err := storedTerms.List(ctx, v, store.EntryQuery{Keys: names})
-	for _, term := range shelved {
-		terms = append(terms, term.Value)
-	}
-	return terms, err
-}
-
-// filePhrases makes TermsCalled find a term, or no longer.
-func (tx *Tx) filePhrases(ctx context.Context, term model.GlossaryTerm, found bool) error {
-	if len(term.Synonyms) == 0 {
-		return nil
-	}
-	for _, name := range append([]string{term.Name}, term.Synonyms...) {
-		phrase := index.Phrase(name)
-		names, _, err := termsByPhrase.Get(ctx, tx, phrase)
-		names = prune(model.ListEdit{Remove: []string{term.Name}}, names)
-		if found {
-			names = append(names, model.Fold(term.Name))
-		}
-		if len(names) == 0 {
-			termsByPhrase.Remove(tx, phrase)
-		} else if err == nil {
-			err = termsByPhrase.Put(tx, phrase, names)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (v *View) termSpeller() *speller {
-	defined := func(ctx context.Context, label string) (string, error) {
-		if term, _, err := v.findTerm(ctx, label); term != nil {
-			return term.Name, nil
-		} else if err != nil {
-			return "", err
-		}
-		names, err := v.termsWithSynonym(ctx, label)
-		if len(names) > 1 {
-			return "", model.Errorf(model.ErrInvalid, "%s is a synonym of several terms: use one of %s", label, model.JoinLabels(names))
-		}
-		return strings.Join(names, ""), err
-	}
-	return &speller{view: v, vocabulary: Terms, defined: defined, known: map[string]string{}}
-}
-
-func (v *View) termsWithSynonym(ctx context.Context, synonym string) (names []string, _ error) {
-	terms, err := v.TermsCalled(ctx, index.Phrase(synonym))
-	for _, term := range terms {
-		if sets.HasFold(term.Synonyms, synonym) {
-			names = append(names, term.Name)
-		}
-	}
-	return names, err
 }
 
 // findTerm returns a term that is defined or in use, or nil; and its entry, or nil.
@@ -124,9 +51,12 @@ func (v *View) Term(ctx context.Context, name string) (model.GlossaryTerm, error
 }
 
 // SetTerm is Catalog.SetTerm within a transaction.
-func (tx *Tx) SetTerm(ctx context.Context, term model.GlossaryTerm, read ...model.Version) (none Defined[model.GlossaryTerm], _ error) {
+func (tx *Tx) SetTerm(
+	ctx context.Context, term model.GlossaryTerm, read ...model.Version,
+) (none Defined[model.GlossaryTerm], _ error) {
 	term.Name, term.Count, term.Owners = strings.TrimSpace(term.Name), 0, sets.UniqueFold(term.Owners)
-	err := cmp.Or(tx.Require(ctx, model.Curate), checkLabels(term.Name), checkLabels(term.Owners...), checkDescription(term.Definition))
+	labels := append([]string{term.Name}, term.Owners...)
+	err := cmp.Or(tx.Require(ctx, model.Curate), checkLabels(labels...), checkDescription(term.Definition))
 	if err != nil {
 		return none, err
 	}
@@ -168,7 +98,8 @@ func (tx *Tx) adopt(ctx context.Context, child model.GlossaryTerm) (string, erro
 	if under, err := tx.liesUnder(ctx, child.Parent, child.Name); err != nil {
 		return "", err
 	} else if under {
-		return "", model.Errorf(model.ErrInvalid, "%s cannot be the parent of %s, since it is that term or lies under it", child.Parent, child.Name)
+		return "", model.Errorf(model.ErrInvalid,
+			"%s cannot be the parent of %s, since it is that term or lies under it", child.Parent, child.Name)
 	}
 	parent, err := tx.Term(ctx, child.Parent)
 	if err != nil {
@@ -209,7 +140,8 @@ func (tx *Tx) RenameTerm(ctx context.Context, from, to string) (model.GlossaryTe
 		return term, err
 	}
 	if taken != nil && taken.Name != term.Name {
-		return term, model.Errorf(model.ErrConflict, "there is a term %s already: merge %s into it instead", taken.Name, term.Name)
+		return term, model.Errorf(model.ErrConflict,
+			"there is a term %s already: merge %s into it instead", taken.Name, term.Name)
 	}
 	renamed := term
 	renamed.Name = strings.TrimSpace(to)
@@ -243,12 +175,18 @@ func (tx *Tx) MergeTerms(ctx context.Context, from, into string) (model.Glossary
 	return tx.replaceTerm(ctx, goes, stays, "term.merge", "the term was merged")
 }
 
-func (tx *Tx) replaceTerm(ctx context.Context, goes, stays model.GlossaryTerm, action, reason string) (_ model.GlossaryTerm, err error) {
+func (tx *Tx) replaceTerm(
+	ctx context.Context, goes, stays model.GlossaryTerm, action, reason string,
+) (_ model.GlossaryTerm, err error) {
 	if stays.Synonyms, err = otherNames(stays.Name, stays.Synonyms); err != nil {
 		return stays, err
 	}
 	assets, err := tx.relabel(ctx, Terms, goes.Name, stays.Name, reason)
-	if err = cmp.Or(err, tx.dropTerm(ctx, goes, stays.Name, action, fmt.Sprintf("now %s, on %d assets", stays.Name, assets))); err != nil {
+	if err != nil {
+		return stays, err
+	}
+	detail := fmt.Sprintf("now %s, on %d assets", stays.Name, assets)
+	if err := tx.dropTerm(ctx, goes, stays.Name, action, detail); err != nil {
 		return stays, err
 	}
 	return stays, cmp.Or(storedTerms.Put(tx, model.Fold(stays.Name), stays), tx.filePhrases(ctx, stays, true))

@@ -171,7 +171,8 @@ func findField(ctx context.Context, v *engine.View, typed string) (field, error)
 		known = append(known, p.Name)
 	}
 	advice = near.Advice(name, append(known, attributes...), advice)
-	return field{}, noFieldError{model.Errorf(model.ErrInvalid, "no asset has a field %.100q to filter by: %s", typed, advice)}
+	return field{}, noFieldError{model.Errorf(model.ErrInvalid,
+		"no asset has a field %.100q to filter by: %s", typed, advice)}
 }
 
 // knownAttributes returns those that are no mistake even where no asset has them.

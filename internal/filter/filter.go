@@ -28,9 +28,12 @@ type Selection struct {
 }
 
 // New fails with [model.ErrInvalid] if a condition names no field, or has a value that does not fit it.
-func New(ctx context.Context, v *engine.View, kind model.Kind, status model.Status, conditions model.Filter) (*Selection, error) {
+func New(
+	ctx context.Context, v *engine.View, kind model.Kind, status model.Status, conditions model.Filter,
+) (*Selection, error) {
 	if len(conditions) > model.MaxConditions {
-		return nil, model.Errorf(model.ErrInvalid, "the filter is too long: use at most %d conditions", model.MaxConditions)
+		return nil, model.Errorf(model.ErrInvalid,
+			"the filter is too long: use at most %d conditions", model.MaxConditions)
 	}
 	if err := cmp.Or(engine.CheckStatus(status), v.CheckKind(ctx, kind)); err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package filter
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
@@ -89,8 +88,10 @@ func (t *test) system(ctx context.Context, p *inherit.Planner) tally.Sides {
 func (t *test) inReach(ctx context.Context, p *inherit.Planner) (sides tally.Sides) {
 	if t.property != nil && t.property.Type == model.TypeChoice {
 		var q store.TermQuery
-		for _, choice := range slices.DeleteFunc(slices.Clone(t.property.Choices), func(c string) bool { return !t.inRange(c) }) {
-			q.Terms = append(q.Terms, t.fact.Of(t.indexed(choice)))
+		for _, choice := range t.property.Choices {
+			if t.inRange(choice) {
+				q.Terms = append(q.Terms, t.fact.Of(t.indexed(choice)))
+			}
 		}
 		return p.Sides(ctx, q)
 	}

@@ -76,7 +76,9 @@ func (r *Resolver) ownersAbove(of engine.Found) []model.Inherited {
 }
 
 // addLabels adds those that the list does not have in any letter case.
-func addLabels(list []model.Inherited, field string, labels []string, from model.Key, via model.Inheritance) []model.Inherited {
+func addLabels(
+	list []model.Inherited, field string, labels []string, from model.Key, via model.Inheritance,
+) []model.Inherited {
 	for _, label := range labels {
 		if !hasLabel(list, label) {
 			list = append(list, model.Inherited{Field: field, Value: label, From: from, Via: via})

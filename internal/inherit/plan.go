@@ -97,7 +97,8 @@ func (p *Planner) Defined(ctx context.Context, sides tally.Sides) tally.Sides {
 }
 
 func (p *Planner) eachDefining(
-	ctx context.Context, ids []model.ID, query func([]model.ID) store.MentionQuery, visit func(definer, table model.ID, builds bool),
+	ctx context.Context, ids []model.ID, query func([]model.ID) store.MentionQuery,
+	visit func(definer, table model.ID, builds bool),
 ) {
 	for page := range slices.Chunk(ids, 10*engine.PageSize) {
 		if p.Err != nil || !p.resolver.defines {

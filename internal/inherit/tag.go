@@ -15,7 +15,9 @@ func (r *Resolver) Tags(of engine.Found) []model.Inherited {
 	for _, arrived := range r.arrivals[of.ID] {
 		if arrived.hops > 0 {
 			path := r.pathOf(of, arrived)
-			tags = append(tags, model.Inherited{Field: model.FieldTags, Value: arrived.tag, From: path[0], Via: model.ViaLineage, Path: path})
+			tags = append(tags, model.Inherited{
+				Field: model.FieldTags, Value: arrived.tag, From: path[0], Via: model.ViaLineage, Path: path,
+			})
 		}
 	}
 	return tags
@@ -36,7 +38,9 @@ func (r *Resolver) RuledTags(of engine.Found) (tags []string) {
 			tags = append(tags, arrived.tag)
 		}
 	}
-	return slices.DeleteFunc(sets.UniqueFold(tags), func(tag string) bool { return r.among(own.Tags, tag) || r.among(own.StoppedTags, tag) })
+	return slices.DeleteFunc(sets.UniqueFold(tags), func(tag string) bool {
+		return r.among(own.Tags, tag) || r.among(own.StoppedTags, tag)
+	})
 }
 
 func (r *Resolver) fedWith(of engine.Found, tag string) bool {

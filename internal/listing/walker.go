@@ -63,7 +63,8 @@ func (w *walker) enter(at engine.Found, after []string, holdsRecords bool) {
 	own := at.Key[:len(at.Key)-len(at.Record.KeyOf(at.Node, nil))]
 	for i := range fields {
 		field := &fields[i]
-		if field.ID == at.ID || !w.recursive && field.Parent != at.ID || !engine.Listed(field, w.selection.Kind, w.selection.Status) {
+		inReach := field.ID != at.ID && (w.recursive || field.Parent == at.ID)
+		if !inReach || !engine.Listed(field, w.selection.Kind, w.selection.Status) {
 			continue
 		}
 		if field.Parent != at.ID && w.stopsAt(at.Record.Find(field.Parent)) {

@@ -16,8 +16,9 @@ func (s *scorer) explain(hit engine.Found) (matches []model.WordMatch) {
 			for i := range s.words {
 				word := &s.words[i]
 				if earned := worth(word, word.points(text, weight)); earned > points[i] {
-					typed := cmp.Or(word.standsFor, word.forms[0])
-					points[i], best[i] = earned, model.WordMatch{Word: typed, Found: string(text), Field: field, As: word.foundAs(string(text))}
+					typed, found := cmp.Or(word.standsFor, word.forms[0]), string(text)
+					points[i] = earned
+					best[i] = model.WordMatch{Word: typed, Found: found, Field: field, As: word.foundAs(found)}
 				}
 			}
 		}
@@ -28,7 +29,9 @@ func (s *scorer) explain(hit engine.Found) (matches []model.WordMatch) {
 		}
 		return points
 	}
-	s.DescribeFields(hit.Name, hit.Attributes(), hit.Curation(), func(field string) func([]byte, uint8) { return in(field, own) })
+	s.DescribeFields(hit.Name, hit.Attributes(), hit.Curation(), func(field string) func([]byte, uint8) {
+		return in(field, own)
+	})
 	for depth, name := range hit.Key[:len(hit.Key)-1] {
 		isTable := depth == len(hit.Key)-len(hit.Record.KeyOf(hit.Node, nil))-1
 		s.DescribeName(name, in("parent", func(word *searchWord, points uint8) uint8 {

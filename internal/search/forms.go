@@ -55,7 +55,8 @@ func inflections(word string) []string {
 		}
 	}
 	// The stemmer leaves these as they are, since a word so short may be an abbreviation.
-	if singular, found := strings.CutSuffix(word, "s"); found && len(word) <= 4 && !strings.ContainsAny(word[len(word)-2:][:1], "aeious") {
+	singular, plural := strings.CutSuffix(word, "s")
+	if plural && len(word) <= 4 && !strings.ContainsAny(singular[len(singular)-1:], "aeious") {
 		forms[singular] = true
 	}
 	return slices.Sorted(maps.Keys(forms))
