@@ -152,8 +152,7 @@ func TestAConflictShowsBothAndASecondSaveChangesNothing(t *testing.T) {
 func TestGoingBackKeepsTheVersionWithTheText(t *testing.T) {
 	const key = "shop.db.s.orders"
 	b := newShop(t, true).browse()
-	b.open("asset?key=" + key)
-	b.unfoldTo("description")
+	b.open("asset?edit=yes&key=" + key)
 	b.fill("description", "Mine")
 	b.follow(".tabs a[href$=lineage]")
 	theirs := strings.Repeat("Theirs is long. ", 60) + "The end."
@@ -177,6 +176,13 @@ func TestGoingBackKeepsTheVersionWithTheText(t *testing.T) {
 	assert.Zero(t, b.count(".draft"))
 	b.follow(".tabs a[href$=history]")
 	b.see("main", theirs)
+
+	b.open("asset?edit=yes&key=" + key)
+	b.fill("description", "Second thoughts")
+	b.follow(".saving [data-discard]")
+	assert.Zero(t, b.count("[name=description]"))
+	b.open("asset?edit=yes&key=" + key)
+	assert.Equal(t, "Mine", b.valueOf("description"))
 }
 
 func TestTypingSurvivesAnEndedSession(t *testing.T) {
@@ -351,8 +357,7 @@ func TestARefusedEditKeepsTheTagsThatAreToGo(t *testing.T) {
 	withAndWithoutScript(t, func(t *testing.T, b *browser, _ bool) {
 		const key, save = "shop.db.s.orders", "form:has([name=add-tags]) button[value=annotate]"
 		b.Tag(key, "draft")
-		b.open("asset?key=" + key)
-		b.unfoldTo("add-tags")
+		b.open("asset?edit=yes&key=" + key)
 		b.click("label.tag:has([value=draft])")
 		b.is(`document.querySelector("[name=add-tags]").value = "x".repeat(5000)`)
 		b.refused(save, "")
