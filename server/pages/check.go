@@ -14,7 +14,9 @@ const affectedSize = 25
 
 func (s *site) showCheck(v *visit) (any, error) {
 	sources, err := s.sourceRows(v)
-	return slices.DeleteFunc(sources, func(source sourceRow) bool { return source.Passive() }), err
+	return slices.DeleteFunc(sources, func(source sourceRow) bool {
+		return source.Passive() || !v.CanAt(catalog.Key{source.System}, catalog.ViewAssets)
+	}), err
 }
 
 type checkResult struct {

@@ -356,6 +356,24 @@ func TestReadersAreOfferedNoEdits(t *testing.T) {
 	assert.Contains(t, reader.do("check", "check", "source", "till", "sql", "DROP TABLE refunds"), "Drops table")
 }
 
+func TestWhatIsKeptIsNotSharedWithThoseWhoViewLess(t *testing.T) {
+	s := documented(t)
+	all := s.signIn(s.token)
+	confined := s.signIn(s.tokenFor("confined", access.Grant{Role: access.Reader, Over: rig.Key("till.main.newsletter")}))
+	for _, page := range []string{"./?wait=yes", "audit?wait=yes", "tag-list?wait=yes", "glossary?wait=yes"} {
+		assert.Equal(t, http.StatusOK, all.get(page).status)
+		a := confined.get(page)
+		assert.Equal(t, http.StatusOK, a.status)
+		assert.NotRegexp(t, `of 18|3 assets|main\.orders`, a.body, page)
+	}
+	assert.Contains(t, confined.get("./").body, "0 of 2")
+	assert.NotContains(t, confined.get("suggestions?q=orders").body, "orders")
+	column := confined.get("asset?key=till.main.newsletter.address").body
+	assert.Contains(t, column, "spread from an asset that you may not view")
+	assert.NotContains(t, column, "customers")
+	assert.Contains(t, confined.get("check").body, "There is no source to check against")
+}
+
 // It also saves pictures, as TestEveryPageFitsItsScreen does.
 func TestDocumentedPagesFitAPhone(t *testing.T) {
 	s, dir, widths := documented(t), os.Getenv("STOCKTAKE_SCREENS"), []int64{390}
