@@ -37,8 +37,8 @@ func (k *keeper) put(name string, result kept) {
 	if k.results == nil {
 		k.results = map[string]kept{}
 	}
-	for other, old := range k.results {
-		if old.version != result.version || len(k.results) >= maxKept {
+	for other := range k.results {
+		if len(k.results) >= maxKept {
 			delete(k.results, other)
 		}
 	}

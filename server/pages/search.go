@@ -112,7 +112,8 @@ func (s *site) search(v *visit, data *searchData) error {
 // find lists what a search cannot give: all that lies under a key, and what is deleted.
 func (s *site) find(v *visit, text string, under catalog.Key, limit int) iter.Seq2[catalog.Asset, error] {
 	deleted := catalog.Condition{Field: "status", Op: model.Is, Value: string(catalog.Deleted)}
-	if filter, err := model.ParseFilter(text); err == nil && (text == "" || slices.Contains(filter, deleted)) {
+	filter, err := model.ParseFilter(text)
+	if err == nil && (text == "" || slices.Contains(filter, deleted)) {
 		return s.catalog.List(v.ctx, under, catalog.ListOptions{Recursive: true, Filter: filter, Limit: limit})
 	}
 	return s.catalog.Search(v.ctx, text, catalog.SearchOptions{Under: under, Limit: limit})

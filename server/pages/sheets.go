@@ -25,7 +25,7 @@ func (v *visit) readUpload() error {
 	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxUpload)
 	err := v.r.ParseMultipartForm(maxUpload)
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
-		return refusal{http.StatusRequestEntityTooLarge, "a page takes a file of up to 32 MiB: split it, or use the command line"}
+		return refusal{http.StatusRequestEntityTooLarge, "a file may have up to 32 MiB: split it into several"}
 	}
 	if err != nil && !errors.Is(err, http.ErrNotMultipart) {
 		return refusal{http.StatusBadRequest, "the file did not arrive whole: choose it again"}
@@ -51,7 +51,9 @@ func (s *site) exportSheet(v *visit) error {
 		return err
 	}
 	defer done()
-	options := spreadsheet.ExportOptions{Format: spreadsheet.XLSX, Under: chosen.under, Kind: chosen.kind, Filter: chosen.filter}
+	options := spreadsheet.ExportOptions{
+		Format: spreadsheet.XLSX, Under: chosen.under, Kind: chosen.kind, Filter: chosen.filter,
+	}
 	name, contentType := "catalogue", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 	if v.Query("format") == string(spreadsheet.CSV) {
 		options.Format, contentType = spreadsheet.CSV, "text/csv; charset=utf-8"
