@@ -62,22 +62,36 @@ func LinkParts(mentions []*store.Mention, edges int) iter.Seq[[]*store.Mention] 
 	}
 }
 
-// howOf returns the less sure of the means by which the two ends were resolved.
-func howOf(m *store.Mention) model.How {
-	if m.From.How != m.To.How && doubt(m.From.How) > doubt(m.To.How) {
-		return m.From.How
+// tellingEnd returns the end that says most about how a mention was resolved, and its connection. That
+// is the less sure one, except that a person's alias is never passed over for the dictionary.
+func tellingEnd(m *store.Mention) (model.How, *model.Connection) {
+	from, to := m.From.How, m.To.How
+	fromTells := from == to || doubt(from) > doubt(to)
+	if from == model.ByAlias && to == model.Dictionary || from == model.Dictionary && to == model.ByAlias {
+		fromTells = from == model.ByAlias
 	}
-	return m.To.How
+	if fromTells {
+		return from, &m.Reference.From.Connection
+	}
+	return to, &m.Reference.To.Connection
+}
+
+func howOf(m *store.Mention) model.How {
+	how, _ := tellingEnd(m)
+	return how
 }
 
 func doubt(h model.How) int {
 	return slices.Index([]model.How{model.Native, model.Manual, model.ByAlias, model.Dictionary, model.Automap, model.Unresolved}, h)
 }
 
-// aliasOf returns the connection that the mention goes through, or "".
+// aliasOf returns the connection that the mention goes through, or "". Of two, it is the one that howOf speaks of.
 func aliasOf(m *store.Mention) string {
 	if m.From.How == model.Native && m.To.How == model.Native {
 		return ""
+	}
+	if _, connection := tellingEnd(m); !connection.IsZero() {
+		return connection.String()
 	}
 	return cmp.Or(m.Reference.From.Connection.String(), m.Reference.To.Connection.String())
 }
