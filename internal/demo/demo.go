@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	_ "modernc.org/sqlite" // for the shop
 
@@ -40,7 +39,9 @@ type maker struct {
 func Fill(ctx context.Context, h *harvest.Harvester, dir string) (*federation.Hub, error) {
 	drivers := []federation.Driver{sqlitetable.New(), csvfile.New()}
 	m := maker{h, federation.New(h, federation.Options{Drivers: drivers}), dir}
-	for _, step := range []func(context.Context) error{m.writeSystems, m.catalogue, m.receiveEvents, m.curate, m.passTime, m.addUsers, m.linkRecords} {
+	for _, step := range []func(context.Context) error{
+		m.writeSystems, m.catalogue, m.receiveEvents, m.define, m.curate, m.passTime, m.addUsers, m.linkRecords,
+	} {
 		if err := step(ctx); err != nil {
 			return nil, fmt.Errorf("making the sample estate: %w", err)
 		}
@@ -111,27 +112,6 @@ func (m maker) receiveEvents(ctx context.Context) error {
 	intake := m.Intake(openlineage.Options{})
 	_, err = intake.Import(ctx, "pipelines", events)
 	return cmp.Or(err, intake.Close())
-}
-
-func (m maker) curate(ctx context.Context) error {
-	for _, note := range []struct{ key, description, tags, owners string }{
-		{"shop.main.customers", "Every company that has an account in the shop.", "pii", "shop-team"},
-		{"shop.main.customers.email", "Where order confirmations go.", "pii", ""},
-		{"shop.main.orders", "One row for each order, from the moment that it is placed.", "core", "shop-team"},
-		{"shop.main.shipments", "Parcels that have left the building.", "", "logistics"},
-		{"shop.main.coupons", "Discount codes.", "", ""},
-		{"warehouse.dw.core.sales", "The agreed figures: one row for each order that was not cancelled.", "certified finance", "data-platform"},
-		{"warehouse.dw.core.sales.amount", "In euros, before tax.", "", ""},
-		{"warehouse.dw.mart", "What reports may read.", "", "analytics"},
-	} {
-		edit := catalog.Annotation{
-			Description: &note.description, Tags: catalog.ListEdit{Add: strings.Fields(note.tags)}, Owners: catalog.ListEdit{Add: strings.Fields(note.owners)},
-		}
-		if _, err := m.Catalog().Annotate(ctx, strings.Split(note.key, "."), edit); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // passTime drops a table, renames another, and asks to delete a report.
