@@ -10,6 +10,9 @@
 // neighbours on each side, and one box counts the rest. The whole has at most [Options.MaxAssets],
 // the nearest first.
 //
+// Names are drawn whole, on several lines if need be. [Picture.OpenColumns] opens boxes to their
+// columns, and [Picture.Stack] lays the picture out for a narrow screen.
+//
 // # Entity-relationship diagrams
 //
 // [ReadDiagram] draws a schema of a catalogue, or a table and its neighbours, and [NewDiagram] does the

@@ -65,18 +65,30 @@ func TestBoxesNeverOverlapAndFlowRight(t *testing.T) {
 				pairs = append(pairs, [2]int{from, to})
 			}
 		}
-		p := New(traceOf(tables, pairs), Options{Fan: 4})
+		trace, stacked := traceOf(tables, pairs), rapid.Bool().Draw(t, "stacked")
+		for i := range trace.Stops {
+			trace.Stops[i].Key[1] += strings.Repeat("_long", rapid.IntRange(0, 20).Draw(t, "length"))
+		}
+		picture := func() *Picture {
+			p := New(trace, Options{Fan: 4})
+			if stacked {
+				p.Stack()
+			}
+			return p
+		}
+		apart := func(a, b, sizes float64) bool { return math.Abs(a-b) >= sizes/2 }
+		p := picture()
 		for i, a := range p.boxes {
-			require.True(t, a.y >= boxHeight/2 && a.y+boxHeight/2 <= p.height && a.x+boxWidth <= p.width, "a box is off the sheet")
+			require.True(t, a.top() >= 0 && a.top()+a.height <= p.height && a.x+a.width <= p.width, "a box is off the sheet")
 			for _, b := range p.boxes[:i] {
-				require.True(t, a.layer != b.layer || math.Abs(a.y-b.y) >= boxHeight, "two boxes overlap")
+				require.True(t, apart(a.x+a.width/2, b.x+b.width/2, a.width+b.width) || apart(a.y, b.y, a.height+b.height), "two boxes overlap")
 			}
 		}
 		for _, a := range p.arrows {
 			require.True(t, a.from.layer < a.to.layer || !acyclic && (a.from.layer > a.to.layer || a.from == a.to))
 		}
 		_, once := read(t, p)
-		_, again := read(t, New(traceOf(tables, pairs), Options{Fan: 4}))
+		_, again := read(t, picture())
 		require.Equal(t, once, again)
 	})
 }
@@ -105,7 +117,7 @@ func TestNamesStayText(t *testing.T) {
 	trace.Links[0].How, trace.Links[0].Alias, trace.Links[0].Claimants = catalog.ByAlias, name, []string{name}
 	elements, words := read(t, New(trace, Options{}))
 	assert.Zero(t, elements["script"])
-	assert.Contains(t, words, "a person mapped "+name)
+	assert.Contains(t, words, "a person set an alias for "+name)
 }
 
 func TestExploreShowsWhereThereIsMore(t *testing.T) {

@@ -9,11 +9,11 @@ import (
 // layer that it crosses, order the layers to cross little, and then straighten.
 
 const (
-	boxWidth, boxHeight = 176.0, 48.0
-	bendHeight          = 4.0
-	layerGap, rowGap    = 76.0, 22.0
-	margin              = 36.0
-	sweeps              = 8
+	boxWidth         = 176.0
+	bendHeight       = 4.0
+	layerGap, rowGap = 76.0, 22.0
+	margin           = 36.0
+	sweeps           = 8
 	// maxBends bounds the work on a dense picture, whose other arrows then go straight.
 	maxBends = 20_000
 )
@@ -30,21 +30,26 @@ type vertex struct {
 type wire struct {
 	tail, head *vertex
 	route      []*vertex
+	// thickness is the room that it needs at a bend, beyond that of one line.
+	thickness float64
 }
 
 func (p *Picture) layOut() {
 	boxes, wires := make([]*vertex, len(p.boxes)), make([]*wire, len(p.arrows))
 	for i, b := range p.boxes {
-		b.vertex = &vertex{width: boxWidth, height: boxHeight}
+		b.vertex = b.measure()
 		boxes[i] = b.vertex
 	}
 	for i, a := range p.arrows {
-		a.wire = wire{tail: a.from.vertex, head: a.to.vertex}
+		a.wire = wire{tail: a.from.vertex, head: a.to.vertex, thickness: strandGap * float64(len(a.strands))}
 		wires[i] = &a.wire
 	}
 	width, height := arrange(boxes, wires, layerGap)
 	shift(boxes, wires, margin, margin)
 	p.width, p.height = 2*margin+max(width, boxWidth), 2*margin+height
+	if p.stacked {
+		p.stack()
+	}
 }
 
 // shift moves what has been arranged.
@@ -155,7 +160,7 @@ func route(boxes []*vertex, wires []*wire) (layers [][]*vertex) {
 		}
 		a.route = []*vertex{from}
 		for layer := from.layer + 1; layer < to.layer && bends < maxBends; layer++ {
-			a.route, bends = append(a.route, add(&vertex{layer: layer, height: bendHeight})), bends+1
+			a.route, bends = append(a.route, add(&vertex{layer: layer, height: bendHeight + a.thickness})), bends+1
 		}
 		a.route = append(a.route, to)
 		for i, v := range a.route[1:] {

@@ -33,6 +33,8 @@ type Side struct {
 type Picture struct {
 	// Links are those that it shows.
 	Links []catalog.Link
+	// Tables are the keys of the boxes that [Picture.OpenColumns] can open.
+	Tables []catalog.Key
 	// Omitted counts the assets within the depth that it leaves out.
 	Omitted int
 	// Truncated is set if the walk itself ended early, so that there may be more than Omitted.
@@ -43,6 +45,7 @@ type Picture struct {
 	start         catalog.Key
 	boxes         []*box
 	arrows        []*arrow
+	stacked       bool
 	width, height float64
 }
 
@@ -53,6 +56,10 @@ type box struct {
 	side Side
 	// folded counts, by direction, the neighbours that lie past the depth.
 	folded map[lineage.Direction]int
+	// id names it in the SVG.
+	id string
+	columns
+	face
 	*vertex
 }
 
@@ -60,6 +67,9 @@ type arrow struct {
 	// link is zero for an arrow to or from a box of more.
 	link     catalog.Link
 	from, to *box
+	// strands are the links between columns that it is made of. If they tell all, it is drawn only as them.
+	strands []strand
+	split   bool
 	wire
 }
 
@@ -115,6 +125,7 @@ func New(trace *lineage.Trace, options Options) *Picture {
 	for _, stop := range slices.Backward(trace.Stops) {
 		c.stops[stop.ID] = stop
 	}
+	c.ofColumns = len(trace.Stops) > 0 && trace.Stops[0].ID != trace.Stops[0].ID.Record()
 	joins := c.join(trace)
 	roots := c.roots(trace)
 	sides := append(c.spread(roots, lineage.Up), c.spread(roots, lineage.Down)...)
@@ -142,6 +153,8 @@ type cutter struct {
 	stops   map[catalog.ID]lineage.Stop
 	shown   map[catalog.ID]*box
 	beside  map[place][]catalog.ID
+	// ofColumns is set if the walk started at a column.
+	ofColumns bool
 }
 
 type place struct {
@@ -160,14 +173,14 @@ type join struct {
 func (c *cutter) join(trace *lineage.Trace) (joins []join) {
 	standIn := map[catalog.ID]catalog.ID{}
 	for _, stop := range slices.Backward(trace.Stops) {
-		table, first := stop.ID.Record(), trace.Stops[0].ID
+		table := stop.ID.Record()
 		if _, known := c.stops[table]; !known || table == stop.ID {
 			continue
 		}
-		if first == first.Record() {
-			standIn[stop.ID] = table
-		} else {
+		if c.ofColumns {
 			standIn[table] = stop.ID
+		} else {
+			standIn[stop.ID] = table
 		}
 	}
 	seen := make(map[engine.Edge]bool, len(trace.Links))
@@ -198,8 +211,13 @@ func (c *cutter) roots(trace *lineage.Trace) (roots []*box) {
 }
 
 func (c *cutter) show(id catalog.ID) *box {
-	b := &box{stop: c.stops[id], folded: map[lineage.Direction]int{}}
+	stop := c.stops[id]
+	b := &box{stop: stop, id: id.String(), folded: map[lineage.Direction]int{}}
 	c.shown[id], c.boxes = b, append(c.boxes, b)
+	runs := stop.Kind == catalog.KindJob || stop.Kind == catalog.KindRoutine
+	if b.opens = !c.ofColumns && !runs && !stop.Hidden && id == id.Record(); b.opens {
+		c.Tables = append(c.Tables, stop.Key)
+	}
 	return b
 }
 
@@ -263,14 +281,14 @@ func (c *cutter) countRest(side reach) {
 			rest++
 		}
 	}
-	if rest == 0 {
+	if rest == 0 || side.stop.Hidden { // no walk starts from a made-up key
 		return
 	}
 	if side.allowed == 0 {
 		side.folded[side.direction] = rest
 		return
 	}
-	more := &box{more: rest, side: Side{side.stop.Key, side.direction}}
+	more := &box{more: rest, side: Side{side.stop.Key, side.direction}, id: side.id + "-" + string(side.direction)}
 	a := &arrow{from: side.box, to: more}
 	if side.direction == lineage.Up {
 		a.from, a.to = a.to, a.from

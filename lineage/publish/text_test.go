@@ -126,7 +126,7 @@ func TestUsersTextStaysText(t *testing.T) {
 		append([]string{" ", "\n", "\n\n", "\n- ", "\n1. ", "\n    ", "\n|-|-|\n", "\r", "\t"}, markupPieces...)...)
 	ownScript := regexp.MustCompile(`<script defer src="dictionary.js"></script>`)
 	allowed := strings.Fields(`html head meta title link body header input div main nav h1 h2 h3 p a br strong em
-		code pre small span ul ol li dl dt dd table thead tbody tr th td figure svg g rect path circle text`)
+		code pre small span ul ol li dl dt dd table thead tbody tr th td figure svg g rect path circle text tspan`)
 	rapid.Check(t, func(t *rapid.T) {
 		name, column, dataType := word.Draw(t, "name"), word.Draw(t, "column"), word.Draw(t, "type")
 		table, other := catalog.Key{"s", "p", name}, catalog.Key{"s", "p", "other"}

@@ -42,13 +42,16 @@ func replacement(t *testing.T, refused answer) string {
 func TestEveryLinkOfTheSampleLeadsToAPage(t *testing.T) {
 	s := newSite(t, setup{sample: true})
 	c, link := s.signIn(s.token), regexp.MustCompile(`(?:href|src|data-load|data-unfold)="([^"#][^"]*)"`)
+	// A graph is opened up, and a search narrowed, in too many ways to try more than one choice at a time.
+	choice := regexp.MustCompile(`open=|columns=|q=|\+\w+%3A`)
 	seen, queue := map[string]bool{}, []string{"./"}
 	for ; len(queue) > 0; queue = queue[1:] {
 		a := c.get(queue[0])
 		require.Equal(t, http.StatusOK, a.status, queue[0]+a.body)
 		assert.NotRegexp(t, `<style|style=|<script[^>]*>[^<]|ZgotmplZ`, a.body, queue[0])
 		for _, match := range link.FindAllStringSubmatch(a.body, -1) {
-			if to, _, _ := strings.Cut(html.UnescapeString(match[1]), "#"); !seen[to] && strings.Count(to, "open=") < 2 {
+			to, _, _ := strings.Cut(html.UnescapeString(match[1]), "#")
+			if !seen[to] && len(choice.FindAllString(to, 2)) < 2 {
 				seen[to], queue = true, append(queue, to)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"io"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog"
@@ -28,35 +29,31 @@ type graph struct {
 	// Table and Columns are what else can be traced from here.
 	Table   catalog.Key
 	Columns []catalog.Asset
+	// Opened are the boxes that show their columns. OpenAll and CloseAll are addresses, if there is anything to do.
+	Opened            []string
+	OpenAll, CloseAll string
 }
 
 func (s *site) drawGraph(v *visit, asset catalog.Asset) (g graph, err error) {
-	open, err := openSides(v)
-	if err != nil {
-		return g, err
-	}
-	g.Depth, g.Table = min(cmp.Or(v.number("depth"), defaultDepth), maxDepth), asset.Key
-	walk := lineage.WalkOptions{Direction: lineage.Direction(v.Query("direction")), Depth: g.Depth, Indirect: v.Query("indirect") != ""}
-	if g.Picture, err = draw.Explore(v.ctx, s.graph, asset.Key, walk, open); err != nil {
+	g.Depth, g.Table, g.Opened = min(cmp.Or(v.number("depth"), defaultDepth), maxDepth), asset.Key, v.query["columns"]
+	if g.Picture, err = s.explore(v, asset.Key, g.Depth); err != nil {
 		return g, err
 	}
 	if v.Query("format") == "svg" {
 		v.download(asset.Name+".svg", "image/svg+xml", func(w io.Writer) error { return g.WriteSVG(w, draw.Anchors{}) })
 		return g, nil
 	}
+	if v.Query("stacked") != "" {
+		g.Stack()
+	}
+	// The script asks for that by the width of the screen, so it is no part of any address that is handed on.
+	v.query.Del("stacked")
 	var svg strings.Builder
-	err = g.WriteSVG(&svg, draw.Anchors{
-		Asset: func(key catalog.Key) string {
-			return href("asset", "key", key, "tab", "lineage", "depth", v.Query("depth"))
-		},
-		Open: func(side draw.Side) string {
-			return v.Here() + "&open=" + url.QueryEscape(string(side.Direction)+":"+side.Key.String())
-		},
-	})
-	if err != nil {
+	if err := g.WriteSVG(&svg, graphAnchors(v)); err != nil {
 		return g, err
 	}
 	g.SVG = template.HTML(svg.String()) // package draw escapes all that it is given
+	g.offerColumns(v)
 	if asset.ID != asset.ID.Record() {
 		table, err := s.catalog.GetByID(v.ctx, asset.ID.Record())
 		if err != nil {
@@ -68,10 +65,75 @@ func (s *site) drawGraph(v *visit, asset catalog.Asset) (g graph, err error) {
 	return g, err
 }
 
-func openSides(v *visit) (sides []draw.Side, err error) {
-	if len(v.query["open"]) > maxOpen {
-		return nil, catalog.Errorf(catalog.ErrInvalid, "a picture can be opened up %d times: start again from an asset nearer to what you look for", maxOpen)
+// explore draws what the address asks for.
+func (s *site) explore(v *visit, key catalog.Key, depth int) (*draw.Picture, error) {
+	if max(len(v.query["open"]), len(v.query["columns"])) > maxOpen {
+		return nil, catalog.Errorf(catalog.ErrInvalid,
+			"a picture can be opened up %d times: start again from an asset nearer to what you look for", maxOpen)
 	}
+	open, err := openSides(v)
+	if err != nil {
+		return nil, err
+	}
+	columns := draw.ColumnOptions{Indirect: v.Query("indirect") != ""}
+	for _, text := range v.query["columns"] {
+		table, err := keyOf(text)
+		if err != nil {
+			return nil, err
+		}
+		columns.Tables = append(columns.Tables, table)
+	}
+	walk := lineage.WalkOptions{Direction: lineage.Direction(v.Query("direction")), Depth: depth, Indirect: columns.Indirect}
+	picture, err := draw.Explore(v.ctx, s.graph, key, walk, open)
+	if err != nil || len(columns.Tables) == 0 && v.Query("format") == "svg" {
+		return picture, err
+	}
+	return picture, picture.OpenColumns(v.ctx, s.catalog, columns)
+}
+
+func graphAnchors(v *visit) draw.Anchors {
+	return draw.Anchors{
+		Asset: func(key catalog.Key) string {
+			return href("asset", "key", key, "tab", "lineage",
+				"depth", v.Query("depth"), "direction", v.Query("direction"), "indirect", v.Query("indirect"))
+		},
+		Open: func(side draw.Side) string {
+			return v.Here() + "&open=" + url.QueryEscape(string(side.Direction)+":"+side.Key.String())
+		},
+		Columns: func(table catalog.Key, open bool) string {
+			key := table.String()
+			opened := slices.DeleteFunc(slices.Clone(v.query["columns"]), func(other string) bool { return other == key })
+			if open {
+				opened = append(opened, key)
+			}
+			return withColumns(v, opened)
+		},
+	}
+}
+
+// withColumns returns the address of the picture with just these boxes open.
+func withColumns(v *visit, tables []string) string {
+	if len(tables) == 0 {
+		return v.Here("columns", "")
+	}
+	return v.Here("columns", "") + "&" + url.Values{"columns": tables}.Encode()
+}
+
+func (g *graph) offerColumns(v *visit) {
+	var all []string
+	for _, table := range g.Tables {
+		all = append(all, table.String())
+	}
+	closed := func(table string) bool { return !slices.Contains(g.Opened, table) }
+	if len(all) <= maxOpen && slices.ContainsFunc(all, closed) {
+		g.OpenAll = withColumns(v, all)
+	}
+	if len(g.Opened) > 0 {
+		g.CloseAll = withColumns(v, nil)
+	}
+}
+
+func openSides(v *visit) (sides []draw.Side, err error) {
 	for _, text := range v.query["open"] {
 		direction, keyText, _ := strings.Cut(text, ":")
 		key, err := keyOf(keyText)

@@ -174,6 +174,7 @@ func samplePages() []string {
 	const sales = "asset?key=warehouse.dw.core.sales"
 	return []string{
 		sales, sales + "&tab=lineage&depth=3", sales + ".amount&tab=lineage&depth=4", sales + "&tab=impact", sales + "&tab=links", sales + "&tab=history",
+		sales + "&tab=lineage&columns=warehouse.dw.core.sales",
 		sales + "&edit=yes", sales + "&tab=provenance", "asset?key=shop.main&tab=diagram",
 		"asset?key=shop.main.coupons", "asset?key=warehouse.dw.mart", "asset?key=warehouse.dw.mart.margin", "search?status=missing",
 		"source?code=shop", "source?code=pipelines", "source-form?code=warehouse", "run?id=1", "domain?name=customer",

@@ -118,37 +118,44 @@ async function follow() {
 
 // The graph. The view is the point at the middle of the canvas, and a scale.
 
-const LEGIBLE = 0.85;
+const LEGIBLE = 0.9;
+const narrow = matchMedia("(max-width: 600px)");
 
 class Graph {
   constructor(canvas) {
     this.canvas = canvas;
+    this.query = location.search;
     canvas.classList.add("live");
-    this.fit(0.6);
+    this.fit(LEGIBLE);
     this.listenToPointers();
     this.listenToKeys();
     new ResizeObserver(() => this.show()).observe(canvas);
-    addEventListener("popstate", () => location.reload());
+    // A link within the page, such as the skip link, fires this too.
+    addEventListener("popstate", () => location.search === this.query || this.redraw(location.href));
+    narrow.addEventListener("change", () => this.redraw(location.href));
+    const ready = narrow.matches ? this.redraw(location.href) : Promise.resolve();
+    if (location.hash === "#start") ready.then(() => this.enter());
   }
 
   get svg() { return this.canvas.querySelector("svg"); }
 
+  /** On a narrow screen the boxes are one above another, and move with the page. */
+  get stacked() { return this.canvas.classList.contains("stacked"); }
+
+  find(id) { return this.svg.querySelector(`[data-id="${id}"]`); }
+
   /** Shows the whole picture, or if that would be smaller than least, the part around the start. */
   fit(least = 0) {
     const [width, height] = ["width", "height"].map((name) => Number(this.svg.getAttribute(name)));
-    const scale = Math.min(this.canvas.clientWidth / width, this.canvas.clientHeight / height, 1.1);
-    this.view = { x: width / 2, y: height / 2, scale: scale < least ? LEGIBLE : scale };
-    const start = this.svg.querySelector(".start");
-    if (start && scale < least) {
-      const within = (at, size, room) => (room >= size ? size / 2 : Math.min(Math.max(at, room / 2), size - room / 2));
-      const { x, y } = middle(start);
-      this.view.x = within(x, width, this.canvas.clientWidth / LEGIBLE);
-      this.view.y = within(y, height, this.canvas.clientHeight / LEGIBLE);
-    }
+    const scale = Math.max(Math.min(this.canvas.clientWidth / width, this.canvas.clientHeight / height, 1.1), least);
+    const within = (at, size, room) => (room >= size ? size / 2 : Math.min(Math.max(at, room / 2), size - room / 2));
+    const { x, y } = middle(this.svg.querySelector(".node"));
+    this.view = { x: within(x, width, this.canvas.clientWidth / scale), y: within(y, height, this.canvas.clientHeight / scale), scale };
     this.show();
   }
 
   show() {
+    if (this.stacked) return;
     const { x, y, scale } = this.view;
     const width = this.canvas.clientWidth / scale, height = this.canvas.clientHeight / scale;
     this.svg.setAttribute("viewBox", `${x - width / 2} ${y - height / 2} ${width} ${height}`);
@@ -167,20 +174,55 @@ class Graph {
     this.pan(dx, dy);
   }
 
-  /** Opens a side up, and keeps the start where it is on the screen. */
-  async open(address) {
-    const page = await load(address).catch(() => location.assign(address));
-    if (!page) return;
-    const anchor = this.svg.querySelector(".node"), before = middle(anchor);
+  /** Draws the picture of another address in place, and keeps one box where it is on the screen. */
+  async redraw(address, steady = this.svg.querySelector(".node")) {
+    const url = new URL(address, location), query = url.search, stacked = narrow.matches, asked = this.asked = {};
+    if (stacked) url.searchParams.set("stacked", "on");
+    const svg = await load(url).then((page) => {
+      if (asked !== this.asked) return null; // a later one has overtaken it
+      for (const part of ["#resolved", "#graph-tools"]) document.querySelector(part).replaceWith(page.querySelector(part));
+      return page.querySelector("svg.lineage");
+    }).catch(() => { if (query !== this.query) location.assign(address); });
+    if (!svg) return false;
+    const before = steady.getBBox(), turned = stacked !== this.stacked;
+    this.query = query;
+    this.canvas.classList.toggle("stacked", stacked);
+    this.svg.replaceWith(svg);
+    const after = this.find(steady.dataset.id)?.getBBox();
+    if (turned || !after) this.fit(LEGIBLE);
+    else this.pan((before.x - after.x) * this.view.scale, (before.y - after.y) * this.view.scale);
+    return true;
+  }
+
+  /** Follows a link that shows more or less of the same picture, and puts the focus on what came of it. */
+  async change(link) {
+    const address = link.getAttribute("href"), box = link.closest(".box")?.querySelector(".node");
     const known = new Set(all(".node", this.svg).map((node) => node.dataset.id));
-    this.svg.replaceWith(page.querySelector("svg.lineage"));
-    for (const part of ["#resolved", "a[download]"]) document.querySelector(part).replaceWith(page.querySelector(part));
-    const after = middle(this.svg.querySelector(".node"));
-    this.view.x += after.x - before.x;
-    this.view.y += after.y - before.y;
-    this.show();
+    if (!await this.redraw(address, box)) return;
     history.pushState(null, "", address);
-    all(".node", this.svg).find((node) => !known.has(node.dataset.id))?.focus({ preventScroll: true });
+    if (link.matches("[data-redraw]")) this.fit(LEGIBLE);
+    const added = all("a.node", this.svg).find((node) => !known.has(node.dataset.id));
+    (added ?? this.find(box?.dataset.id) ?? this.svg.querySelector(".node")).focus({ preventScroll: true });
+  }
+
+  enter() { this.svg.querySelector(".node").focus({ preventScroll: !this.stacked && location.hash === "#start" }); }
+
+  /** Returns the nearest box or column that an arrow joins to an element, on the side "from" or "to". */
+  beside(element, side) {
+    const whole = (end) => (element.matches(".column") ? end : end.closest(".box")?.querySelector(".node") ?? end);
+    const ends = new Map(all("[data-id]", this.svg).map((end) => [end.dataset.id, whole(end)]));
+    const here = whole(element), near = side === "from" ? "to" : "from";
+    const joined = all(".edge", this.svg).filter((edge) => ends.get(edge.dataset[near]) === here).map((edge) => ends.get(edge.dataset[side]));
+    return nearest(here, joined) ?? element.closest(".box")?.querySelector(side === "from" ? ".more.up" : ".more.down");
+  }
+
+  /** Returns the next box or column straight up (-1) or down (1) from an element. */
+  along(element, sign) {
+    const here = element.getBBox();
+    return nearest(element, all("[data-id]", this.svg).filter((other) => {
+      const { x, y } = other.getBBox();
+      return Math.abs(x - here.x) < 40 && sign * (y - here.y) > 0;
+    }));
   }
 
   /** Pans just enough to bring an element into sight. */
@@ -190,16 +232,27 @@ class Graph {
     this.pan(shift("left", "right"), shift("top", "bottom"));
   }
 
-  highlight(node) {
-    const id = node?.dataset.id;
-    for (const edge of all(".edge", this.svg)) edge.classList.toggle("near", edge.dataset.from === id || edge.dataset.to === id);
+  /** Marks the arrows of a box, or the whole way that a column's values come and go. */
+  highlight(element) {
+    const edges = all(".edge", this.svg), near = new Set();
+    for (const [here, there] of element ? [["from", "to"], ["to", "from"]] : []) {
+      const leaving = Map.groupBy(edges, (edge) => edge.dataset[here]), reached = new Set([element.dataset.id]);
+      for (const id of reached) {
+        near.add(id);
+        for (const edge of leaving.get(id) ?? []) {
+          near.add(edge);
+          if (element.matches(".column")) reached.add(edge.dataset[there]);
+        }
+      }
+    }
+    for (const part of [...edges, ...all(".column", this.svg)]) part.classList.toggle("near", near.has(part.dataset.id ?? part));
   }
 
   listenToPointers() {
     const { canvas } = this, pointers = new Map();
     let moved = 0;
     canvas.addEventListener("pointerdown", (event) => {
-      if (event.button === 0) pointers.set(event.pointerId, event);
+      if (event.button === 0 && !this.stacked) pointers.set(event.pointerId, event);
       moved = 0;
     });
     addEventListener("pointermove", (event) => {
@@ -214,14 +267,21 @@ class Graph {
     });
     for (const end of ["pointerup", "pointercancel"]) addEventListener(end, (event) => pointers.delete(event.pointerId));
     canvas.addEventListener("dragstart", (event) => event.preventDefault());
-    canvas.addEventListener("pointerover", ({ target }) => this.highlight(target.closest(".node")));
-    canvas.addEventListener("click", (event) => {
-      const dragged = event.detail > 0 && moved > 5, more = event.target.closest("a.more");
-      if (dragged || more) event.preventDefault();
-      if (more && !dragged) this.open(more.getAttribute("href"));
+    canvas.addEventListener("pointerover", ({ target }) => this.highlight(target.closest("[data-id]")));
+    canvas.closest(".tracing").addEventListener("click", (event) => {
+      const link = event.target.closest("a"), byKey = event.detail === 0, inside = canvas.contains(event.target);
+      if (inside && !byKey && moved > 5) return event.preventDefault(); // it was a drag
+      if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+      if (link.matches(".more, .opener, [data-redraw]")) {
+        event.preventDefault();
+        this.change(link);
+      } else if (inside && byKey) {
+        event.preventDefault();
+        location.assign(`${link.getAttribute("href")}#start`); // so that the next hop starts in the graph
+      }
     });
     canvas.addEventListener("wheel", (event) => {
-      if (!event.ctrlKey && !event.metaKey && !canvas.contains(document.activeElement)) return; // the page scrolls
+      if (this.stacked || !event.ctrlKey && !event.metaKey && !canvas.contains(document.activeElement)) return; // the page scrolls
       event.preventDefault();
       const frame = canvas.getBoundingClientRect();
       this.zoom(Math.exp(-event.deltaY / 400), event.clientX - frame.left - frame.width / 2, event.clientY - frame.top - frame.height / 2);
@@ -234,18 +294,43 @@ class Graph {
       ArrowLeft: () => this.pan(step, 0), ArrowRight: () => this.pan(-step, 0), ArrowUp: () => this.pan(0, step), ArrowDown: () => this.pan(0, -step),
       "+": closer, "=": closer, "-": further, 0: fit,
     };
+    const go = (element) => element?.focus({ preventScroll: !this.stacked });
+    const onBox = {
+      ArrowLeft: (at) => go(this.beside(at, "from")), ArrowRight: (at) => go(this.beside(at, "to")),
+      ArrowUp: (at) => go(this.along(at, -1)), ArrowDown: (at) => go(this.along(at, 1)),
+      " ": (at) => {
+        const opener = at.closest(".box")?.querySelector("a.opener");
+        if (opener) this.change(opener);
+      },
+    };
+    const plain = (event) => !event.ctrlKey && !event.metaKey && !event.altKey;
     this.canvas.addEventListener("keydown", (event) => {
-      if (!keys[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+      const act = event.target !== this.canvas && !event.shiftKey && onBox[event.key] || !this.stacked && keys[event.key];
+      if (!act || !plain(event)) return;
       event.preventDefault();
-      keys[event.key]();
+      act(event.target);
     });
     this.canvas.addEventListener("focus", ({ target }) => {
       if (target === this.canvas || target.matches(":active")) return;
       this.reveal(target);
-      this.highlight(target.closest(".node"));
+      this.highlight(target.closest("[data-id]"));
     }, true);
+    document.addEventListener("keydown", (event) => {
+      if (event.key?.toLowerCase() === "g" && plain(event) && !event.target.closest("input, textarea, select")) this.enter();
+    });
+    const skip = document.getElementById("to-graph");
+    document.querySelector(".skip").after(skip);
+    skip.addEventListener("click", (event) => {
+      event.preventDefault();
+      this.enter();
+    });
     for (const button of all("[data-zoom]")) button.addEventListener("click", { in: closer, out: further, fit }[button.dataset.zoom]);
   }
+}
+
+function nearest(element, others) {
+  const { y } = element.getBBox(), distance = (other) => Math.abs(other.getBBox().y - y);
+  return others.filter((other) => other !== element).sort((a, b) => distance(a) - distance(b))[0];
 }
 
 function middle(element) {
@@ -261,6 +346,6 @@ document.addEventListener("answered", () => {
 
 localTimes(document);
 follow();
-all(".canvas").forEach((canvas) => new Graph(canvas));
+all(".tracing .canvas").forEach((canvas) => new Graph(canvas));
 for (const system of all(".tree > li > details").slice(0, 5)) system.open = true;
 document.querySelector(".side [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
