@@ -62,12 +62,12 @@ func (Connector) Parse(text string) (connector.Config, error) {
 	return config, check(config.Settings)
 }
 
-// serverAddress lets nothing through that a shell or JSON would read as more than text.
 // Check says what is wrong with the settings, without connecting.
 func (Connector) Check(config connector.Config) error {
 	return check(config.Settings)
 }
 
+// serverAddress lets nothing through that a shell or JSON would read as more than text.
 var serverAddress = regexp.MustCompile(`^https?://[\w.:\[\]-]+(/[\w./~%-]*)?$`)
 
 func check(settings map[string]string) error {

@@ -97,6 +97,9 @@ func parts(err error) []error {
 // and then the longest.
 func (v *visit) fieldNamedIn(message string) (field string) {
 	const shortest, longest = 2, 1000
+	alone := func(line string) bool {
+		return regexp.MustCompile(`(^|\s)` + regexp.QuoteMeta(line) + `($|[\s,:;])`).MatchString(message)
+	}
 	best := 0
 	for name, values := range v.r.PostForm {
 		if name == "do" || name == onceField || isVersion(name) {
@@ -109,7 +112,7 @@ func (v *visit) fieldNamedIn(message string) (field string) {
 				continue
 			case strings.Contains(message, `"`+line+`"`):
 				fit += longest
-			case fit < shortest || !regexp.MustCompile(`(^|\s)`+regexp.QuoteMeta(line)+`($|[\s,:;])`).MatchString(message):
+			case fit < shortest || !alone(line):
 				continue
 			}
 			if fit > best || fit == best && name < field {
@@ -144,7 +147,8 @@ func (v *visit) conflict() *conflict {
 	c, replace, seen := new(conflict), url.Values{"do": sent["do"]}, map[string]bool{}
 	for _, in := range now.controls {
 		name := in.name()
-		if field := strings.TrimPrefix(name, "was:"); seen[name] || sent.Has("was:"+field) && sent.Get("was:"+field) == sent.Get(field) {
+		field := strings.TrimPrefix(name, "was:")
+		if seen[name] || sent.Has("was:"+field) && sent.Get("was:"+field) == sent.Get(field) {
 			continue // a text that the person left alone is not saved
 		}
 		seen[name] = true
@@ -169,7 +173,8 @@ func (v *visit) formNow() *form {
 	fresh.r.Method, fresh.r.PostForm, fresh.Problem = http.MethodGet, url.Values{}, ""
 	var page bytes.Buffer
 	var err error
-	if fresh.Data, err = v.site.pages[v.name].show(&fresh); err != nil || v.site.files.execute(&page, v.template(), &fresh) != nil {
+	fresh.Data, err = v.site.pages[v.name].show(&fresh)
+	if err != nil || v.site.files.execute(&page, v.template(), &fresh) != nil {
 		return nil
 	}
 	document, err := html.Parse(&page)
