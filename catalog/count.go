@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/sets"
 )
 
 // Counts says how some assets divide up. Each list has the commonest first. Tags and owners are as
@@ -55,7 +56,7 @@ type counted struct {
 
 func (t tallies) add(asset int, names ...string) {
 	for _, name := range names {
-		folded := Fold(name)
+		folded := sets.Fold(name)
 		if t[folded] == nil {
 			t[folded] = &counted{Tally: Tally{Name: name}}
 		}

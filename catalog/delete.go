@@ -51,12 +51,12 @@ func (c *Catalog) Restore(ctx context.Context, key Key) (asset Asset, err error)
 		if err := tx.RequireSomewhere(ctx, DeleteAssets); err != nil {
 			return err
 		}
-		found, err := tx.LookupDeleted(ctx, key)
+		found, err := tx.Seen(ctx, key, (*engine.View).LookupDeleted)
 		if err != nil {
 			return err
 		}
 		if found.Node == nil {
-			if found, err = tx.Lookup(ctx, key); err == nil {
+			if found, err = tx.LookupSeen(ctx, key); err == nil {
 				err = Errorf(ErrConflict, "%s is not deleted: it is %s", found.Key, found.Status)
 			}
 			return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/sets"
 )
 
 // Terms returns the glossary, ordered by name, with how many assets have each term. A term that
@@ -23,10 +24,10 @@ func withCounts[T any](defined []T, counts []Tally, fields func(*T) (name *strin
 	places := map[string]int{}
 	for i := range defined {
 		name, _ := fields(&defined[i])
-		places[Fold(*name)] = i
+		places[sets.Fold(*name)] = i
 	}
 	for _, tally := range counts {
-		i, known := places[Fold(tally.Name)]
+		i, known := places[sets.Fold(tally.Name)]
 		if !known {
 			i, defined = len(defined), append(defined, *new(T))
 		}
@@ -58,8 +59,8 @@ func (c *Catalog) SetTerm(ctx context.Context, term GlossaryTerm, read ...Versio
 	})
 }
 
-// RenameTerm gives a term a new name, or another letter case, in the glossary and on every asset. It
-// fails with [ErrConflict] if another term has that name.
+// RenameTerm gives a term a new name, or another letter case, in the glossary and on every asset. The
+// old name stays as a synonym. It fails with [ErrConflict] if another term has that name.
 func (c *Catalog) RenameTerm(ctx context.Context, from, to string) (GlossaryTerm, error) {
 	return writing(ctx, c, func(tx *engine.Tx) (GlossaryTerm, error) { return tx.RenameTerm(ctx, from, to) })
 }

@@ -32,7 +32,12 @@ func definitionSteps(ctx context.Context, tx *engine.Tx, config Config) (steps [
 		steps = append(steps, d.step(ctx, "term", catalog.GlossaryTerm{Name: d.Name}, tx.TermEntry, tx.SetTerm))
 	}
 	for _, d := range config.Tags {
-		steps = append(steps, d.step(ctx, "tag", catalog.Tag{Name: d.Name}, tx.TagEntry, tx.SetTag))
+		// If the tag has been renamed, the name that the config knows it by must stay a synonym.
+		set := func(ctx context.Context, tag catalog.Tag, _ ...catalog.Version) (engine.Defined[catalog.Tag], error) {
+			tag.Synonyms = append(slices.Clone(tag.Synonyms), d.Name)
+			return tx.SetTag(ctx, tag)
+		}
+		steps = append(steps, d.step(ctx, "tag", catalog.Tag{Name: d.Name}, tx.TagEntry, set))
 	}
 	return steps
 }

@@ -52,7 +52,7 @@ func (h *Harvester) Move(ctx context.Context, from, to catalog.Key, options Move
 		if err := tx.RequireSomewhere(ctx, catalog.Curate); err != nil {
 			return err
 		}
-		was, err := tx.LookupAny(ctx, from)
+		was, err := tx.Seen(ctx, from, (*engine.View).LookupAny)
 		if err != nil {
 			return err
 		}
@@ -183,6 +183,15 @@ func (h *Harvester) Undo(ctx context.Context, id string) error {
 			return err
 		}
 		m := act.Merger
+		// The asset goes back to where it was, which may lie in another branch.
+		above, err := tx.Peek(ctx, m.OldRecord.Parent)
+		if err != nil {
+			return err
+		}
+		was := m.OldRecord.KeyOf(m.OldRecord.Find(m.Old), tx.Key(above, m.OldRecord.Parent).Child(m.OldRecord.Name))
+		if err := tx.RequireOver(ctx, was, catalog.Curate); err != nil {
+			return err
+		}
 		if err := h.checkClaimantsIdle(ctx, tx, m.OldRecord.Find(m.Old), m.NewRecord.Find(m.New)); err != nil {
 			return err
 		}

@@ -76,7 +76,9 @@ func (h *Harvester) Why(ctx context.Context, key catalog.Key) (why Explanation, 
 			if err != nil {
 				return err
 			}
-			why.FormerKeys = append(why.FormerKeys, v.Key(parent, former.Parent).Child(former.Name))
+			if was := v.Key(parent, former.Parent).Child(former.Name); v.Branches() == nil || v.Branches().Knows(was) {
+				why.FormerKeys = append(why.FormerKeys, was)
+			}
 		}
 		why.explain(found.Node)
 		return nil

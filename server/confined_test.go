@@ -151,3 +151,23 @@ func TestAGrantOverAColumnAndOneFromFormat1(t *testing.T) {
 	s.do("PATCH /users/sam", `{"grant":[{"role":"steward","over":"s.d.sales"}]}`)
 	assert.Equal(t, http.StatusNotFound, s.as("sam", "GET /asset?key=s.d.covert", "").status)
 }
+
+func TestWhatCrossesTheEdgeOfABranchNamesNoHiddenPlace(t *testing.T) {
+	s := newConfinedSite(t)
+	w := s.Worlds["s"]
+	w.Rename("d.covert.covert_far", "d.sales.came")
+	w.Rename("d.sales.report", "d.covert.covert_left")
+	w.Create("d.sales.fresh(x)")
+	require.Equal(t, 2, s.Sync("s").Renamed)
+	s.do("POST /deletion-requests/1/reject", "")
+	move := decode[struct{ Move string }](t, s.do("POST /asset/move?key=s.d.covert.covert_old&to=s.d.sales.fresh", "")).Move
+	for route, status := range map[string]int{
+		"GET /asset/history?key=s.d.sales.came": http.StatusOK, "GET /asset/why?key=s.d.sales.came": http.StatusOK,
+		"GET /changes": http.StatusOK, "DELETE /asset?key=s.d.sales.report": http.StatusForbidden,
+		"POST /asset/withdraw?key=s.d.sales.report": http.StatusForbidden, "POST /inbox/" + move + "/undo": http.StatusForbidden,
+	} {
+		got := s.as("sam", route, "")
+		assert.Equal(t, status, got.status, route)
+		assert.NotContains(t, got.body, "covert", route)
+	}
+}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -85,7 +86,7 @@ func ParseFilter(text string) (filter Filter, _ error) {
 	return filter, nil
 }
 
-// Tokens splits a filter or a search at the spaces that are not within double quotes.
+// Tokens splits a filter or a search at the spaces that are not within double quotes, nor around a comparison.
 func Tokens(text string) (tokens []string) {
 	start, quoted := -1, false
 	for i, r := range text + " " {
@@ -96,6 +97,12 @@ func Tokens(text string) (tokens []string) {
 			start = i
 		}
 		quoted = quoted != (r == '"')
+	}
+	for i := 1; i+1 < len(tokens); i++ {
+		if slices.Contains([]string{"=", "!=", "<", "<=", ">", ">="}, tokens[i]) {
+			tokens = slices.Replace(tokens, i-1, i+2, strings.Join(tokens[i-1:i+2], ""))
+			i--
+		}
 	}
 	return tokens
 }

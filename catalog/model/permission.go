@@ -76,7 +76,9 @@ type DeniedError struct {
 
 func (e *DeniedError) Error() string {
 	where := ""
-	if len(e.Key) > 0 {
+	if e.Key.Hidden() {
+		where = " there"
+	} else if len(e.Key) > 0 {
 		where = " over " + e.Key.String()
 	}
 	return fmt.Sprintf("%s lacks the permission %q%s: ask somebody who manages access for a role that has it",

@@ -28,8 +28,10 @@ func mergeCuration(c model.Curation, other model.Curation) model.Curation {
 		maps.Copy(properties, c.Properties)
 	}
 	var stopped []string
-	if len(c.StoppedTags)+len(other.StoppedTags) > 0 {
-		stopped = sets.Union(c.StoppedTags, other.StoppedTags)
+	for _, tag := range sets.Union(c.StoppedTags, other.StoppedTags) {
+		if !sets.HasFold(c.Tags, tag) && !sets.HasFold(other.Tags, tag) { // one that is written is not stopped
+			stopped = append(stopped, tag)
+		}
 	}
 	return model.Curation{
 		Description: description,

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/search/index"
+	"github.com/stocktake/stocktake/internal/sets"
 )
 
 // addWritten adds the facts that renaming a tag, a term or a property must find, in what is deleted too.
@@ -55,7 +56,7 @@ func (s *termSet) addShown(side string, n *Node, said, before model.Attributes) 
 
 func (s *termSet) addFacts(side string, fact index.Fact, values []string) {
 	for _, value := range values {
-		s.addFact(side, 1, string(fact), model.Fold(value))
+		s.addFact(side, 1, string(fact), sets.Fold(value))
 	}
 }
 

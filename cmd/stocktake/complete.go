@@ -74,6 +74,9 @@ func (a *app) completeFrom(list func(context.Context, *session) ([]string, error
 	return func(cmd *cobra.Command, _ []string, typed string) (words []string, _ cobra.ShellCompDirective) {
 		ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
 		defer cancel()
+		if a.as != "" {
+			ctx = catalog.WithActor(ctx, a.actor())
+		}
 		if s, err := a.open(ctx); err == nil {
 			words, _ = list(ctx, s) // a shell has no place for an error
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -100,4 +101,17 @@ func (a *app) printCounts(counts catalog.Counts, err error) error {
 		table.Row("total", "", display.Number(counts.Total))
 	})
 	return nil
+}
+
+// keepingConditions puts a space before a condition such as -has:owner among the words of a search, so
+// that it is not read as flags.
+func keepingConditions(args []string) []string {
+	kept := slices.Clone(args)
+	for i := range kept {
+		negated := strings.HasPrefix(kept[i], "-") && !strings.HasPrefix(kept[i], "--")
+		if negated && strings.ContainsAny(kept[i], ":=<>") {
+			kept[i] = " " + kept[i]
+		}
+	}
+	return kept
 }

@@ -34,6 +34,9 @@ func run(ctx context.Context, args []string, s streams) status {
 	a := &app{streams: s, out: display.NewPrinter(s.stdout)}
 	a.connectors = wiring.PersonalConnectors(a.prompt)
 	root := a.rootCommand()
+	if found, _, err := root.Find(args); err == nil && found.Name() == "search" {
+		args = keepingConditions(args)
+	}
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !a.started {

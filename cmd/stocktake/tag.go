@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/stocktake/stocktake/catalog"
@@ -47,10 +49,20 @@ func (a *app) tagCommand() *cobra.Command {
 	}
 	textFlag(set, &description, "description", "what it means")
 	set.Flags().StringArrayVar(&match, "match", nil,
-		"give it to what has a name like this `pattern`, or with dots a key like it (repeatable)")
+		"give it to what has a name like this `pattern`, or with dots a place below a system (repeatable)")
 	set.Flags().StringArrayVar(&kinds, "kind", nil, "let the patterns match only this `kind` of asset (repeatable)")
 	set.Flags().StringArrayVar(&synonyms, "synonym", nil,
 		"another `name` for it, such as one that a source uses (repeatable)")
 	switchFlag(set, &spread, "spread", "give it to every column that is derived from one that has it")
+	set.PostRunE = a.withCode(func(ctx context.Context, s *session, name string) error {
+		if len(given(match)) == 0 {
+			return nil
+		}
+		tagged := catalog.ListOptions{Recursive: true, Limit: 1, Filter: catalog.Filter{{Field: "tag", Value: name}}}
+		if found, err := catalog.Count(s.catalog.List(ctx, nil, tagged)); err == nil && found.Total == 0 {
+			a.say("Nothing matches yet. A pattern with dots starts below the system, as in shop.hr or **.tmp_*.")
+		}
+		return nil
+	})
 	return group("tag", "Describe, rename and merge tags", v.commands(set)...)
 }

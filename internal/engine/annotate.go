@@ -135,6 +135,9 @@ func (a *annotator) checked(
 		if err := checkDescription(*edit.Description); err != nil {
 			return edit, err
 		}
+		if strings.TrimSpace(*edit.Description) == "" {
+			edit.Description = new("")
+		}
 	}
 	if err := checkLabels(slices.Concat(edit.Tags.Add, edit.Owners.Add, edit.Terms.Add, edit.StoppedTags.Add)...); err != nil {
 		return edit, err
@@ -147,6 +150,12 @@ func (a *annotator) checked(
 	}
 	if edit.Terms, err = a.terms.respell(ctx, edit.Terms, before.Terms); err != nil {
 		return edit, err
+	}
+	edit.Owners.Add = slices.Clone(edit.Owners.Add)
+	for i, owner := range edit.Owners.Add {
+		if !slices.Contains(before.Owners, owner) {
+			edit.Owners.Add[i] = strings.TrimSpace(owner)
+		}
 	}
 	for _, tag := range edit.StoppedTags.Add {
 		if sets.HasFold(edit.Tags.Add, tag) {

@@ -180,11 +180,11 @@ func (r *confinedReader) visibleChange(c model.Change, keyOf func(model.ID) mode
 	}
 	own := r.sight.Sees(key)
 	if c.Op != model.OpLink && c.Op != model.OpUnlink {
-		return c, own
+		return r.withoutHiddenPlaces(c), own
 	}
 	other := r.sight.Sees(keyOf(c.Other))
 	if own == other {
-		return c, own
+		return r.withoutHiddenPlaces(c), own
 	}
 	c = c.Checked() // since the check is of what is about to be hidden
 	switch hidden := model.HiddenKey(0); {
@@ -196,5 +196,21 @@ func (r *confinedReader) visibleChange(c model.Change, keyOf func(model.ID) mode
 		c.Old, c.Other = hidden.String(), 0
 	}
 	c.Reason, c.Source = "", ""
-	return c, true
+	return r.withoutHiddenPlaces(c), true
+}
+
+// withoutHiddenPlaces conceals the keys that assets had before they came into view.
+func (r *confinedReader) withoutHiddenPlaces(c model.Change) model.Change {
+	shown := c
+	if shown.Key = r.sight.Conceal(c.Key); c.Cause != nil {
+		shown.Cause = r.sight.Conceal(c.Cause)
+	}
+	if c.Op == model.OpRename || c.Op == model.OpLink || c.Op == model.OpUnlink {
+		for _, text := range []*string{&shown.Old, &shown.New} {
+			if key, err := model.ParseKey(*text); err == nil && len(key) > 0 && !r.sight.Knows(key) {
+				*text, shown.Cursor, shown.Reason = model.HiddenKey(0).String(), c.Checked().Cursor, ""
+			}
+		}
+	}
+	return shown
 }

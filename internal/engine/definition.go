@@ -61,12 +61,12 @@ func define[T any](tx *Tx, on Shelf[T], noun, name string, before *T, after T) (
 	}
 	defined.Changed = true
 	tx.Audit(noun+".set", name, describeEdits(defined.Edits))
-	return defined, on.Put(tx, model.Fold(name), after)
+	return defined, on.Put(tx, sets.Fold(name), after)
 }
 
 // undefine removes a definition, and logs what it held.
 func undefine[T any](tx *Tx, on Shelf[T], action, name string, was T, detail string) {
-	on.Remove(tx, model.Fold(name))
+	on.Remove(tx, sets.Fold(name))
 	tx.Audit(action, name, strings.TrimSuffix(detail+"; "+describeEdits(Edits(was, *new(T))), "; "))
 }
 
@@ -80,7 +80,7 @@ func describeEdits(edits []Edit) string {
 
 // find returns the definition under a name in any letter case, or nil.
 func find[T any](ctx context.Context, v *View, on Shelf[T], name string) (*T, error) {
-	value, found, err := on.Get(ctx, v, model.Fold(strings.TrimSpace(name)))
+	value, found, err := on.Get(ctx, v, sets.Fold(name))
 	if !found {
 		return nil, err
 	}

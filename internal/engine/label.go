@@ -55,7 +55,7 @@ func (c Vocabulary) spelling(ctx context.Context, v *View, label string) (string
 		for _, rec := range records {
 			for n := range rec.Nodes() {
 				for _, have := range c.of(n) {
-					if n.Status != model.Deleted && model.Fold(have) == model.Fold(label) {
+					if n.Status != model.Deleted && sets.Fold(have) == sets.Fold(label) {
 						return have, nil
 					}
 				}
@@ -89,8 +89,8 @@ func (c Vocabulary) inUse(ctx context.Context, v *View) ([]string, error) {
 		for _, rec := range records {
 			for n := range rec.Nodes() {
 				for _, label := range c.of(n) {
-					if n.Status != model.Deleted && !met[model.Fold(label)] {
-						met[model.Fold(label)], labels = true, append(labels, label)
+					if n.Status != model.Deleted && !met[sets.Fold(label)] {
+						met[sets.Fold(label)], labels = true, append(labels, label)
 					}
 				}
 			}
@@ -106,7 +106,7 @@ func (c Vocabulary) inUse(ctx context.Context, v *View) ([]string, error) {
 }
 
 // CompareFolded orders names whatever their letter case.
-func CompareFolded(a, b string) int { return strings.Compare(model.Fold(a), model.Fold(b)) }
+func CompareFolded(a, b string) int { return strings.Compare(sets.Fold(a), sets.Fold(b)) }
 
 // Sample returns at most n of the ids, evenly spread.
 func Sample(ids []model.ID, n int) []model.ID {
@@ -118,7 +118,7 @@ func Sample(ids []model.ID, n int) []model.ID {
 }
 
 // rewrite lets edit change the notes of every asset in some records, deleted or not, and logs what it
-// changes. It returns how many that are not deleted changed.
+// changes. It returns how many changed.
 func (tx *Tx) rewrite(
 	ctx context.Context, ids []model.ID, reason string, edit func(Found) error,
 ) (assets int, err error) {
@@ -131,7 +131,7 @@ func (tx *Tx) rewrite(
 			if err := edit(found); err != nil {
 				return err
 			}
-			if tx.LogCuration(n, found.Key, before, reason) && n.Status != model.Deleted {
+			if tx.LogCuration(n, found.Key, before, reason) {
 				assets++
 			}
 		}
@@ -172,5 +172,5 @@ func (tx *Tx) relabel(ctx context.Context, c Vocabulary, from, to, reason string
 
 func stillInUse(what string, assets int) error {
 	return model.Errorf(model.ErrConflict,
-		"%s is written on %d of the assets: force the removal to take it off them", what, assets)
+		"%s is written on %d of the assets, counting deleted ones: force the removal to take it off them", what, assets)
 }

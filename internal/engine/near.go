@@ -7,12 +7,13 @@ import (
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/near"
+	"github.com/stocktake/stocktake/internal/sets"
 )
 
 // Meant returns the tag, term or owner that a label which the catalogue does not have is near to or a
 // synonym of, or "". It also returns the field in the singular.
 func (v *View) Meant(ctx context.Context, field, label string) (noun, meant string, err error) {
-	noun = strings.TrimSuffix(model.Fold(field), "s")
+	noun = strings.TrimSuffix(sets.Fold(field), "s")
 	c, known := map[string]Vocabulary{Tags.noun: Tags, Terms.noun: Terms, Owners.noun: Owners}[noun]
 	if !known || checkLabels(label) != nil {
 		return noun, "", nil
@@ -21,7 +22,7 @@ func (v *View) Meant(ctx context.Context, field, label string) (noun, meant stri
 		return noun, "", err
 	}
 	meant, err = c.meant(ctx, v, label)
-	if strings.EqualFold(meant, label) {
+	if sets.Fold(meant) == sets.Fold(label) {
 		meant = ""
 	}
 	return noun, meant, err

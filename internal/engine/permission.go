@@ -44,6 +44,9 @@ func (v *View) RequireOver(ctx context.Context, key model.Key, permissions ...mo
 	rights, err := v.Rights(ctx)
 	for _, p := range permissions {
 		if err == nil && !rights.Allows(p, key) {
+			if sight := Sight(rights[model.ViewAssets]); len(sight) > 0 {
+				key = sight.Conceal(key) // it may be where a rename has taken what the actor named
+			}
 			err = &model.DeniedError{Actor: actor, Permission: p, Key: key}
 		}
 	}

@@ -102,6 +102,9 @@ func (tx *Tx) SetProperty(
 	}
 	convert := func(found Found, value model.Value) (model.Value, error) {
 		converted, err := fitting(p, value, found.Kind)
+		if err == nil && p.Type == model.TypeNumber && converted.String() != value.String() {
+			err = fmt.Errorf("%.60q would become %s", value, converted)
+		}
 		switch {
 		case err == nil:
 			return converted, nil

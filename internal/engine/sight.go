@@ -77,17 +77,24 @@ func (v *View) Branches() Sight {
 
 // LookupSeen is Lookup in a transaction, for an asset that the actor must be able to view.
 func (tx *Tx) LookupSeen(ctx context.Context, key model.Key) (Found, error) {
+	return tx.Seen(ctx, key, (*View).Lookup)
+}
+
+// Seen is LookupSeen for any way to look up.
+func (tx *Tx) Seen(
+	ctx context.Context, key model.Key, lookup func(*View, context.Context, model.Key) (Found, error),
+) (Found, error) {
 	if sight, err := tx.Sight(ctx); err != nil {
 		return Found{}, err
 	} else if len(sight) == 0 { // as for a program that only writes
-		return tx.Lookup(ctx, key)
+		return lookup(tx.View, ctx, key)
 	}
 	confined, err := tx.Confined(ctx)
 	if err != nil {
 		return Found{}, err
 	}
-	found, err := confined.Lookup(ctx, key)
-	if err != nil || confined == tx.View {
+	found, err := lookup(confined, ctx, key)
+	if err != nil || found.Node == nil || confined == tx.View {
 		return found, err
 	}
 	return tx.Find(ctx, found.ID)

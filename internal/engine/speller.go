@@ -20,7 +20,7 @@ type speller struct {
 
 func (s *speller) spell(ctx context.Context, label string) (name string, err error) {
 	label = strings.TrimSpace(label)
-	if name, known := s.known[model.Fold(label)]; known {
+	if name, known := s.known[sets.Fold(label)]; known {
 		return name, nil
 	}
 	if name, err = s.defined(ctx, label); name == "" && err == nil {
@@ -32,7 +32,7 @@ func (s *speller) spell(ctx context.Context, label string) (name string, err err
 	if name == "" {
 		name = label
 	}
-	s.known[model.Fold(label)] = name
+	s.known[sets.Fold(label)] = name
 	return name, nil
 }
 

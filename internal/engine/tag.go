@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/sets"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -22,7 +23,7 @@ func TagNames(tags []model.Tag) map[string]string {
 	names := map[string]string{}
 	for _, tag := range tags {
 		for _, name := range append([]string{tag.Name}, tag.Synonyms...) {
-			names[model.Fold(name)] = tag.Name
+			names[sets.Fold(name)] = tag.Name
 		}
 	}
 	return names
@@ -31,7 +32,7 @@ func TagNames(tags []model.Tag) map[string]string {
 func (v *View) tagSpeller(ctx context.Context) (*speller, error) {
 	tags, err := v.DefinedTags(ctx)
 	names := TagNames(tags)
-	defined := func(_ context.Context, label string) (string, error) { return names[model.Fold(label)], nil }
+	defined := func(_ context.Context, label string) (string, error) { return names[sets.Fold(label)], nil }
 	return &speller{view: v, vocabulary: Tags, defined: defined, known: map[string]string{}}, err
 }
 
@@ -46,9 +47,14 @@ func (v *View) findTag(ctx context.Context, name string) (tag, stored *model.Tag
 	return &model.Tag{Name: name}, nil, nil
 }
 
-// TagEntry returns the definition of a tag. It fails with [model.ErrNotFound], and suggests nothing.
+// TagEntry returns the definition of the tag with a name or a synonym. It fails with [model.ErrNotFound],
+// and suggests nothing.
 func (v *View) TagEntry(ctx context.Context, name string) (model.Tag, error) {
-	return entry(ctx, v, storedTags, name)
+	tags, err := v.DefinedTags(ctx)
+	if err != nil {
+		return model.Tag{}, err
+	}
+	return entry(ctx, v, storedTags, cmp.Or(TagNames(tags)[sets.Fold(name)], name))
 }
 
 // Tag returns the tag with a name in any letter case. It fails with [model.ErrNotFound].
@@ -58,7 +64,7 @@ func (v *View) Tag(ctx context.Context, name string) (model.Tag, error) {
 		return model.Tag{}, err
 	}
 	tags, err := v.DefinedTags(ctx)
-	if now := TagNames(tags)[model.Fold(name)]; now != "" && !strings.EqualFold(now, name) {
+	if now := TagNames(tags)[sets.Fold(name)]; now != "" && sets.Fold(now) != sets.Fold(name) {
 		return model.Tag{}, model.Errorf(model.ErrNotFound, "%s is another name for the tag %s: use that", name, now)
 	}
 	if tag == nil {
@@ -90,6 +96,9 @@ func (tx *Tx) SetTag(ctx context.Context, tag model.Tag, read ...model.Version) 
 		if stored != nil && sets.HasFold(stored.Synonyms, synonym) {
 			continue
 		}
+		if err := tx.checkStops(ctx, synonym, tag.Name); err != nil {
+			return none, err
+		}
 		if _, err := tx.relabel(ctx, Tags, synonym, tag.Name, "another name for the tag"); err != nil {
 			return none, err
 		}
@@ -113,7 +122,7 @@ func (tx *Tx) checkTag(ctx context.Context, tag model.Tag, stored *model.Tag) er
 	}
 	names := TagNames(tags)
 	for _, name := range append([]string{tag.Name}, tag.Synonyms...) {
-		if other := names[model.Fold(name)]; other != "" && other != tag.Name {
+		if other := names[sets.Fold(name)]; other != "" && other != tag.Name {
 			return model.Errorf(model.ErrConflict,
 				"%s already names the tag %s: use that, or merge the two", name, other)
 		}
@@ -165,10 +174,33 @@ func (tx *Tx) MergeTags(ctx context.Context, from, into string) (model.Tag, erro
 	case len(stays.Match) == 0:
 		stays.Kinds = goes.Kinds
 	}
+	if err := tx.checkStops(ctx, goes.Name, stays.Name); err != nil {
+		return stays, err
+	}
 	stays.Description, stays.Spread = cmp.Or(stays.Description, goes.Description), stays.Spread || goes.Spread
 	stays.Match = sets.UniqueFold(slices.Concat(stays.Match, goes.Match))
 	stays.Synonyms = slices.Concat(stays.Synonyms, goes.Synonyms)
 	return tx.replaceTag(ctx, goes, stays, "tag.merge", "the tag was merged")
+}
+
+// checkStops refuses to make one tag of two where only one is stopped, which would take the other from
+// the asset and from all that is derived from it.
+func (tx *Tx) checkStops(ctx context.Context, goes, stays string) error {
+	ids, err := Tags.having(ctx, tx.View, goes)
+	if err != nil {
+		return err
+	}
+	return tx.Each(ctx, ids, func(rec *store.Record, key model.Key) error {
+		for n := range rec.Nodes() {
+			written := n.Curation()
+			settled := n.Status == model.Deleted || sets.HasFold(slices.Concat(written.Tags, written.StoppedTags), stays)
+			if !settled && sets.HasFold(written.StoppedTags, goes) {
+				return model.Errorf(model.ErrConflict,
+					"%s stops the tag %s but not %s: stop both there, or neither", rec.KeyOf(n, key), goes, stays)
+			}
+		}
+		return nil
+	})
 }
 
 // replaceTag keeps the name that goes as a synonym, since sources and files may go on using it.
@@ -181,7 +213,7 @@ func (tx *Tx) replaceTag(ctx context.Context, goes, stays model.Tag, action, rea
 	if err = cmp.Or(err, tx.checkTag(ctx, stays, &stays)); err != nil {
 		return stays, err
 	}
-	return stays, storedTags.Put(tx, model.Fold(stays.Name), stays)
+	return stays, storedTags.Put(tx, sets.Fold(stays.Name), stays)
 }
 
 // RemoveTag is Catalog.RemoveTag within a transaction.

@@ -105,13 +105,13 @@ func (tx *Tx) adopt(ctx context.Context, child model.GlossaryTerm) (string, erro
 	if err != nil {
 		return "", fmt.Errorf("the parent: %w", err)
 	}
-	return parent.Name, storedTerms.Put(tx, model.Fold(parent.Name), parent)
+	return parent.Name, storedTerms.Put(tx, sets.Fold(parent.Name), parent)
 }
 
 // liesUnder reports whether a term is another, or has it among its ancestors.
 func (v *View) liesUnder(ctx context.Context, name, ancestor string) (bool, error) {
 	for depth := 0; name != ""; depth++ {
-		if strings.EqualFold(strings.TrimSpace(name), ancestor) {
+		if sets.Fold(name) == sets.Fold(ancestor) {
 			return true, nil
 		}
 		if depth > model.MaxDepth {
@@ -144,7 +144,7 @@ func (tx *Tx) RenameTerm(ctx context.Context, from, to string) (model.GlossaryTe
 			"there is a term %s already: merge %s into it instead", taken.Name, term.Name)
 	}
 	renamed := term
-	renamed.Name = strings.TrimSpace(to)
+	renamed.Name, renamed.Synonyms = strings.TrimSpace(to), append(slices.Clone(term.Synonyms), term.Name)
 	return tx.replaceTerm(ctx, term, renamed, "term.rename", "the term was renamed")
 }
 
@@ -189,7 +189,7 @@ func (tx *Tx) replaceTerm(
 	if err := tx.dropTerm(ctx, goes, stays.Name, action, detail); err != nil {
 		return stays, err
 	}
-	return stays, cmp.Or(storedTerms.Put(tx, model.Fold(stays.Name), stays), tx.filePhrases(ctx, stays, true))
+	return stays, cmp.Or(storedTerms.Put(tx, sets.Fold(stays.Name), stays), tx.filePhrases(ctx, stays, true))
 }
 
 // dropTerm removes an entry, and gives the terms under it another parent.
@@ -199,7 +199,7 @@ func (tx *Tx) dropTerm(ctx context.Context, goes model.GlossaryTerm, parent, act
 	for _, child := range terms {
 		if child.Parent == goes.Name && err == nil {
 			child.Parent = parent
-			err = storedTerms.Put(tx, model.Fold(child.Name), child)
+			err = storedTerms.Put(tx, sets.Fold(child.Name), child)
 		}
 	}
 	return cmp.Or(err, tx.filePhrases(ctx, goes, false))

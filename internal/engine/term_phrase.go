@@ -41,7 +41,7 @@ func (tx *Tx) filePhrases(ctx context.Context, term model.GlossaryTerm, found bo
 		names, _, err := termsByPhrase.Get(ctx, tx, phrase)
 		names = prune(model.ListEdit{Remove: []string{term.Name}}, names)
 		if found {
-			names = append(names, model.Fold(term.Name))
+			names = append(names, sets.Fold(term.Name))
 		}
 		if len(names) == 0 {
 			termsByPhrase.Remove(tx, phrase)

@@ -10,6 +10,7 @@ import (
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/inherit"
 	"github.com/stocktake/stocktake/internal/search/index"
+	"github.com/stocktake/stocktake/internal/sets"
 )
 
 // A test is a condition that has been checked against its field.
@@ -43,11 +44,11 @@ func newTest(ctx context.Context, v *engine.View, f field, c model.Condition) (t
 	switch {
 	case f.name == "kind":
 		if v.CheckKind(ctx, model.Kind(t.value)) != nil {
-			t.value = model.Fold(t.value)
+			t.value = sets.Fold(t.value)
 		}
 		return t, v.CheckKind(ctx, model.Kind(t.value))
 	case f.name == "status":
-		t.value = model.Fold(t.value)
+		t.value = sets.Fold(t.value)
 		return t, engine.CheckStatus(model.Status(t.value))
 	case f.property != nil:
 		typed, err := f.property.Check(model.TextValue(t.value))
@@ -73,12 +74,13 @@ func (t *test) passes(r *inherit.Resolver, asset engine.Found) bool {
 }
 
 func (t *test) equals(value string) bool {
-	return value == t.value || model.Fold(value) == model.Fold(t.value)
+	return value == t.value || sets.Fold(value) == sets.Fold(t.value)
 }
 
 // inRange orders choices as they were defined. Otherwise a number compares only with numbers, a date
 // only with dates, and any other text by its letters.
 func (t *test) inRange(value string) bool {
+	value = strings.TrimSpace(value)
 	if t.property != nil && t.property.Type == model.TypeChoice {
 		return t.accepts(cmp.Compare(slices.Index(t.property.Choices, value), slices.Index(t.property.Choices, t.value)))
 	}

@@ -168,7 +168,7 @@ func (e *estate) write(t *testing.T) {
 
 func (e *estate) saidTags(key string) (tags []string) {
 	for tag := range strings.SplitSeq(e.said[key].Get(catalog.AttrTags), ", ") {
-		if tag = strings.Replace(strings.ToLower(tag), "personal", "pii", 1); tag != "" && !slices.Contains(e.written[key].StoppedTags, tag) {
+		if tag = strings.Replace(strings.ToLower(tag), "personal", "pii", 1); tag != "" {
 			tags = append(tags, tag)
 		}
 	}
@@ -179,7 +179,8 @@ func (e *estate) tags() map[string]map[string]bool {
 	all := map[string]map[string]bool{}
 	give := func(key string, tags ...string) (gained bool) {
 		for _, tag := range tags {
-			if !all[key][tag] && !slices.Contains(e.written[key].StoppedTags, tag) {
+			stopped := slices.Contains(slices.Concat(e.written[key].StoppedTags, e.written[e.definer[key]].StoppedTags), tag)
+			if !all[key][tag] && (!stopped || slices.Contains(e.written[key].Tags, tag)) {
 				all[key][tag], gained = true, true
 			}
 		}

@@ -116,7 +116,10 @@ func metaField(key string) field {
 
 var errNoField = errors.New("no such field")
 
-type noFieldError struct{ error }
+type noFieldError struct {
+	error
+	meant string
+}
 
 func (e noFieldError) Unwrap() []error { return []error{e.error, errNoField} }
 
@@ -127,6 +130,15 @@ func IsField(ctx context.Context, v *engine.View, name string) (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// MeantField returns the field that a name which is none is near to, or "".
+func MeantField(ctx context.Context, v *engine.View, name string) (string, error) {
+	_, err := findField(ctx, v, name)
+	if unknown, is := errors.AsType[noFieldError](err); is {
+		return unknown.meant, nil
+	}
+	return "", err
 }
 
 func findField(ctx context.Context, v *engine.View, typed string) (field, error) {
@@ -170,8 +182,11 @@ func findField(ctx context.Context, v *engine.View, typed string) (field, error)
 	for _, p := range properties {
 		known = append(known, p.Name)
 	}
-	advice = near.Advice(name, append(known, attributes...), advice)
-	return field{}, noFieldError{model.Errorf(model.ErrInvalid,
+	meant, found := near.Nearest(name, append(known, attributes...))
+	if found {
+		advice = "did you mean " + meant + "?"
+	}
+	return field{}, noFieldError{meant: meant, error: model.Errorf(model.ErrInvalid,
 		"no asset has a field %.100q to filter by: %s", typed, advice)}
 }
 

@@ -86,7 +86,16 @@ func (r *Resolver) twins(of engine.Found, records []model.ID) (twins []engine.Fo
 			continue
 		}
 		present := func(n *store.Node) bool { return n.Status != model.Deleted && n.Status != model.Missing }
-		if twin := r.fields.At(other.Record, other.Node, of.Record.KeyOf(of.Node, nil), true, present); twin != nil {
+		twin := r.fields.At(other.Record, other.Node, of.Record.KeyOf(of.Node, nil), true, present)
+		// A column that was renamed keeps its definition, until another column has the old name.
+		for i := len(of.Former) - 1; i >= 0 && twin == nil && isField(of); i-- {
+			names := of.Record.KeyOf(of.Node, nil)
+			names[len(names)-1] = of.Former[i].Name
+			if r.fields.At(of.Record, &of.Record.Node, names, true, present) == of.Node {
+				twin = r.fields.At(other.Record, other.Node, names, true, present)
+			}
+		}
+		if twin != nil {
 			twins = append(twins, engine.Found{Node: twin, Record: other.Record, Key: other.Record.KeyOf(twin, other.Key)})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/search/index"
+	"github.com/stocktake/stocktake/internal/sets"
 )
 
 // loadAncestors makes known what the assets lie in.
@@ -88,5 +89,5 @@ func addLabels(
 }
 
 func hasLabel(list []model.Inherited, label string) bool {
-	return slices.ContainsFunc(list, func(i model.Inherited) bool { return model.Fold(i.Value) == model.Fold(label) })
+	return slices.ContainsFunc(list, func(i model.Inherited) bool { return sets.Fold(i.Value) == sets.Fold(label) })
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/search/index"
+	"github.com/stocktake/stocktake/internal/sets"
 	"github.com/stocktake/stocktake/internal/tally"
 )
 
@@ -43,7 +44,7 @@ func Having(fact index.Fact, value string) store.TermQuery {
 // Tagged plans for a tag, or for any if it is empty.
 func (p *Planner) Tagged(ctx context.Context, tag string) tally.Sides {
 	r, q := p.resolver, Having(index.FactTag, tag)
-	meant := func(name string) bool { return tag == "" || model.Fold(name) == model.Fold(tag) }
+	meant := func(name string) bool { return tag == "" || sets.Fold(name) == sets.Fold(tag) }
 	spreads := false
 	for label, name := range r.names {
 		if meant(name) {

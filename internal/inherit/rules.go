@@ -8,6 +8,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/sets"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -60,7 +61,7 @@ func newRules(tags []model.Tag) (rules, error) {
 
 // name returns the name of the tag that a label stands for.
 func (r *rules) name(label string) string {
-	if name, defined := r.names[model.Fold(label)]; defined {
+	if name, defined := r.names[sets.Fold(label)]; defined {
 		return name
 	}
 	return label
@@ -76,7 +77,7 @@ func (r *rules) named(labels []string) []string {
 
 // among reports whether one of the labels stands for a tag.
 func (r *rules) among(labels []string, tag string) bool {
-	return slices.ContainsFunc(labels, func(label string) bool { return model.Fold(r.name(label)) == model.Fold(tag) })
+	return slices.ContainsFunc(labels, func(label string) bool { return sets.Fold(r.name(label)) == sets.Fold(tag) })
 }
 
 // matching returns the tags that have a pattern for an asset.

@@ -3,9 +3,12 @@ package inherit
 import (
 	"cmp"
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 )
 
@@ -109,6 +112,25 @@ func (r *Resolver) upstreamOf(field engine.Found) (ids []model.ID) {
 	for _, built := range r.twins(field, r.definitions[field.Record.ID].builds) {
 		ids = append(ids, built.ID)
 	}
+	return append(ids, computedFrom(field)...)
+}
+
+// sqlToken matches a string, a name in any quotes, or a plain name with the bracket that makes it a function's.
+var sqlToken = regexp.MustCompile("'[^']*'|\"[^\"]*\"|`[^`]*`|\\[[^]]*]|[\\w$[:^ascii:]]+\\(?")
+
+// computedFrom returns the columns of its own table that the expression of a generated column names.
+func computedFrom(field engine.Found) (ids []model.ID) {
+	expression := field.Attributes().Get(model.AttrGeneratedAs)
+	if expression == "" {
+		return nil
+	}
+	live := func(n *store.Node) bool { return n.Status != model.Deleted && n.ID != field.ID }
+	for _, token := range sqlToken.FindAllString(expression, -1) {
+		name := []string{strings.Trim(token, "\"`[]")}
+		if column := engine.FieldAt(field.Record, &field.Record.Node, name, true, live); column != nil {
+			ids = append(ids, column.ID)
+		}
+	}
 	return ids
 }
 
@@ -143,7 +165,7 @@ func (r *Resolver) runDown(fresh map[model.ID]engine.Found, feeds map[model.ID][
 					if there.hops == hops+1 {
 						there.from = min(there.from, from.id)
 					}
-				} else if !r.among(written(fresh[to].Node).StoppedTags, from.tag) {
+				} else if !r.refuses(fresh[to], from.tag) {
 					r.arrivals[to] = append(r.arrivals[to], arrival{from.tag, hops + 1, from.id})
 					if _, exists := r.known[to]; exists {
 						byHops[hops+1], farthest = append(byHops[hops+1], carrier{to, from.tag}), max(farthest, hops+1)

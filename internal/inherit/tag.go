@@ -26,7 +26,6 @@ func (r *Resolver) Tags(of engine.Found) []model.Inherited {
 // RuledTags returns the tags that an asset would inherit by a pattern or, if they spread, from another
 // asset, whether or not its source gives it them too.
 func (r *Resolver) RuledTags(of engine.Found) (tags []string) {
-	own := written(of.Node)
 	tags = r.matching(of)
 	for _, tag := range r.definedTags(nil, of) {
 		if r.spreading[tag.Value] {
@@ -38,13 +37,11 @@ func (r *Resolver) RuledTags(of engine.Found) (tags []string) {
 			tags = append(tags, arrived.tag)
 		}
 	}
-	return slices.DeleteFunc(sets.UniqueFold(tags), func(tag string) bool {
-		return r.among(own.Tags, tag) || r.among(own.StoppedTags, tag)
-	})
+	return slices.DeleteFunc(sets.UniqueFold(tags), func(tag string) bool { return r.refuses(of, tag) })
 }
 
 func (r *Resolver) fedWith(of engine.Found, tag string) bool {
-	return slices.ContainsFunc(r.sources[of.ID], func(from source) bool { return r.arrival(from.id, tag) != nil })
+	return slices.ContainsFunc(r.upstreamOf(of), func(from model.ID) bool { return r.arrival(from, tag) != nil })
 }
 
 // AllTags returns the names of the tags that an asset has, written or inherited.
@@ -70,23 +67,23 @@ func (r *Resolver) givenTags(of engine.Found) (tags []model.Inherited) {
 	tags = addLabels(tags, model.FieldTags, r.named(index.SourceTags(of.Attributes())), of.Key, model.ViaSource)
 	tags = r.definedTags(tags, of)
 	tags = addLabels(tags, model.FieldTags, r.matching(of), of.Key, model.ViaPattern)
-	if len(tags) == 0 || len(of.Notes) == 0 {
-		return tags
-	}
+	return slices.DeleteFunc(tags, func(tag model.Inherited) bool { return r.refuses(of, tag.Value) })
+}
+
+// refuses reports whether an asset has a tag written on it, or stopped on it or on its definition.
+func (r *Resolver) refuses(of engine.Found, tag string) bool {
 	own := written(of.Node)
-	return slices.DeleteFunc(tags, func(tag model.Inherited) bool {
-		return r.among(own.Tags, tag.Value) || r.among(own.StoppedTags, tag.Value)
-	})
+	return r.among(own.Tags, tag) || r.among(own.StoppedTags, tag) ||
+		slices.ContainsFunc(r.definers(of), func(definer engine.Found) bool {
+			return r.among(written(definer.Node).StoppedTags, tag)
+		})
 }
 
 // definedTags adds those that the definitions of an asset have.
 func (r *Resolver) definedTags(tags []model.Inherited, of engine.Found) []model.Inherited {
 	for _, definer := range r.definers(of) {
-		own := written(definer.Node)
-		said := slices.DeleteFunc(r.named(index.SourceTags(definer.Attributes())), func(tag string) bool {
-			return r.among(own.StoppedTags, tag)
-		})
-		tags = addLabels(tags, model.FieldTags, append(r.named(own.Tags), said...), definer.Key, model.ViaDefinition)
+		said := slices.Concat(written(definer.Node).Tags, index.SourceTags(definer.Attributes()))
+		tags = addLabels(tags, model.FieldTags, r.named(said), definer.Key, model.ViaDefinition)
 	}
 	return tags
 }

@@ -22,6 +22,8 @@ type searchQuery struct {
 	// names lists the ways in which a whole name can equal the query, best first,
 	// each as the terms that such a name has.
 	names [][]string
+	// dotted is set if the second of them is the last name of a key.
+	dotted bool
 	// rewritten is set if a synonym stands for some of the words that were typed.
 	rewritten bool
 }
@@ -74,8 +76,9 @@ func parseSearch(text string) (*searchQuery, error) {
 	q.names = [][]string{literal, sameWords}
 	if last != text {
 		lastLiteral, lastSameWords := nameTerms(last)
-		q.names = [][]string{literal, lastLiteral, sameWords, lastSameWords}
+		q.names, q.dotted = [][]string{literal, lastLiteral, sameWords, lastSameWords}, true
 	}
+	q.names = append(q.names, inflectedNames(last))
 	return q, nil
 }
 
@@ -119,6 +122,19 @@ func nameTerms(text string) (literal, sameWords []string) {
 		sameWords = []string{index.MarkWords + words, index.MarkName + words}
 	}
 	return []string{index.MarkName + string(d.Literal)}, sameWords
+}
+
+// inflectedNames returns the terms of the names that have the words of a text, the last in another form.
+func inflectedNames(text string) (terms []string) {
+	words := strings.Fields(index.Phrase(text))
+	if len(words) == 0 {
+		return nil
+	}
+	for _, form := range inflections(words[len(words)-1]) {
+		words[len(words)-1] = form
+		terms = append(terms, index.MarkName+strings.Join(words, "_"), index.MarkWords+strings.Join(words, "_"))
+	}
+	return terms
 }
 
 // points returns what an indexed word of the given weight earns towards w.
@@ -194,7 +210,7 @@ func (q *searchQuery) scoreAsTyped(e *evidence) int {
 		switch {
 		case word.context:
 			own = min(own, maxStrayContext)
-		case e.name == 1 && len(q.names) > 2: // the last name is exact, whatever its words
+		case e.name == 1 && q.dotted: // the last name is exact, whatever its words
 			anchored = true
 			continue
 		case own > 0:

@@ -71,6 +71,6 @@ func (q *searchQuery) with(at span, synonym string) *searchQuery {
 		all = append(all, word.forms[0])
 	}
 	literal, sameWords := nameTerms(strings.Join(all, "_"))
-	rewritten.names = [][]string{literal, sameWords}
+	rewritten.names = [][]string{literal, sameWords, inflectedNames(strings.Join(all, " "))}
 	return rewritten
 }

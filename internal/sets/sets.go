@@ -3,6 +3,8 @@ package sets
 import (
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Union returns the sorted set of both lists, which is never nil.
@@ -12,20 +14,23 @@ func Union(a, b []string) []string {
 	return slices.Compact(all)
 }
 
-// HasFold reports whether a list has a text in any letter case.
-func HasFold(list []string, text string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(list, func(have string) bool { return strings.ToLower(have) == text })
+// Fold returns the form under which two labels are the same: whatever their letter case, the spaces
+// around them, and the way in which their accents are encoded.
+func Fold(label string) string { return strings.ToLower(norm.NFC.String(strings.TrimSpace(label))) }
+
+// HasFold reports whether a list has a label that is the same by [Fold].
+func HasFold(list []string, label string) bool {
+	label = Fold(label)
+	return slices.ContainsFunc(list, func(have string) bool { return Fold(have) == label })
 }
 
-// UniqueFold returns the first spelling of each text of a list, in order, without spaces around it.
+// UniqueFold returns the first spelling of each label of a list, in order, without spaces around it.
 // It returns nil for none.
 func UniqueFold(list []string) (unique []string) {
 	seen := map[string]bool{}
-	for _, text := range list {
-		text = strings.TrimSpace(text)
-		if folded := strings.ToLower(text); !seen[folded] {
-			seen[folded], unique = true, append(unique, text)
+	for _, label := range list {
+		if folded := Fold(label); !seen[folded] {
+			seen[folded], unique = true, append(unique, strings.TrimSpace(label))
 		}
 	}
 	return unique

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stocktake/stocktake/catalog/model"
+	"github.com/stocktake/stocktake/internal/sets"
 )
 
 // A Fact is the start of the terms that filters go by, which end in a folded value: @t=pii is the tag.
@@ -24,7 +25,7 @@ const (
 )
 
 // PropertyFact is for the values of a property.
-func PropertyFact(name string) Fact { return Fact("@p" + model.Fold(name) + "=") }
+func PropertyFact(name string) Fact { return Fact("@p" + sets.Fold(name) + "=") }
 
 // MarkAttribute starts an [AttributeFact].
 const MarkAttribute = "@a"
@@ -33,7 +34,7 @@ const MarkAttribute = "@a"
 func AttributeFact(name string) Fact { return Fact(MarkAttribute + name + "=") }
 
 // Of returns the term for a value.
-func (f Fact) Of(value string) string { return string(f) + model.Fold(value) }
+func (f Fact) Of(value string) string { return string(f) + sets.Fold(value) }
 
 // maxValue is the length of the longest value of an attribute or a property that the index tells from others.
 const maxValue = 32
@@ -60,7 +61,7 @@ func AttributeValue(name, value string) string {
 // Value returns what the index keeps of a value: itself or, if it is long, its rank.
 func Value(value string) string {
 	if len(value) <= 4*maxValue {
-		if folded := model.Fold(value); len(folded) <= maxValue {
+		if folded := sets.Fold(value); len(folded) <= maxValue {
 			return folded
 		}
 	}
@@ -72,6 +73,7 @@ func rankOnly(value string) string { return "#" + strconv.Itoa(int(Rank(value)))
 // Rank is the weight of a fact. It never falls as numbers rise, nor as dates do, so a comparison
 // can pass over most records unread.
 func Rank(value string) uint8 {
+	value = strings.TrimSpace(value)
 	if number, ok := Number(value); ok {
 		const zero, exact, stepsPerDoubling = 40, 20, 5
 		size := math.Abs(number)
@@ -117,6 +119,10 @@ func SourceOwners(kind model.Kind, said model.Attributes) []string {
 	owner := said.Get(model.AttrOwner)
 	if owner == "" || kind.Tabular() || kind == model.KindDatabase || kind == model.KindSchema || kind == model.KindRoutine {
 		return nil
+	}
+	// Several are joined, but one name may hold a comma too.
+	if meta := said.Get(model.AttrMeta); strings.Contains(meta, `"owner":[`) || strings.Contains(meta, `"owners":[`) {
+		return strings.Split(owner, ", ")
 	}
 	return []string{owner}
 }
