@@ -286,8 +286,8 @@ func ExampleHarvester_Apply() {
 		fmt.Println(h.Apply(context.Background(), config, harvest.ApplyOptions{}))
 	}
 	// Output:
-	// [{source pg changed} {curation pg.shop.hr waiting}] <nil>
-	// [{source pg unchanged} {curation pg.shop.hr waiting}] <nil>
+	// [{source pg changed [{exclude  **.tmp_*}]} {curation pg.shop.hr waiting []}] <nil>
+	// [{source pg unchanged []} {curation pg.shop.hr waiting []}] <nil>
 }
 
 func ExampleHarvester_RemoveSource() {

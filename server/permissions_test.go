@@ -460,7 +460,7 @@ func TestARoleOverABranchHoldsOnlyThere(t *testing.T) {
 	s.addUser("sam", access.Grant{Role: access.Steward, Over: catalog.Key{"s", "d", "sales"}})
 	assert.Equal(t, http.StatusOK, s.as("sam", "PATCH /asset?key=s.d.sales.orders", `{"description":"x"}`).status)
 	assert.Equal(t, http.StatusNotFound, s.as("sam", "GET /asset?key=s.d.hr.people", "").status)
-	requireProblem(t, s.as("sam", "PATCH /asset?key=s.d.hr.people", `{"description":"x"}`), http.StatusForbidden, `permission "curate" there`)
+	requireProblem(t, s.as("sam", "PATCH /asset?key=s.d.hr.people", `{"description":"x"}`), http.StatusForbidden, " there: ask")
 	feed := s.Feed()
 	assert.Equal(t, catalog.Actor("sam"), feed[len(feed)-1].Actor)
 }

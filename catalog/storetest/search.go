@@ -63,16 +63,18 @@ func testSearch(t *testing.T, s catalog.Store) {
 		assert.Equal(t, want, got, "%q %+v", text, opts)
 	}
 	for text, want := range map[string][]string{
-		"orders":                  {"sales.orders", "hr.orders", "sales.customers.orders", `hr."sales.orders"`},
+		"orders":                  {"sales.orders", "hr.orders", "sales.customers.orders", `hr."sales.orders"`, "sales.OrderItems"},
 		"EMAIL":                   {"sales.customers.email", "sales.orders.email", "hr.orders.email_sent"},
 		"cust":                    {"sales.customers", "sales.orders.customer_id"},
-		"order items":             {"sales.OrderItems"},
+		"order items":             {"sales.OrderItems", "sales.OrderItems.itemIDs"},
 		"orderit":                 {"sales.OrderItems"},
-		"ids":                     {"sales.OrderItems.itemIDs"},
+		"ids":                     {"sales.customers.id", "sales.orders.id", "sales.OrderItems.itemIDs", "sales.orders.customer_id"},
 		"CustomerId":              {"sales.orders.customer_id", "sales.customers.id"},
 		"customers email":         {"sales.customers.email"},
 		"2":                       {"sales.orders.line2"},
-		"sales.orders":            {`hr."sales.orders"`, "sales.orders", "sales.customers.orders"},
+		"sales.orders":            {`hr."sales.orders"`, "sales.orders", "sales.customers.orders", "sales.OrderItems"},
+		"recipts":                 {"sales.customers.email"},
+		"tag:gold":                {"sales.orders"},
 		"orders.email":            {"sales.orders.email", "hr.orders.email_sent"},
 		"pg.hr.orders.email":      {"hr.orders.email_sent"},
 		`sales."orderitems"`:      {"sales.OrderItems"},

@@ -33,6 +33,7 @@ func newDesk(t *testing.T) desk {
 	db.Load(t, filepath.Join(data, "samples", "schemas", "postgres", "pagila.sql"))
 	db.Exec(t, `
 		CREATE TABLE public."an-aliased-view-for-monthly-billing" (billing_month timestamptz, customer_id int, amount numeric, email text);
+		ALTER TABLE public.customer ADD mailbox text GENERATED ALWAYS AS (lower(email)) STORED;
 		CREATE VIEW public.mailing AS SELECT email AS recipient, amount FROM public."an-aliased-view-for-monthly-billing";
 		CREATE VIEW public.reminders AS SELECT lower(recipient) AS send_to, amount FROM public.mailing`)
 	d := desk{t, t.TempDir()}
@@ -103,6 +104,7 @@ func TestATeamDocumentsPagila(t *testing.T) {
 	d.run("annotate", public+".customer.email", "--tag", "pii")
 	personal := d.assets("ls", "-r", "--kind", "column", "--tag", "pii")
 	assert.Contains(t, personal, "dbt.sample_dbt.models.monthly_billing_with_cust.email")
+	assert.Contains(t, personal, "customer.mailbox")
 	assert.NotContains(t, personal, "reminders.amount")
 	inherited := personal["reminders.send_to"].Inherited
 	spread := inherited[slices.IndexFunc(inherited, func(i catalog.Inherited) bool { return i.Via == catalog.ViaLineage })]

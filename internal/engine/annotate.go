@@ -174,9 +174,13 @@ func checkDescription(text string) error {
 	return nil
 }
 
+func isLabel(text string) bool {
+	return strings.TrimSpace(text) != "" && len(text) <= model.MaxLabelBytes && storable(text)
+}
+
 func checkLabels(labels ...string) error {
 	for _, label := range labels {
-		if strings.TrimSpace(label) == "" || len(label) > model.MaxLabelBytes || !storable(label) {
+		if !isLabel(label) {
 			return model.Errorf(model.ErrInvalid,
 				"a tag, owner or term must be UTF-8 text of 1 to %d bytes", model.MaxLabelBytes)
 		}

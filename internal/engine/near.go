@@ -15,7 +15,7 @@ import (
 func (v *View) Meant(ctx context.Context, field, label string) (noun, meant string, err error) {
 	noun = strings.TrimSuffix(sets.Fold(field), "s")
 	c, known := map[string]Vocabulary{Tags.noun: Tags, Terms.noun: Terms, Owners.noun: Owners}[noun]
-	if !known || checkLabels(label) != nil {
+	if !known || !isLabel(label) {
 		return noun, "", nil
 	}
 	if spelt, err := c.spelling(ctx, v, label); spelt != "" || err != nil {

@@ -48,7 +48,7 @@ func (s *speller) respell(ctx context.Context, edit model.ListEdit, has []string
 		}
 	}
 	for i, label := range edit.Remove {
-		if sets.HasFold(has, label) || checkLabels(label) != nil {
+		if sets.HasFold(has, label) || !isLabel(label) {
 			continue
 		}
 		if name, err := s.defined(ctx, strings.TrimSpace(label)); err != nil {

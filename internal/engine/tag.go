@@ -38,7 +38,7 @@ func (v *View) tagSpeller(ctx context.Context) (*speller, error) {
 
 // findTag returns a tag that is defined or in use, or nil; and its definition, or nil.
 func (v *View) findTag(ctx context.Context, name string) (tag, stored *model.Tag, err error) {
-	if stored, err = find(ctx, v, storedTags, name); stored != nil || err != nil || checkLabels(name) != nil {
+	if stored, err = find(ctx, v, storedTags, name); stored != nil || err != nil || !isLabel(name) {
 		return stored, stored, err
 	}
 	if name, err = Tags.spelling(ctx, v, strings.TrimSpace(name)); name == "" {

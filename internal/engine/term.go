@@ -24,7 +24,7 @@ func (v *View) DefinedTerms(ctx context.Context) ([]model.GlossaryTerm, error) {
 
 // findTerm returns a term that is defined or in use, or nil; and its entry, or nil.
 func (v *View) findTerm(ctx context.Context, name string) (term, stored *model.GlossaryTerm, err error) {
-	if stored, err = find(ctx, v, storedTerms, name); stored != nil || err != nil || checkLabels(name) != nil {
+	if stored, err = find(ctx, v, storedTerms, name); stored != nil || err != nil || !isLabel(name) {
 		return stored, stored, err
 	}
 	if name, err = Terms.spelling(ctx, v, strings.TrimSpace(name)); name == "" {

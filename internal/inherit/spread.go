@@ -120,7 +120,11 @@ var sqlToken = regexp.MustCompile("'[^']*'|\"[^\"]*\"|`[^`]*`|\\[[^]]*]|[\\w$[:^
 
 // computedFrom returns the columns of its own table that the expression of a generated column names.
 func computedFrom(field engine.Found) (ids []model.ID) {
-	expression := field.Attributes().Get(model.AttrGeneratedAs)
+	said := field.Attributes()
+	expression := said.Get(model.AttrGeneratedAs)
+	if how := said.Get(model.AttrGenerated); how == "stored" || how == "virtual" {
+		expression = cmp.Or(expression, said.Get(model.AttrDefault)) // which is where PostgreSQL has it
+	}
 	if expression == "" {
 		return nil
 	}

@@ -168,7 +168,7 @@ func TestPeopleSeeAndDoOnlyWhatTheyMay(t *testing.T) {
 	steward := s.signIn(s.tokenFor("steward", access.Grant{Role: access.Steward, Over: catalog.Key{"erp"}}))
 	assert.Contains(t, steward.do("asset?key=erp", "annotate", "add-tags", "mine"), ">mine</a>")
 	assert.NotContains(t, steward.get("asset?key=shop&edit=yes").body, "annotate")
-	assert.Equal(t, http.StatusForbidden, steward.post("asset?key=shop", "do", "annotate", "add-tags", "mine").status)
+	assert.Equal(t, http.StatusNotFound, steward.post("asset?key=shop", "do", "annotate", "add-tags", "mine").status)
 
 	nobody := s.signIn(s.tokenFor("roleless"))
 	for _, page := range append(plainPages(), samplePages()...) {
