@@ -264,6 +264,7 @@ func TestTheGlossaryTagsAndPropertiesAreKeptInPages(t *testing.T) {
 	b.press("merge")
 	b.see(".hits", "total")
 	b.open("glossary?q=turnover")
+	b.see(".entries", "Takings")
 	assert.Regexp(t, `(?s)Takings.*1 asset`, b.text(".entries"))
 
 	b.open("tag?name=pii&edit=yes")
@@ -276,6 +277,7 @@ func TestTheGlossaryTagsAndPropertiesAreKeptInPages(t *testing.T) {
 	b.fill("to", "personal")
 	b.press("rename")
 	b.open("tag-list")
+	b.see(".entries", "personal")
 	assert.Regexp(t, `(?s)personal.*Also: pii.*4 assets`, b.text(".entries"))
 
 	b.open("property")
