@@ -25,7 +25,7 @@ func (m maker) define(ctx context.Context) error {
 			Name: "Revenue", Synonyms: []string{"turnover"}, Owners: []string{"finance-team"},
 			Definition: "The value of the orders that were not cancelled, in euros and before tax.",
 		},
-		{Name: "Margin", Owners: []string{"finance-team"}, Definition: "Revenue less the costs booked on the same day."},
+		{Name: "Margin", Owners: []string{"finance-team"}, Definition: "Revenue less the costs of the same day."},
 		{Name: "Customer", Owners: []string{"sales-team"}, Definition: "A company that has an account in the shop."},
 	} {
 		if _, err := c.SetTerm(ctx, term); err != nil {
@@ -71,14 +71,15 @@ var notes = []note{
 	{
 		key: "warehouse.dw.core.sales",
 		description: "The agreed figures: one row for each order that was **not cancelled**.\n\n" +
-			"- It is loaded each night from `staging.orders`.\n- A refund is booked in the ledger, and changes nothing here.",
+			"- It is loaded each night from `staging.orders`.\n" +
+			"- A refund is booked in the ledger, and changes nothing here.",
 		tags: "certified finance", owners: "data-platform", terms: "Revenue", freshness: "daily",
 	},
 	{key: "warehouse.dw.core.sales.order_id", description: "The order's number in the shop."},
 	{key: "warehouse.dw.core.sales.day", description: "The day on which it was placed."},
 	{key: "warehouse.dw.core.sales.amount", description: "In euros, before tax.", terms: "Revenue"},
 	{key: "warehouse.dw.mart", description: "What reports may read.", owners: "analytics"},
-	{key: "warehouse.dw.mart.daily_revenue", description: "Sales, summed by day.", tags: "certified", freshness: "daily"},
+	{key: "warehouse.dw.mart.daily_revenue", description: "Sales by day.", tags: "certified", freshness: "daily"},
 	{key: "warehouse.dw.mart.daily_revenue.revenue", description: "The day's sales, in euros.", terms: "Revenue"},
 	{key: "warehouse.dw.mart.margin", description: "What is left of each day's revenue.", terms: "Margin"},
 	{key: "warehouse.dw.mart.customer_value", description: "All that each customer has bought.", terms: "Customer"},

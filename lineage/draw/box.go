@@ -107,7 +107,8 @@ func (s sheet) label(l label, attributes, colour string, x, y float64) {
 	}
 	var lines strings.Builder
 	for i, line := range l.lines {
-		fmt.Fprintf(&lines, `<tspan x="%d" y="%d">%s</tspan>`, round(x), round(y+float64(i)*l.leading+l.size), text(line))
+		baseline := y + float64(i)*l.leading + l.size
+		fmt.Fprintf(&lines, `<tspan x="%d" y="%d">%s</tspan>`, round(x), round(baseline), text(line))
 	}
 	s.put(`<text %s font-size="%g" fill="%s">%s</text>`, attributes, l.size, colour, lines.String())
 }
@@ -121,7 +122,8 @@ func (s sheet) handle(b *box, direction lineage.Direction, x, y float64) {
 	s.group(s.opener(Side{b.stop.Key, direction}), `class="more `+string(direction)+`"`, title, func() {
 		s.put(`<rect x="%d" y="%d" width="20" height="20" rx="10" fill="%s" stroke="%s"/>`,
 			round(x)-10, round(y)-10, tint, accent)
-		s.put(`<text x="%d" y="%d" text-anchor="middle" font-size="14" fill="%s">+</text>`, round(x), round(y)+5, accent)
+		s.put(`<text x="%d" y="%d" text-anchor="middle" font-size="14" fill="%s">+</text>`,
+			round(x), round(y)+5, accent)
 	})
 }
 

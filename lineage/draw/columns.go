@@ -52,8 +52,8 @@ type strand struct {
 // at most 60, the linked ones before others, and counts the rest.
 func (p *Picture) OpenColumns(ctx context.Context, c *catalog.Catalog, options ColumnOptions) error {
 	for _, b := range p.boxes {
-		named := slices.ContainsFunc(options.Tables, func(key catalog.Key) bool { return slices.Equal(key, b.stop.Key) })
-		b.columns = columns{opens: b.opens, footed: b.opens, open: b.opens && named}
+		named := func(key catalog.Key) bool { return slices.Equal(key, b.stop.Key) }
+		b.columns = columns{opens: b.opens, footed: b.opens, open: b.opens && slices.ContainsFunc(options.Tables, named)}
 	}
 	links, err := p.columnLinks(ctx, c, options.Indirect)
 	if err != nil {
@@ -85,7 +85,9 @@ func (p *Picture) OpenColumns(ctx context.Context, c *catalog.Catalog, options C
 }
 
 // columnLinks returns the links of columns that each arrow of an open box stands for.
-func (p *Picture) columnLinks(ctx context.Context, c *catalog.Catalog, indirect bool) (map[*arrow][]catalog.Link, error) {
+func (p *Picture) columnLinks(
+	ctx context.Context, c *catalog.Catalog, indirect bool,
+) (map[*arrow][]catalog.Link, error) {
 	arrows := map[engine.Edge]*arrow{}
 	for _, a := range p.arrows {
 		if a.from != a.to && !a.hidden() {
@@ -138,7 +140,8 @@ func (b *box) listColumns(ctx context.Context, c *catalog.Catalog, linked map[ca
 		}
 		if len(b.rows) < maxRows {
 			name := strings.Join(asset.Key[len(b.stop.Key):], ".")
-			if status := asset.Status.Shown(asset.MissingSince); status != string(catalog.Present) && b.stop.Flag() == "" {
+			status := asset.Status.Shown(asset.MissingSince)
+			if status != string(catalog.Present) && b.stop.Flag() == "" {
 				name += " (" + status + ")"
 			}
 			b.rows = append(b.rows, &column{asset: asset, label: columnFont.wrap(name, textRoom)})

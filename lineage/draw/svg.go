@@ -86,11 +86,12 @@ func (s sheet) put(format string, args ...any) { fmt.Fprintf(s, format+"\n", arg
 
 func (s sheet) arrow(c course) {
 	link, colour, dashes := c.link, lineColour, "none"
-	if c.hidden {
+	switch {
+	case c.hidden:
 		link = catalog.Link{}
-	} else if link.How == catalog.Automap || link.How == catalog.Unresolved {
+	case link.How == catalog.Automap || link.How == catalog.Unresolved:
 		colour, dashes = caution, "6 4"
-	} else if link.Indirect || link.How == "" {
+	case link.Indirect || link.How == "":
 		dashes = "2 4"
 	}
 	s.put(`<g class="edge how-%s" data-from="%s" data-to="%s">`, text(cmp.Or(string(link.How), "more")), c.from.id, c.to.id)

@@ -83,7 +83,8 @@ func (s *site) explore(v *visit, key catalog.Key, depth int) (*draw.Picture, err
 		}
 		columns.Tables = append(columns.Tables, table)
 	}
-	walk := lineage.WalkOptions{Direction: lineage.Direction(v.Query("direction")), Depth: depth, Indirect: columns.Indirect}
+	direction := lineage.Direction(v.Query("direction"))
+	walk := lineage.WalkOptions{Direction: direction, Depth: depth, Indirect: columns.Indirect}
 	picture, err := draw.Explore(v.ctx, s.graph, key, walk, open)
 	if err != nil || len(columns.Tables) == 0 && v.Query("format") == "svg" {
 		return picture, err
@@ -102,7 +103,7 @@ func graphAnchors(v *visit) draw.Anchors {
 		},
 		Columns: func(table catalog.Key, open bool) string {
 			key := table.String()
-			opened := slices.DeleteFunc(slices.Clone(v.query["columns"]), func(other string) bool { return other == key })
+			opened := slices.DeleteFunc(slices.Clone(v.query["columns"]), func(t string) bool { return t == key })
 			if open {
 				opened = append(opened, key)
 			}

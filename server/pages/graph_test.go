@@ -30,8 +30,8 @@ func (b *browser) strike(keys string) {
 // awaitFocusOn waits for the focus to be on the box or column of an asset.
 func (b *browser) awaitFocusOn(key string) {
 	b.t.Helper()
-	b.await(fmt.Sprintf(`document.activeElement.querySelector(":scope > title")?.textContent.concat(" ").startsWith(%q)`,
-		key+" "))
+	const title = `document.activeElement.querySelector(":scope > title")?.textContent`
+	b.await(fmt.Sprintf(`%s.concat(" ").startsWith(%q)`, title, key+" "))
 }
 
 func (b *browser) holds(expression string) bool {
@@ -96,7 +96,7 @@ func TestTheGraphOfTheSample(t *testing.T) {
 		b.leaveBy(func() { b.strike(kb.ArrowRight + kb.Enter) })
 		b.see("h1", "Orders")
 		b.see(".empty", "Nothing is known to lie downstream")
-		assert.True(t, b.holds(`["direction=down", "indirect=on", "depth=3"].every(part => location.search.includes(part))`))
+		assert.True(t, b.holds(`["direction=down", "indirect=on", "depth=3"].every(p => location.search.includes(p))`))
 
 		b.open(lineageOf(sales))
 		b.strike("g")
@@ -133,7 +133,8 @@ func TestTheGraphOfTheSample(t *testing.T) {
 		run(b, chromedp.EmulateViewport(390, 1400))
 		b.open("asset?tab=impact&key=" + sales)
 		b.see("td:last-child", "analytics")
-		assert.True(t, b.holds(`[...document.querySelectorAll("main td")].every(e => e.getBoundingClientRect().right <= 390)`))
+		assert.True(t, b.holds(`[...document.querySelectorAll("main td")]
+			.every(e => e.getBoundingClientRect().right <= 390)`))
 		b.keepPicture("impact-phone")
 		b.open(lineageOf(sales) + "&columns=" + sales)
 		b.await(`document.querySelector(".stacked")`)
@@ -144,8 +145,11 @@ func TestTheGraphOfTheSample(t *testing.T) {
 func TestWhatMayNotBeViewedIsHiddenInTheGraphAndTheImpact(t *testing.T) {
 	const view = "warehouse.dw.mart.daily_revenue"
 	s := newSite(t, setup{sample: true})
-	c := s.signIn(s.tokenFor("mart-reader", access.Grant{Role: access.Reader, Over: catalog.Key{"warehouse", "dw", "mart"}}))
-	for _, page := range []string{lineageOf(view) + "&columns=" + view, lineageOf(view + ".revenue"), "asset?tab=impact&key=" + view} {
+	grant := access.Grant{Role: access.Reader, Over: catalog.Key{"warehouse", "dw", "mart"}}
+	c := s.signIn(s.tokenFor("mart-reader", grant))
+	for _, page := range []string{
+		lineageOf(view) + "&columns=" + view, lineageOf(view + ".revenue"), "asset?tab=impact&key=" + view,
+	} {
 		a := c.get(page)
 		require.Equal(t, http.StatusOK, a.status, page)
 		assert.Contains(t, a.body, "(hidden 1)", page)
@@ -177,15 +181,19 @@ func TestLongNamesCanBeReadOnAnyScreen(t *testing.T) {
 	b := s.browse()
 	for _, width := range []int64{1280, 390} {
 		run(b, chromedp.EmulateViewport(width, 900))
-		for i, page := range []string{lineageOf("w.db.s.ledger.amount"), lineageOf("w.db.s.ledger") + "&columns=w.db.s.revenue"} {
+		for i, page := range []string{
+			lineageOf("w.db.s.ledger.amount"), lineageOf("w.db.s.ledger") + "&columns=w.db.s.revenue",
+		} {
 			b.open(page)
 			b.await(`!!document.querySelector(".stacked") == innerWidth < 600`)
 			for _, name := range names {
 				b.see("svg .name", name)
 			}
-			assert.Empty(t, run(b, chromedp.Evaluate[[]string](`[...document.querySelectorAll("svg.lineage .name")].filter(e => {
-				const text = e.getBoundingClientRect(), box = e.parentElement.querySelector("rect").getBoundingClientRect();
-				const frame = e.closest(".canvas").getBoundingClientRect(), size = e.getAttribute("font-size") * e.getScreenCTM().a;
+			assert.Empty(t, run(b, chromedp.Evaluate[[]string](`[...document.querySelectorAll("svg .name")].filter(e => {
+				const text = e.getBoundingClientRect();
+				const box = e.parentElement.querySelector("rect").getBoundingClientRect();
+				const frame = e.closest(".canvas").getBoundingClientRect();
+				const size = e.getAttribute("font-size") * e.getScreenCTM().a;
 				return size < 12 || text.right > box.right || box.left < frame.left || box.right > frame.right;
 			}).map(e => e.textContent)`)), "too small or cut off at %d px", width)
 			b.keepPicture(fmt.Sprint("graph-names-", width, "-", i))
@@ -195,7 +203,8 @@ func TestLongNamesCanBeReadOnAnyScreen(t *testing.T) {
 	b.open("asset?key=w.db.s.revenue")
 	b.keepPicture("types-phone")
 	assert.Equal(t, 1, run(b, chromedp.Evaluate[int](`(() => {
-		const texts = document.createTreeWalker(document.querySelector("main table"), NodeFilter.SHOW_TEXT), word = new Range();
+		const texts = document.createTreeWalker(document.querySelector("main table"), NodeFilter.SHOW_TEXT);
+		const word = new Range();
 		while (texts.nextNode() && !texts.currentNode.data.startsWith("timestamp"));
 		word.setStart(texts.currentNode, 0);
 		word.setEnd(texts.currentNode, "timestamp".length);
