@@ -109,7 +109,7 @@ func TestTheGraphOfTheSample(t *testing.T) {
 		assert.NotContains(t, b.text("#resolved"), "ERP_PROD is the address")
 	})
 
-	step("a report's field traces to the shop, and has its tag", func(t *testing.T) {
+	step("a report's field traces to the shop, and has its tag", func(*testing.T) {
 		const contact = `reports.Sales."Top customers".Contact`
 		b.open(lineageOf(contact) + "&depth=3")
 		b.see(".node title", "shop.main.customers.email")
@@ -118,7 +118,7 @@ func TestTheGraphOfTheSample(t *testing.T) {
 		b.see("main", "Contact")
 	})
 
-	step("the picture of the manual", func(t *testing.T) {
+	step("the picture of the manual", func(*testing.T) {
 		run(b, chromedp.EmulateViewport(1280, 760))
 		b.open(lineageOf("warehouse.dw.mart.daily_revenue") + "&depth=1")
 		b.click("[data-redraw]")
