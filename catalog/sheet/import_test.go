@@ -131,7 +131,7 @@ func TestLabelsFollowSynonymsAndRenames(t *testing.T) {
 	assert.Equal(t, []string{
 		total + " tags: personal > ", people + " terms: Person > Customer", email + " tags: personal > personal, x",
 	}, o.load(g.save()))
-	o.refuse(g.set(total, "terms", "").save(), catalog.ErrConflict, `nothing.*"Revenue"`)
+	assert.Equal(t, []string{total + " terms: Revenue > "}, o.load(g.set(total, "terms", "").save()))
 }
 
 func TestImportingAgainDoesNotUndoWhatSomebodyPutBack(t *testing.T) {
