@@ -281,6 +281,11 @@ func TestRecordsAreExplainedMergedAndUndone(t *testing.T) {
 	assert.Equal(t, 2, b.count("#decisions tbody tr"))
 	b.look("decisions")
 	b.confirm("undo-decision")
+	// The rows stand in any order. Splitting off the one that linked the other two leaves three records.
+	if b.count("#decisions tbody tr") == 1 {
+		b.see("#decisions", "crm, row 2")
+		b.confirm("undo-decision")
+	}
 	b.see("main", "Nobody has decided")
 	b.open(b.put("shop", "5", nil))
 	b.see("h1", "in 3 rows")
