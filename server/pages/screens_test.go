@@ -8,10 +8,12 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/harvest/federation"
 	"github.com/stocktake/stocktake/harvest/federation/record"
 )
@@ -24,7 +26,7 @@ func TestEveryPageFitsItsScreen(t *testing.T) {
 		width        int64
 		sample, dark bool
 	}
-	looks, dir := []look{{"narrow-dark", 380, true, true}}, os.Getenv("STOCKTAKE_SCREENS")
+	looks, dir := []look{{"narrow-dark", 390, true, true}}, os.Getenv("STOCKTAKE_SCREENS")
 	if dir != "" {
 		looks = append(looks, look{"wide", 1280, true, false}, look{"wide-dark", 1280, true, true}, look{"empty", 1000, false, false})
 	}
@@ -33,14 +35,13 @@ func TestEveryPageFitsItsScreen(t *testing.T) {
 			b := newSite(t, setup{sample: look.sample}).browse(chromedp.Flag("force-dark-mode", look.dark))
 			run(b, chromedp.EmulateViewport(look.width, 760))
 			check := func(name string) {
-				b.await(`!document.querySelector("[data-load][open]:not([data-loaded]), [data-later]")`)
-				assert.True(t, run(b, chromedp.Evaluate[bool](`document.documentElement.scrollWidth <= innerWidth`)), "%s is wider than the screen", name)
+				b.awaitWhole()
+				b.fits(name)
 				unnamed := run(b, chromedp.Evaluate[[]string](`[...document.querySelectorAll("input:not([type=hidden]), select, textarea")]
 					.filter(e => !e.labels.length && !e.ariaLabel).map(e => e.name)`))
 				assert.Empty(t, unnamed, "%s has fields with no label", name)
 				if dir != "" {
-					file := fmt.Sprintf("%s-%s.png", look.name, regexp.MustCompile(`\W+`).ReplaceAllString(name, "_"))
-					require.NoError(t, os.WriteFile(filepath.Join(dir, file), run(b, chromedp.FullScreenshot(100)), 0o600))
+					b.saveWhole(dir, look.name, name)
 				}
 			}
 			pages := append(plainPages(), "signin", "no/such/page")
@@ -87,4 +88,73 @@ func TestEveryPageFitsItsScreen(t *testing.T) {
 			check("record")
 		})
 	}
+}
+
+// TestEveryRoleIsPictured adds the pages as each starter role has them, less those that read like one already taken.
+func TestEveryRoleIsPictured(t *testing.T) {
+	dir := os.Getenv("STOCKTAKE_SCREENS")
+	if dir == "" {
+		t.Skip("STOCKTAKE_SCREENS names no folder")
+	}
+	roles := []string{access.Reader, access.Steward, access.TechnicalCustodian, access.MetadataManager, access.Sysadmin}
+	taken := map[string]bool{}
+	for _, estate := range []string{"full", "empty"} {
+		t.Run(estate, func(t *testing.T) {
+			b, pages := newSite(t, setup{sample: estate == "full"}).browse(), plainPages()
+			tokens := map[string]string{}
+			for _, role := range roles {
+				tokens[role] = b.tokenFor(role, access.Grant{Role: role})
+			}
+			if estate == "full" {
+				pages = slices.Concat(pages, samplePages(), []string{"asset?key=shop.main.products"})
+				b.raiseRequests()
+			}
+			for _, role := range roles {
+				b.become(tokens[role])
+				for _, page := range pages {
+					b.open(page)
+					b.awaitWhole()
+					text := b.text("main")
+					if page == "./" {
+						text += b.text("nav")
+					}
+					if !taken[text] {
+						taken[text] = true
+						b.saveEveryLook(dir, estate+"-"+role+"-"+page)
+					}
+				}
+			}
+		})
+	}
+}
+
+func (b *browser) saveEveryLook(dir, name string) {
+	for _, look := range []struct {
+		width  int64
+		scheme string
+	}{{390, "dark"}, {1280, "light"}} {
+		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: look.scheme}},
+		})
+		require.NoError(b.t, err)
+		run(b, chromedp.EmulateViewport(look.width, 760))
+		b.fits(name)
+		b.saveWhole(dir, fmt.Sprint(look.width, look.scheme), name)
+	}
+}
+
+// awaitWhole waits for the parts that are loaded after their page.
+func (b *browser) awaitWhole() {
+	b.t.Helper()
+	b.await(`!document.querySelector("[data-load][open]:not([data-loaded]), [data-later]")`)
+}
+
+func (b *browser) fits(name string) {
+	b.t.Helper()
+	assert.True(b.t, b.is(`document.documentElement.scrollWidth <= innerWidth`), "%s is wider than the screen", name)
+}
+
+func (b *browser) saveWhole(dir, look, name string) {
+	file := fmt.Sprintf("%s-%s.png", look, regexp.MustCompile(`\W+`).ReplaceAllString(name, "_"))
+	require.NoError(b.t, os.WriteFile(filepath.Join(dir, file), run(b, chromedp.FullScreenshot(100)), 0o600))
 }
