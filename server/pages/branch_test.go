@@ -20,7 +20,8 @@ func TestNoPageNamesAnAssetOutsideAStewardsBranch(t *testing.T) {
 	_, err := s.Catalog.RequestDeletion(catalog.WithActor(t.Context(), "admin"), rig.Key("shop.main.products"), "")
 	require.NoError(t, err)
 	c := s.signIn(s.tokenFor("steward", access.Grant{Role: access.Steward, Over: rig.Key("warehouse.dw.core")}))
-	outside := regexp.MustCompile(`.{0,80}(shop\.main|erp\.FIN|dw\.(mart|staging)|SUPPLIERS|coupons|Top customers).{0,60}`)
+	outside := regexp.MustCompile(`shop\.main|erp\.FIN|dw\.(mart|staging)|SUPPLIERS|coupons|Top.customers|copy_|daily_rev|sales\.sql`)
+	require.Regexp(t, outside, s.signIn(s.token).get(lineageOf("warehouse.dw.core.sales")).body)
 	queue := append(plainPages(), "suggestions?q=cus", "suggestions?q=sup", "search?q=customers", "search?q=tag:pii",
 		"asset?key=warehouse", "asset?key=warehouse.dw", "asset?key=warehouse.dw.core.sale", "asset?key=warehouse.dw.core.sales")
 	seen, kinds, hidden := map[string]bool{}, map[string]int{}, 0

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
@@ -90,6 +91,18 @@ func TestEveryPageFitsItsScreen(t *testing.T) {
 	}
 }
 
+func TestTheMenuShowsWhereOneIsAndTheWayOut(t *testing.T) {
+	b := newSite(t, setup{}).browse()
+	for _, width := range []int64{1280, 390} {
+		run(b, chromedp.EmulateViewport(width, 700))
+		b.open("activity")
+		for _, selector := range []string{".side [aria-current]", ".who button"} {
+			assert.True(t, b.is(`(e => (box => document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2) == e)(
+				e.getBoundingClientRect()))(document.querySelector(%q))`, selector), "%s at %d", selector, width)
+		}
+	}
+}
+
 // TestEveryRoleIsPictured adds the pages as each starter role has them, less those that read like one already taken.
 func TestEveryRoleIsPictured(t *testing.T) {
 	dir := os.Getenv("STOCKTAKE_SCREENS")
@@ -114,7 +127,7 @@ func TestEveryRoleIsPictured(t *testing.T) {
 				for _, page := range pages {
 					b.open(page)
 					b.awaitWhole()
-					text := b.text("main")
+					text := strings.ReplaceAll(strings.ToLower(b.text("main")), role+" lacks", "")
 					if page == "./" {
 						text += b.text("nav")
 					}
@@ -138,6 +151,7 @@ func (b *browser) saveEveryLook(dir, name string) {
 		})
 		require.NoError(b.t, err)
 		run(b, chromedp.EmulateViewport(look.width, 760))
+		b.await(`[...document.querySelectorAll(".tracing .canvas")].every(graph => graph.matches(".stacked") == innerWidth < 600)`)
 		b.fits(name)
 		b.saveWhole(dir, fmt.Sprint(look.width, look.scheme), name)
 	}

@@ -3,6 +3,12 @@
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
+// A menu that scrolls shows the section of this page.
+for (const entry of all(".side nav [aria-current]")) {
+  const menu = entry.parentElement, from = menu.getBoundingClientRect(), to = entry.getBoundingClientRect();
+  menu.scrollBy(to.right - from.right + to.width / 2 + 24, to.bottom - from.bottom + to.height);
+}
+
 /** Fetches markup from the server. If the session has ended, the page goes to sign in. */
 async function load(address) {
   const response = await fetch(address);
