@@ -9,14 +9,21 @@
 // [Catalog.Links], [Catalog.History] and [Catalog.Changes]. [WithActor] says in whose
 // name a call is made, and a [Version] keeps one person's edit from undoing another's.
 //
+// # Defining and asking
+//
+// [Catalog.SetProperty], [Catalog.SetTerm] and [Catalog.SetTag] define what people fill in. An asset
+// also inherits descriptions, owners and tags, which [Asset.Shown] adds to what was written on it.
+// A [Filter] keeps exactly the assets that meet it, [Count] divides them up, and [Catalog.Audit] says
+// how much is documented.
+//
 // # Putting and watching
 //
 // [Catalog.Put] adds assets that no source reads, and [Catalog.Watch] waits for changes.
 //
 // # Deleting
 //
-// [Catalog.Delete], [Catalog.ClearGone] and a source's policy all take one road, which
-// leaves tombstones for [Catalog.Restore].
+// [Catalog.Delete], [Catalog.ClearGone] and a source's policy are all checked for permission
+// and approval, and leave tombstones for [Catalog.Restore].
 //
 // # Backing up
 //
