@@ -73,7 +73,14 @@ func undefine[T any](tx *Tx, on Shelf[T], action, name string, was T, detail str
 func describeEdits(edits []Edit) string {
 	details := make([]string, len(edits))
 	for i, edit := range edits {
-		details[i] = fmt.Sprintf("%s from %q to %q", edit.Field, edit.Old, edit.New)
+		switch {
+		case edit.Old == "":
+			details[i] = fmt.Sprintf("%s set to %q", edit.Field, edit.New)
+		case edit.New == "":
+			details[i] = fmt.Sprintf("%s was %q", edit.Field, edit.Old)
+		default:
+			details[i] = fmt.Sprintf("%s changed from %q to %q", edit.Field, edit.Old, edit.New)
+		}
 	}
 	return strings.Join(details, "; ")
 }

@@ -59,3 +59,9 @@ func (s *site) showBranch(v *visit) (any, error) {
 	}
 	return s.listing(v, key, catalog.ListOptions{}, branchSize)
 }
+
+// HasInbox reports whether anything in the inbox could be the actor's to see to.
+func (v *visit) HasInbox() bool {
+	return v.Can(catalog.OpenSources) || v.CanSomewhere(catalog.Curate) || v.CanSomewhere(catalog.Approve) ||
+		v.Can(catalog.ChangeModel) || v.Can(catalog.ReviewRecords)
+}

@@ -113,7 +113,9 @@ func clip(most int, text string) string {
 }
 
 // words spells a name such as row_count for a person.
-func words(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
+func words(name any) string {
+	return strings.ReplaceAll(strings.TrimPrefix(fmt.Sprint(name), model.FieldProperty), "_", " ")
+}
 
 // sentence starts the library's text with a capital, unless it starts with a name of the user's.
 func sentence(text string) string {

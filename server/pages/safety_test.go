@@ -161,6 +161,7 @@ func TestPeopleSeeAndDoOnlyWhatTheyMay(t *testing.T) {
 		assert.NotContains(t, a.body, `name="do"`, page)
 		assert.NotContains(t, a.body, "shop.db", page)
 	}
+	assert.NotContains(t, reader.get("./").body, `href="inbox"`)
 	assert.NotContains(t, reader.get("sources").body, "source-form")
 	assert.Equal(t, http.StatusForbidden, reader.post("asset?key=shop", "do", "delete").status)
 	assert.Equal(t, http.StatusForbidden, reader.post("sources", "do", "sync", "code", "shop").status)
