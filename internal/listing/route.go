@@ -16,6 +16,8 @@ type route struct {
 	wanted tally.Tally
 	// through has the ancestors, each with some of its wanted children: at least those that are deleted.
 	through map[model.ID][]model.ID
+	// complete is set if it has them all, as it does for a few.
+	complete bool
 }
 
 func (w *walker) plan(ctx context.Context, v *engine.View, thorough bool) error {
@@ -23,7 +25,11 @@ func (w *walker) plan(ctx context.Context, v *engine.View, thorough bool) error 
 	r := &route{Plan: w.selection.Plan(ctx, from, thorough)}
 	r.wanted = r.Either()
 	r.through = from.AddAncestors(ctx, &r.wanted)
-	w.route = r
+	placed := 0
+	for _, children := range r.through {
+		placed += len(children)
+	}
+	w.route, r.complete = r, placed == len(r.wanted.IDs())
 	return from.Err
 }
 
@@ -33,6 +39,9 @@ func (r *route) leadsThrough(id model.ID) bool { return r.through[id] != nil }
 func (r *route) children(ctx context.Context, v *engine.View, parent model.ID) ([]model.ID, error) {
 	const fewEnough = 1000
 	ids, all := append([]model.ID{}, r.through[parent]...), 0
+	if r.complete {
+		return ids, nil
+	}
 	err := v.Postings(ctx, tally.ChildrenOf(parent), func(child model.ID, _ uint8) {
 		if all++; r.wanted.Has(child) {
 			ids = append(ids, child)
