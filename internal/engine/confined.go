@@ -17,29 +17,32 @@ type confinedReader struct {
 	sight Sight
 }
 
-// filled reads pages until they have as many values to keep as a limit asks for.
-func filled[T any](limit int, read func(after []T) ([]T, error), keep func([]T) ([]T, error)) (kept []T, _ error) {
-	for page := []T(nil); ; {
-		var err error
-		if page, err = read(page); err != nil {
+// filled reads pages until they have as many values to keep as a limit asks for. Read is given the
+// size of the page, and the last value of the one before, or nil.
+func filled[T any](
+	limit int, read func(size int, after *T) ([]T, error), keep func([]T) ([]T, error),
+) (kept []T, _ error) {
+	size := 0
+	if limit > 0 {
+		size = max(limit, PageSize)
+	}
+	for after := (*T)(nil); ; {
+		page, err := read(size, after)
+		if err != nil {
 			return nil, err
 		}
-		some, err := keep(slices.Clone(page))
+		last := limit == 0 || len(page) < size
+		if !last {
+			after = new(page[size-1])
+		}
+		some, err := keep(page)
 		if kept = append(kept, some...); err != nil || limit == 0 {
 			return kept, err
 		}
-		if len(kept) >= limit || len(page) < max(limit, PageSize) {
+		if last || len(kept) >= limit {
 			return kept[:min(len(kept), limit)], nil
 		}
 	}
-}
-
-// pageFor is the limit of each page that filled is given.
-func pageFor(limit int) int {
-	if limit == 0 {
-		return 0
-	}
-	return max(limit, PageSize)
 }
 
 func (r *confinedReader) Records(ctx context.Context, q store.RecordQuery) ([]*store.Record, error) {
@@ -59,11 +62,10 @@ func (r *confinedReader) Records(ctx context.Context, q store.RecordQuery) ([]*s
 			}
 		}
 	}
-	limit := q.Limit
-	q.Limit = pageFor(limit)
-	return filled(limit, func(after []*store.Record) ([]*store.Record, error) {
+	return filled(q.Limit, func(size int, after **store.Record) ([]*store.Record, error) {
+		q.Limit = size
 		if after != nil {
-			q.After = &after[len(after)-1].Node
+			q.After = &(*after).Node
 		}
 		return r.Reader.Records(ctx, q)
 	}, func(page []*store.Record) ([]*store.Record, error) {
@@ -124,11 +126,10 @@ func (r *confinedReader) keys(ctx context.Context, ids []model.ID) (func(model.I
 }
 
 func (r *confinedReader) Mentions(ctx context.Context, q store.MentionQuery) ([]*store.Mention, error) {
-	limit := q.Limit
-	q.Limit = pageFor(limit)
-	return filled(limit, func(after []*store.Mention) ([]*store.Mention, error) {
+	return filled(q.Limit, func(size int, after **store.Mention) ([]*store.Mention, error) {
+		q.Limit = size
 		if after != nil {
-			q.After = after[len(after)-1].ID
+			q.After = (*after).ID
 		}
 		return r.Reader.Mentions(ctx, q)
 	}, func(page []*store.Mention) ([]*store.Mention, error) {
@@ -147,11 +148,10 @@ func (r *confinedReader) Mentions(ctx context.Context, q store.MentionQuery) ([]
 }
 
 func (r *confinedReader) Changes(ctx context.Context, q store.ChangeQuery) ([]model.Change, error) {
-	limit := q.Limit
-	q.Limit = pageFor(limit)
-	return filled(limit, func(after []model.Change) ([]model.Change, error) {
+	return filled(q.Limit, func(size int, after *model.Change) ([]model.Change, error) {
+		q.Limit = size
 		if after != nil {
-			q.After = after[len(after)-1].Cursor
+			q.After = after.Cursor
 		}
 		return r.Reader.Changes(ctx, q)
 	}, func(page []model.Change) (kept []model.Change, _ error) {

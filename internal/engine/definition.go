@@ -94,6 +94,20 @@ func find[T any](ctx context.Context, v *View, on Shelf[T], name string) (*T, er
 	return &value, nil
 }
 
+// findLabel returns a tag or a term that is defined or in use, or nil; and its definition, or nil. One
+// that is only in use is made by named.
+func findLabel[T any](
+	ctx context.Context, v *View, c Vocabulary, on Shelf[T], name string, named func(string) T,
+) (label, stored *T, err error) {
+	if stored, err = find(ctx, v, on, name); stored != nil || err != nil || !isLabel(name) {
+		return stored, stored, err
+	}
+	if name, err = c.spelling(ctx, v, name); name == "" {
+		return nil, nil, err
+	}
+	return new(named(name)), nil, nil
+}
+
 func entry[T any](ctx context.Context, v *View, on Shelf[T], name string) (T, error) {
 	found, err := find(ctx, v, on, name)
 	if found == nil {

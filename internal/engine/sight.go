@@ -50,19 +50,19 @@ func (s Sight) ConcealAll(keys []model.Key) []model.Key {
 // everything. In any other, what is hidden does not exist, and what a branch lies in has only its name and kind.
 func (v *View) Confined(ctx context.Context) (*View, error) {
 	sight, err := v.Sight(ctx)
-	if err != nil || v.whole != nil || sight.Sees(nil) {
+	if err != nil || v.Whole() != v || sight.Sees(nil) {
 		return v, err
 	}
 	confined := new(Core).newView(&confinedReader{v.Reader, v, sight})
-	confined.whole, confined.authorizer, confined.rights, confined.rightsOf = v, v.authorizer, v.rights, v.rightsOf
+	confined.authorizer, confined.rights, confined.rightsOf = v.authorizer, v.rights, v.rightsOf
 	return confined, nil
 }
 
 // Whole returns the view that a confined one was made from, or else v. It is for what has to pass
 // through hidden assets, as lineage does. Conceal whatever comes of it.
 func (v *View) Whole() *View {
-	if v.whole != nil {
-		return v.whole
+	if confined, is := v.Reader.(*confinedReader); is {
+		return confined.whole
 	}
 	return v
 }

@@ -36,15 +36,8 @@ func (v *View) tagSpeller(ctx context.Context) (*speller, error) {
 	return &speller{view: v, vocabulary: Tags, defined: defined, known: map[string]string{}}, err
 }
 
-// findTag returns a tag that is defined or in use, or nil; and its definition, or nil.
 func (v *View) findTag(ctx context.Context, name string) (tag, stored *model.Tag, err error) {
-	if stored, err = find(ctx, v, storedTags, name); stored != nil || err != nil || !isLabel(name) {
-		return stored, stored, err
-	}
-	if name, err = Tags.spelling(ctx, v, strings.TrimSpace(name)); name == "" {
-		return nil, nil, err
-	}
-	return &model.Tag{Name: name}, nil, nil
+	return findLabel(ctx, v, Tags, storedTags, name, func(name string) model.Tag { return model.Tag{Name: name} })
 }
 
 // TagEntry returns the definition of the tag with a name or a synonym. It fails with [model.ErrNotFound],

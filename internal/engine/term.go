@@ -22,15 +22,9 @@ func (v *View) DefinedTerms(ctx context.Context) ([]model.GlossaryTerm, error) {
 	return storedTerms.All(ctx, v)
 }
 
-// findTerm returns a term that is defined or in use, or nil; and its entry, or nil.
 func (v *View) findTerm(ctx context.Context, name string) (term, stored *model.GlossaryTerm, err error) {
-	if stored, err = find(ctx, v, storedTerms, name); stored != nil || err != nil || !isLabel(name) {
-		return stored, stored, err
-	}
-	if name, err = Terms.spelling(ctx, v, strings.TrimSpace(name)); name == "" {
-		return nil, nil, err
-	}
-	return &model.GlossaryTerm{Name: name}, nil, nil
+	named := func(name string) model.GlossaryTerm { return model.GlossaryTerm{Name: name} }
+	return findLabel(ctx, v, Terms, storedTerms, name, named)
 }
 
 // TermEntry returns the entry of a term. It fails with [model.ErrNotFound], and suggests nothing.

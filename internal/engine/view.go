@@ -30,8 +30,6 @@ type View struct {
 	// fields is set only in a view that changes no record.
 	fields FieldIndex
 
-	// whole is set in a confined view.
-	whole      *View
 	authorizer Authorizer
 	rights     model.Rights
 	rightsOf   model.Actor

@@ -42,6 +42,12 @@ func RunFrom(ctx context.Context, c *engine.Core, key model.Key, options Options
 	return (&lister{options: options, withTop: len(key) > 0}).run(ctx, c, key, emit)
 }
 
+// RunSelection is a recursive RunFrom of what has been selected already.
+func RunSelection(ctx context.Context, c *engine.Core, key model.Key, of *filter.Selection, limit int, emit Emit) error {
+	l := &lister{options: Options{Recursive: true, Limit: limit}, selection: of, withTop: len(key) > 0}
+	return l.run(ctx, c, key, emit)
+}
+
 // RunTopmost is Run that does not look inside an asset of the kind and status asked for.
 func RunTopmost(ctx context.Context, c *engine.Core, key model.Key, options Options, emit Emit) error {
 	return (&lister{options: options, topmost: true}).run(ctx, c, key, emit)
@@ -59,7 +65,7 @@ func (l *lister) run(ctx context.Context, c *engine.Core, key model.Key, emit Em
 				}
 			}
 			if stored, err = l.nextPage(ctx, v); err == nil {
-				page, err = l.walker.selection.Resolver.Assets(ctx, v, stored)
+				page, err = l.selection.Resolver.Assets(ctx, v, stored)
 			}
 			return err
 		})
@@ -75,19 +81,23 @@ func (l *lister) run(ctx context.Context, c *engine.Core, key model.Key, emit Em
 
 type lister struct {
 	options Options
-	walker  *walker
-	top     engine.Found
-	withTop bool
-	topmost bool
+	// selection, if nil, is made from the options.
+	selection *filter.Selection
+	walker    *walker
+	top       engine.Found
+	withTop   bool
+	topmost   bool
 	// left is how many more are wanted, or zero for all; batch is how many to test next.
 	left, batch int
 }
 
-func (l *lister) start(ctx context.Context, v *engine.View, key model.Key) error {
-	selection, err := filter.New(ctx, v, l.options.Kind, l.options.Status, l.options.Filter)
-	if err != nil {
-		return err
+func (l *lister) start(ctx context.Context, v *engine.View, key model.Key) (err error) {
+	if l.selection == nil {
+		if l.selection, err = filter.New(ctx, v, l.options.Kind, l.options.Status, l.options.Filter); err != nil {
+			return err
+		}
 	}
+	selection := l.selection
 	switch {
 	case len(key) == 0:
 		l.top.Record = &store.Record{}

@@ -52,9 +52,8 @@ func Run(ctx context.Context, c *engine.Core, text string, options Options, emit
 		return nil
 	}
 	// With no words there is nothing to rank by.
-	return listing.RunFrom(ctx, c, options.Under, listing.Options{
-		Recursive: true, Kind: options.Kind, Status: options.Status, Filter: s.options.Filter, Limit: options.Limit,
-	}, func(asset model.Asset, _ engine.Found) error { return emit(asset) })
+	return listing.RunSelection(ctx, c, options.Under, s.selection, options.Limit,
+		func(asset model.Asset, _ engine.Found) error { return emit(asset) })
 }
 
 // firstBatch is how many records a search reads at first. It doubles from there.
@@ -85,8 +84,8 @@ func (s *searcher) start(ctx context.Context, v *engine.View) error {
 	if err != nil {
 		return err
 	}
-	s.options.Filter = slices.Concat(s.options.Filter, conditions)
-	if s.selection, err = filter.New(ctx, v, s.options.Kind, s.options.Status, s.options.Filter); err != nil {
+	conditions = slices.Concat(s.options.Filter, conditions)
+	if s.selection, err = filter.New(ctx, v, s.options.Kind, s.options.Status, conditions); err != nil {
 		return err
 	}
 	if s.selection.Status == model.Deleted {
