@@ -87,6 +87,9 @@ func (t tree) draw(id catalog.ID, depth int) {
 		_, far := t.ends(link)
 		stop := t.stops[far]
 		notes := []string{string(stop.Kind)}
+		if stop.Hidden {
+			notes[0] = "not yours to view"
+		}
 		if flag := stop.Flag(); flag != "" {
 			notes = append(notes, flag)
 		}

@@ -115,6 +115,11 @@ func TestWhatIsHiddenStillShowsOnAPath(t *testing.T) {
 	}
 	assert.ElementsMatch(t, []string{"? > s.d.sales.orders.id", "s.d.sales.orders.id > ?", "? > s.d.sales.report.id", "s.d.sales.report.id > ?"}, links)
 
+	var text strings.Builder
+	trace := decode[lineage.Trace](t, s.as("sam", "GET /lineage?key=s.d.sales.report.id", "").body)
+	require.NoError(t, trace.WriteText(&text))
+	assert.Contains(t, text.String(), "(not yours to view)")
+
 	seen := decode[page[lineage.Affected]](t, s.as("sam", "GET /impact?key=s.d.sales.orders", "").body).Items
 	assert.Len(t, seen, len(decode[page[lineage.Affected]](t, s.do("GET /impact?key=s.d.sales.orders", "")).Items))
 	tagged := decode[page[catalog.Asset]](t, s.as("sam", "GET /search?q=tag:pii", "").body).Items
