@@ -1,11 +1,14 @@
 package harvest_test
 
 import (
+	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/catalog/memstore"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
@@ -112,4 +115,35 @@ func TestASchemaWhoseTablesRefreshesSawGoFirstIsStillProposed(t *testing.T) {
 	r.Sync("s")
 	acceptAll(t, r)
 	assert.Equal(t, map[string]string{"people": "people_data"}, descriptions(r, "s"))
+}
+
+func TestAnOldSnapshotDoesNotFillASchemaThatHasTakenTheNameOfAnother(t *testing.T) {
+	tables := []string{"d.p.staff(badge)", "d.p.salaries(iban)", "d.q.orders(total)", "d.q.refunds(amount)"}
+	for stopAt, stopped := 2, true; stopped; stopAt++ {
+		x := newRace(t, memstore.New())
+		w, old := toy.New(tables...), toy.New(tables...)
+		w.NoIDs, old.NoIDs, old.Origin.Saved = true, true, time.Now()
+		x.Worlds["w"], x.Worlds["old"] = w, old
+		x.Put(harvest.Spec{Code: "p", URL: "toy:w", System: "s", Include: []string{"d.p*"}})
+		x.Put(harvest.Spec{Code: "s", URL: "toy:w"})
+		x.Put(harvest.Spec{Code: "old", URL: "toy:old", System: "s"})
+		x.Sync("p")
+		x.Sync("s")
+		describe(x.Rig, "s.d.p", "people")
+		describe(x.Rig, "s.d.q", "sales")
+		w.Rename("d.p", "d.r")
+		x.Sync("s")
+		w.Rename("d.q", "d.p")
+		ctx, cancel := context.WithCancel(t.Context())
+		_, err := x.sync(ctx, cancelAt(stopAt, cancel))
+		stopped = err != nil
+
+		x.Sync("old")
+		x.Sync("p")
+		x.Sync("s")
+		for _, asset := range x.Assets("s.d.p") {
+			assert.NotContains(t, asset.Key, "staff", "stopped at turn %d", stopAt)
+		}
+		assert.Contains(t, questions(t, x.Rig), "s.d.q > s.d.p", "stopped at turn %d", stopAt)
+	}
 }

@@ -163,8 +163,9 @@ func (m *matcher) certain(p *pair, namesake *stub) bool {
 	case namesake.hadGone || namesake.overtaken && namesake.gone:
 		return false
 	}
+	// To an older reading, the name of a container that is still being filled may mean the one that had it before.
 	if m.Unfinished[namesake.id] && (p.outline.NativeID == "" || len(namesake.natives) == 0) {
-		return true
+		return !namesake.overtaken
 	}
 	// The digest of a container says nothing of what it holds.
 	return namesake.digest == p.digest && !namesake.container() || namesake.hasID(m.nativeKey(p))
