@@ -158,9 +158,9 @@ func (h *Harvester) agenda(ctx context.Context, v *engine.View) (a agenda, err e
 	if err != nil {
 		return a, err
 	}
-	analysed := map[string]bool{}
+	ordered := map[string]bool{}
 	for _, o := range open {
-		analysed[o.Source] = analysed[o.Source] || o.Kind == KindAnalysis
+		ordered[o.Source] = ordered[o.Source] || o.Kind != KindPreview
 		run, err := loadRun(ctx, v, o.Run)
 		if err != nil {
 			return a, err
@@ -187,11 +187,15 @@ func (h *Harvester) agenda(ctx context.Context, v *engine.View) (a agenda, err e
 			a.wakeBy(s.Next)
 			continue
 		}
+		// It stays due until the order has ended. Its run may have died since it was looked at above, and
+		// a new order would then take the place of one that was never filled.
+		if ordered[s.Source] {
+			continue
+		}
 		last, err := latestSync(ctx, v, s.Source)
 		switch {
 		case err != nil:
 			return a, err
-		case analysed[s.Source]: // it stays due until that run has ended
 		case h.shown(last).State != Running:
 			a.due = append(a.due, s)
 			a.wakeBy(now.Add(pollInterval))
