@@ -2,6 +2,8 @@ package harvest_test
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -264,6 +266,45 @@ func TestAPreviewKeepsNoSyncWaitingAndOutlivesItsProcess(t *testing.T) {
 	require.NoError(t, err)
 	drain(t, r)
 	assert.Equal(t, unwanted.ID, rig.All(t, r.Harvester.Runs(t.Context(), harvest.RunOptions{}))[0].ID)
+}
+
+func TestOnlyTheLastTenPreviewsOfASourceAreKept(t *testing.T) {
+	r := newRig(t)
+	r.Add("s", catalog.Mark, toy.New("d.p.a(id)"))
+	r.Add("other", catalog.Mark, toy.New("d.p.a(id)"))
+	record := func(code string, times int) (ids []catalog.Serial) {
+		for range times {
+			p, err := r.Harvester.Preview(t.Context(), code, harvest.PreviewOptions{Record: true})
+			require.NoError(t, err)
+			ids = append(ids, p.Run.ID)
+		}
+		return ids
+	}
+	listed := func() (ids []catalog.Serial) {
+		for _, run := range rig.All(t, r.Harvester.Runs(t.Context(), harvest.RunOptions{})) {
+			ids = append(ids, run.ID)
+		}
+		return ids
+	}
+	others := append(record("other", 1), r.Sync("s").ID)
+	r.Worlds["s"].Create("d.p.b(x date)")
+	queued, err := r.Harvester.StartPreview(t.Context(), "s", harvest.PreviewOptions{})
+	require.NoError(t, err)
+	made := record("s", 12)
+	assert.ElementsMatch(t, slices.Concat(others, []catalog.Serial{queued.ID}, made[2:]), listed())
+
+	drain(t, r)
+	made = append(made, record("s", 1)...)
+	assert.ElementsMatch(t, slices.Concat(others, made[3:]), listed())
+	require.NoError(t, r.Store.View(t.Context(), func(from catalog.Reader) error {
+		entries, err := from.Entries(t.Context(), catalog.EntryQuery{})
+		left := func(id catalog.Serial) bool {
+			return slices.ContainsFunc(entries, func(e catalog.Entry) bool { return strings.Contains(e.Key, "/"+id.Sortable()+"/") })
+		}
+		assert.True(t, left(made[3]))
+		assert.False(t, left(made[2]), "its passes and lines go with it")
+		return err
+	}))
 }
 
 func TestLinesFallIntoTwoGroupsThatPageOnTheirOwn(t *testing.T) {

@@ -57,6 +57,11 @@ func (l *ledger) open(ctx context.Context, tx *engine.Tx, code string, kind RunK
 			return previous, err
 		}
 	}
+	if kind == KindPreview {
+		if err := l.h.notePreview(ctx, tx, l.run.Run); err != nil {
+			return previous, err
+		}
+	}
 	if kind.writes() {
 		if previous, err = latestSync(ctx, tx, code); err != nil {
 			return previous, err

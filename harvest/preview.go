@@ -34,7 +34,7 @@ type PreviewOptions struct {
 	// Passes, unless zero, reads only the first so many containers.
 	Passes int
 	// Record stores the preview as a run, which is listed and logged, and can be followed and stopped.
-	// That writes to the store, although no asset changes.
+	// That writes to the store, although no asset changes. The last ten of each source are kept.
 	Record bool
 }
 

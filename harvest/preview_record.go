@@ -3,8 +3,43 @@ package harvest
 import (
 	"context"
 
+	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/internal/engine"
 )
+
+const (
+	// previews has, under a source's code, the ids of its stored previews, the oldest first.
+	previews = engine.Shelf[[]catalog.Serial]("previews/")
+	// keptPreviews is how many of them stay. Each can have a line for every asset of its source.
+	keptPreviews = 10
+)
+
+// notePreview lists a preview that is starting, and removes those that it leaves too old, unless they are still going.
+func (h *Harvester) notePreview(ctx context.Context, tx *engine.Tx, run Run) error {
+	ids, _, err := previews.Get(ctx, tx, run.Source)
+	if err != nil {
+		return err
+	}
+	ordered, _, err := orders.Get(ctx, tx, orderName(run.Source, KindPreview))
+	if err != nil {
+		return err
+	}
+	ids = append(ids, run.ID)
+	surplus := max(len(ids)-keptPreviews, 0)
+	var going []catalog.Serial
+	for _, id := range ids[:surplus] {
+		old, err := loadRun(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		if id == ordered.Run || h.shown(old).State == Running {
+			going = append(going, id)
+		} else if err := removeRun(ctx, tx, old.Run); err != nil {
+			return err
+		}
+	}
+	return previews.Put(tx, run.Source, append(going, ids[surplus:]...))
+}
 
 // StartPreview queues a preview as the actor of ctx, for whichever [Queue] is running, and returns its
 // run at once. [Harvester.Lines] has its lines when it has ended. It keeps no sync waiting, but fails

@@ -35,14 +35,19 @@ func (l *ledger) replaceLast(ctx context.Context, tx *engine.Tx) (notable bool, 
 		return run.State != Succeeded || last.State != Succeeded, nil
 	}
 	run.Repeats, run.RepeatsSince = last.Repeats+1, cmp.Or(last.RepeatsSince, last.Started)
-	runs.Remove(tx, last.ID.Sortable())
-	runsOf.Remove(tx, last.Source+"/"+last.ID.Sortable())
+	return false, removeRun(ctx, tx, last.Run)
+}
+
+// removeRun removes a run with its passes and lines.
+func removeRun(ctx context.Context, tx *engine.Tx, run Run) error {
+	runs.Remove(tx, run.ID.Sortable())
+	runsOf.Remove(tx, run.Source+"/"+run.ID.Sortable())
 	for _, prefix := range []string{string(passes), string(coverages), lineChunks} {
-		if err := tx.RemoveEntries(ctx, prefix+last.ID.Sortable()+"/"); err != nil {
-			return false, err
+		if err := tx.RemoveEntries(ctx, prefix+run.ID.Sortable()+"/"); err != nil {
+			return err
 		}
 	}
-	return false, nil
+	return nil
 }
 
 // recurring reports whether a watch or a schedule started the run.

@@ -157,7 +157,8 @@ func loadRun(ctx context.Context, from store.EntryReader, id catalog.Serial) (st
 	run, found, err := runs.Get(ctx, from, id.Sortable())
 	if err == nil && !found {
 		err = catalog.Errorf(catalog.ErrNotFound,
-			"there is no run %s, or it found nothing new and a later one has taken its place: list the runs to see their ids", id)
+			"there is no run %s, or a later one has taken its place, as happens to old previews and to runs that found "+
+				"nothing new: list the runs to see their ids", id)
 	}
 	return run, err
 }
@@ -205,7 +206,7 @@ type RunOptions struct {
 	Source string
 	// Kind, unless empty, keeps to the runs of one kind.
 	Kind RunKind
-	// All takes the window off. Runs are never pruned.
+	// All takes the window off.
 	All bool
 	// Before is the id of the last run of the previous page.
 	Before catalog.Serial

@@ -6,7 +6,7 @@ type Settings struct {
 	// It starts at 30; zero is allowed.
 	GoneDays int `json:"gone_days"`
 	// RetentionDays is how long tombstones and history are kept. It starts at zero,
-	// which keeps them for ever. Runs are never pruned.
+	// which keeps them for ever. It does not apply to runs.
 	RetentionDays int `json:"retention_days"`
 	// Automap lets a name with no alias or dictionary match resolve to the only table
 	// that fits it. It starts on.

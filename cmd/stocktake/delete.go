@@ -144,7 +144,7 @@ func (a *app) purgeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "purge", Short: "Permanently remove the deleted assets and history past retention-days",
 		Long: "Permanently remove the deleted assets and the history that are older than the retention-days setting.\n" +
-			"Every sync ends with this. Runs are never pruned.",
+			"Every sync ends with this. It removes no runs.",
 		RunE: a.withStore(func(ctx context.Context, s *session, _ []string) error {
 			settings, err := s.catalog.Settings(ctx)
 			if err != nil {

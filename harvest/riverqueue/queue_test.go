@@ -84,6 +84,33 @@ func TestReplicasShareTheRunsAndDoEachOnce(t *testing.T) {
 	assert.Greater(t, busy, 1)
 }
 
+func TestPreviewsAreRunAndPruned(t *testing.T) {
+	db := pgtest.Shared(t).NewDatabase(t).Open(t)
+	store, err := pgstore.New(t.Context(), db, pgstore.Options{})
+	require.NoError(t, err)
+	r := rig.New(t, store, harvest.Options{})
+	r.Add("s", catalog.Mark, toy.New("d.p.t(id)"))
+	queue, err := riverqueue.New(t.Context(), db, r.Harvester, riverqueue.Options{})
+	require.NoError(t, err)
+	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
+	var running sync.WaitGroup
+	running.Go(func() { assert.NoError(t, queue.Run(ctx)) })
+	defer running.Wait()
+	defer stop()
+
+	var last harvest.Run
+	for range 11 {
+		last, err = r.Harvester.StartPreview(ctx, "s", harvest.PreviewOptions{})
+		require.NoError(t, err)
+		last, err = r.Harvester.Wait(ctx, last.ID)
+		require.NoError(t, err)
+		require.Equal(t, harvest.Succeeded, last.State)
+	}
+	assert.Len(t, rig.All(t, r.Harvester.Runs(ctx, harvest.RunOptions{})), 10)
+	assert.Empty(t, r.Assets(""))
+	assert.Equal(t, r.Lines(r.Sync("s")), r.Lines(last))
+}
+
 func TestOneClientServesManyCatalogues(t *testing.T) {
 	pool, err := pgcount.Open(t.Context(), "pgx", pgtest.Shared(t).NewDatabase(t).URL(), 6)
 	require.NoError(t, err)
