@@ -13,12 +13,15 @@ var (
 	firstSetting = lazily(`[?;][\w. ]+=`)
 	plainAddress = lazily(`^(?:(?:\[[^\]]*\]|[^:/]*)(?::\d+)?,?)+(?:/[^:]*)?$`)
 	hostAndPort  = lazily(`^(?:[\w.-]+|\[[\w:]+\]):\d{2,5}\b`)
+	surelyHost   = lazily(`^(?:localhost|[\w-]+(?:\.[\w-]+){2,})$`)
+	revision     = lazily(`^(?:sha\d+:|(?:v?\d+(?:\.\d+){0,2}|latest|main|master)(?:$|[/?#'),]))`)
 )
 
 const (
-	// pathSchemes are those whose paths often hold an @.
-	pathSchemes = " http https ws wss file s3 s3a gs hdfs webhdfs ftp ftps sftp ssh git docker oci "
-	usualPorts  = " 21 22 80 443 1433 1521 3000 3306 5000 5432 5439 6379 8000 8020 8080 8081 8443 8888 9000 9090 9092 9200 27017 "
+	// openSchemes are those whose addresses take no password.
+	openSchemes = " file gs hdfs webhdfs docker oci kafka "
+	// webSchemes are those whose addresses take one, and whose paths may hold an @ too.
+	webSchemes = " http https ws wss s3 s3a ftp ftps sftp ssh git "
 )
 
 // inAddresses finds the passwords that stand before an @.
@@ -65,19 +68,27 @@ func inURL(scheme, rest string) []span {
 	user, password, host := rest[:colon], rest[colon+1:at], rest[at+1:]
 	digits := skip(password, 0, isDigit)
 	mayBePort := digits >= 2 && digits <= 5 && isOneOf(byteAt(password, digits), "/?;,")
-	switch port := password[:digits]; {
+	switch {
 	case hostAndPort().MatchString(host):
 	case strings.Contains(user, "@") && strings.Contains(password, "/") && !mayBePort: // git@host:path@branch
 		return nil
-	case !mayBePort:
-	case listed(pathSchemes, scheme):
-		if listed(usualPorts, port) || strings.Contains(user, ".") || user == "localhost" {
-			return nil
-		}
-	case (listed(usualPorts, port) || strings.Count(user, ".") > 1) && !strings.Contains(host, "/"):
+	case mayBePort && isInPath(scheme, user, password, host):
 		return nil
 	}
 	return []span{{colon + 1, at}}
+}
+
+// isInPath reports whether the @ of scheme://name:8080/before@after is surely a part of the path. If it is
+// not, the name may be a user's, and the digits the start of their password.
+func isInPath(scheme, name, before, after string) bool {
+	switch {
+	case listed(openSchemes, scheme), surelyHost().MatchString(name) && !strings.Contains(after, "/"):
+		return true
+	case !listed(webSchemes, scheme):
+		return false
+	}
+	isDeep := strings.Contains(name, ".") && strings.Count(before, "/") > 1
+	return isDeep || strings.HasSuffix(before, "/") || surelyHost().MatchString(name) || revision().MatchString(after)
 }
 
 // UserEnd is given what follows the :// of a URL, and returns the index of the @ that ends its user and
