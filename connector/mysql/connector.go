@@ -58,7 +58,8 @@ func (Connector) Describe() connector.Description {
 			{Name: settingRole, Help: "a role to use in place of the login's default", Harmless: true},
 			{
 				Name: settingSSLMode,
-				Help: "disabled, preferred, required, verify_ca or verify_identity; empty means preferred, or verify_ca with ssl-ca",
+				Help: "disabled, preferred, required, verify_ca or verify_identity; " +
+					"empty means preferred, required at a public address, or verify_ca with ssl-ca",
 			},
 			{Name: settingSSLCA, Help: "a PEM file of the authorities to trust, in place of the system's", Path: true},
 			{Name: settingSSLCert, Help: "a PEM file with the client's certificate", Path: true},

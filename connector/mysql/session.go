@@ -81,6 +81,11 @@ func (s *session) pool(c Connector) (_ *sql.DB, err error) {
 			return nil, err
 		}
 	}
+	if settings[settingSSLMode] == "" {
+		if err := options.Apply(driver.BeforeConnect(requireTLSInPublic)); err != nil {
+			return nil, err
+		}
+	}
 	source, err := driver.NewConnector(options)
 	if err != nil {
 		return nil, err
@@ -108,6 +113,9 @@ func (s *session) connect(parent context.Context) error {
 	case err != nil && ctx.Err() != nil && parent.Err() == nil:
 		return fmt.Errorf("%s did not answer within %v: check the host and port, or raise %s",
 			s.address, s.timeout, settingTimeout)
+	case errors.Is(err, driver.ErrNoTLS) && s.tls == tlsPreferred:
+		return fmt.Errorf("%s is a public address and offers no TLS: turn TLS on at the server, "+
+			"or set %s=disabled to sign in unencrypted", s.address, settingSSLMode)
 	case err != nil:
 		return fmt.Errorf("signing in to %s: %w", s.address, err)
 	case s.identity.server == "":

@@ -1,13 +1,18 @@
 package mysql
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"net"
 	"os"
 	"strings"
 
+	driver "github.com/go-sql-driver/mysql"
+
 	"github.com/stocktake/stocktake/connector/internal/fault"
+	"github.com/stocktake/stocktake/internal/dialing"
 )
 
 // A tlsMode is one of the mysql client's --ssl-mode values, weakest first.
@@ -73,4 +78,18 @@ func (m tlsMode) config(settings map[string]string) (*tls.Config, error) {
 		}
 	}
 	return config, nil
+}
+
+// requireTLSInPublic is given the options of one connection, and forbids it to go on without TLS if it
+// turns out to lead to a public address.
+func requireTLSInPublic(_ context.Context, options *driver.Config) error {
+	dial := options.DialFunc
+	options.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err == nil && dialing.IsPublic(conn) {
+			options.AllowFallbackToPlaintext = false
+		}
+		return conn, err
+	}
+	return nil
 }

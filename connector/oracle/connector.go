@@ -56,7 +56,8 @@ func (c Connector) Describe() connector.Description {
 		{Name: settingPassword, Help: "its password", Required: true, Secret: true},
 		{
 			Name: settingEncryption,
-			Help: "tls, or Oracle's own: accepted, requested or required; empty means requested, or tls with a tls_ setting",
+			Help: "tls, or Oracle's own: accepted, requested or required; " +
+				"empty means requested, required at a public address, or tls with a tls_ setting",
 		},
 		{Name: settingCA, Help: "a PEM file of the authorities to trust, in place of the system's", Path: true},
 		{Name: settingCert, Help: "a PEM file with the client's certificate", Path: true},

@@ -37,6 +37,8 @@ type dialer struct {
 	modest     driver.Connector
 	dial       dialing.Func
 	encryption string
+	// isDefault says that the settings choose no encryption, which is then required at a public address.
+	isDefault bool
 
 	mu      sync.Mutex
 	sockets []net.Conn
@@ -48,6 +50,7 @@ func newDialer(t target, config connector.Config, dial connector.DialFunc) (*dia
 		return nil, errors.New("a user and a password are required")
 	}
 	d := &dialer{dial: dialing.WithDeadlines(dial), encryption: t.encryption}
+	d.isDefault = config.Settings[settingEncryption] == ""
 	login := url.UserPassword(user, password)
 	source := d.source(t, login, t.encryption)
 	switch t.encryption {
@@ -160,11 +163,14 @@ func (d *dialer) DialContext(ctx context.Context, network, address string) (net.
 		return nil, err
 	}
 	d.sockets = append(d.sockets, conn)
-	switch d.encryption {
-	case encryptionTLS:
+	switch {
+	case d.encryption == encryptionTLS:
 		conn = &tlsOnly{Conn: conn}
-	case encryptionRequired:
-		conn = encryptedOnly{conn}
+	case d.encryption == encryptionRequired:
+		conn = encryptedOnly{conn, "which the settings require"}
+	case d.isDefault && dialing.IsPublic(conn):
+		conn = encryptedOnly{conn, "and its address is public: " +
+			"set encryption=tls with the port of a TCPS listener, or encryption=requested to sign in unencrypted"}
 	}
 	return conn, nil
 }
@@ -202,11 +208,14 @@ func (c *tlsOnly) Write(data []byte) (int, error) {
 
 // encryptedOnly refuses to send the driver's greeting in the clear, which is what follows the agreement on
 // encryption. The driver carries on without any if the server offers none, even where it is required.
-type encryptedOnly struct{ net.Conn }
+type encryptedOnly struct {
+	net.Conn
+	why string
+}
 
 func (c encryptedOnly) Write(data []byte) (int, error) {
 	if bytes.Contains(data, []byte("OracleClientGo\x00")) {
-		return 0, errors.New("the server agrees to no encryption, which the settings require")
+		return 0, errors.New("the server agrees to no encryption, " + c.why)
 	}
 	return c.Conn.Write(data)
 }

@@ -157,6 +157,17 @@ func TestRequiredEncryptionIsNeverDropped(t *testing.T) {
 	_, err = try.Capture(t, oracle.Connector{}, at(address, "/sales?connect_timeout=1"))
 	require.ErrorContains(t, err, "did not answer")
 	assert.Contains(t, heard(), greeting, "what is only requested may be declined")
+
+	public := oracle.Connector{Dial: tunnel.SeemingPublic}
+	address, heard = listen(t, nil, acceptance(false))
+	_, err = try.Capture(t, public, at(address, "/sales?connect_timeout=1"))
+	require.ErrorContains(t, err, "its address is public")
+	assert.NotContains(t, heard(), greeting)
+
+	address, heard = listen(t, nil, acceptance(false))
+	_, err = try.Capture(t, public, at(address, "/sales?encryption=requested&connect_timeout=1"))
+	require.ErrorContains(t, err, "did not answer")
+	assert.Contains(t, heard(), greeting)
 }
 
 func TestEncryptionIsAskedForByDefault(t *testing.T) {

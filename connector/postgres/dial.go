@@ -17,7 +17,6 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/stocktake/stocktake/connector"
-	"github.com/stocktake/stocktake/internal/dialing"
 )
 
 // noFile is a path that cannot exist. The driver looks in the home directory for
@@ -147,7 +146,8 @@ func connect(ctx context.Context, via connector.DialFunc, config pq.Config, data
 	// Like psql, and unlike the driver, try again in the clear if pg_hba.conf refuses TLS.
 	if config.SSLMode == pq.SSLModePrefer && c.dials == 1 && sqlState(err) == stateNotAuthorized {
 		config.SSLMode = pq.SSLModeDisable
-		if plain, plainErr := dial(ctx, via, config); sqlState(plainErr) != stateNotAuthorized {
+		plain, plainErr := dial(ctx, via, config)
+		if sqlState(plainErr) != stateNotAuthorized && !errors.Is(plainErr, errPublicInClear) {
 			c, err = plain, plainErr
 		}
 	}
@@ -191,7 +191,7 @@ func (d watcher) dial(ctx context.Context, network, address string) (net.Conn, e
 		c.unwatch()
 		c.socket.Close() // the driver abandons it when it falls back from TLS
 	}
-	socket, err := dialing.WithDeadlines(d.via)(ctx, network, address)
+	socket, err := d.via(ctx, network, address)
 	if err == nil {
 		c.socket, c.unwatch = socket, context.AfterFunc(d.ctx, func() { socket.Close() })
 	}

@@ -2,6 +2,7 @@ package postgres_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -31,4 +32,18 @@ func TestNothingConnectsAroundDial(t *testing.T) {
 	require.Error(t, err)
 	assert.Eventually(t, func() bool { return len(way.Asked()) > before }, 10*time.Second, time.Millisecond,
 		"a query is cancelled over a connection of its own")
+}
+
+func TestAPublicAddressTakesTLSByDefault(t *testing.T) {
+	plain := pgtest.Shared(t).NewDatabase(t).URL()
+	url := strings.TrimSuffix(plain, "?sslmode=disable")
+	c := postgres.Connector{Dial: tunnel.SeemingPublic}
+	_, err := try.Capture(t, c, url)
+	require.ErrorContains(t, err, "set sslmode=disable")
+	_, err = c.OpenDB(t.Context(), try.Parse(t, c, url))
+	require.ErrorContains(t, err, "set sslmode=disable")
+
+	try.Read(t, c, plain)
+	try.Read(t, c, url+"?sslmode=prefer")
+	try.Read(t, postgres.Connector{}, url)
 }

@@ -67,7 +67,7 @@ func (c Connector) Open(ctx context.Context, config connector.Config) (connector
 	if err != nil {
 		return nil, err
 	}
-	s := &session{config: config, dial: c.Dial, only: settings["dbname"], begin: beginStatements(settings)}
+	s := &session{config: config, dial: c.dialer(settings), only: settings["dbname"], begin: beginStatements(settings)}
 	if s.logged, s.days, err = querylog.Open(ctx, config.Settings); err != nil {
 		return nil, err
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/postgres"
 	"github.com/stocktake/stocktake/internal/testkit/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/tunnel"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -246,6 +247,9 @@ func TestTLS(t *testing.T) {
 	assert.NoError(t, signIn(t, usual, url(secure)), "TLS is preferred")
 	assert.NoError(t, signIn(t, usual, url(plain)), "and given up if the server refuses it for this role")
 	assert.ErrorContains(t, signIn(t, usual, url(plain)+"?sslmode=require"), "pg_hba.conf")
+	public := postgres.Connector{Dial: tunnel.SeemingPublic}
+	assert.NoError(t, signIn(t, public, url(secure)))
+	assert.ErrorContains(t, signIn(t, public, url(plain)), "pg_hba.conf", "but not at a public address")
 	assert.ErrorContains(t, signIn(t, usual, url(secure)+"?sslmode=verify-full"), "certificate")
 
 	writeFile(t, filepath.Join(os.Getenv("HOME"), ".postgresql", "root.crt"), certificate)

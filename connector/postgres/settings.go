@@ -48,7 +48,7 @@ func parameters() []parameter {
 		{name: "passfile", env: "PGPASSFILE", file: true, help: "password file, by default ~/.pgpass"},
 		{name: "service", env: "PGSERVICE", help: "section of ~/.pg_service.conf that holds more settings"},
 		{
-			name: "sslmode", env: "PGSSLMODE", help: "how much TLS is demanded, by default prefer",
+			name: "sslmode", env: "PGSSLMODE", help: "how much TLS is demanded, by default prefer, or require at a public address",
 			values: []string{"disable", "allow", "prefer", "require", "verify-ca", "verify-full"},
 		},
 		{name: "sslrootcert", env: "PGSSLROOTCERT", file: true, help: "file of trusted authorities, or the word system"},

@@ -86,6 +86,22 @@ func (t *Tunnel) Refuse(addresses ...string) {
 	t.refused = append(t.refused, addresses...)
 }
 
+// SeemingPublic connects to a loopback address, and gives a public one as the far end of the connection.
+func SeemingPublic(ctx context.Context, network, address string) (net.Conn, error) {
+	if loopback.FindString(address) != address {
+		return nil, fs.ErrPermission
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	if err != nil {
+		return nil, err
+	}
+	return public{conn}, nil
+}
+
+type public struct{ net.Conn }
+
+func (public) RemoteAddr() net.Addr { return &net.TCPAddr{IP: net.IPv4(203, 0, 113, 7)} }
+
 type channel struct{ net.Conn }
 
 func (channel) SetDeadline(time.Time) error      { return errors.ErrUnsupported }
