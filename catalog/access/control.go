@@ -49,8 +49,12 @@ func (Authorizer) Rights(ctx context.Context, in catalog.Reader, actor catalog.A
 	if err := user.locate(ctx, v); err != nil {
 		return nil, err
 	}
+	grants, err := user.inForce(v.Time())
+	if err != nil {
+		return nil, err
+	}
 	rights := catalog.Rights{}
-	for _, grant := range user.Grants {
+	for _, grant := range grants {
 		for _, permission := range roles[grant.Role] {
 			switch {
 			case grant.Branch != 0 && len(grant.Over) == 0: // it was purged, which must not come to mean everywhere

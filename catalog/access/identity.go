@@ -46,19 +46,25 @@ func identityKey(issuer, subject string) string {
 }
 
 // Admit returns the user for an identity that the caller has verified. It adds one who is new, and
-// brings their roles up to date; where nothing changes it writes nothing. It fails with
-// [catalog.ErrDenied] for somebody who is switched off, or is left with no role.
+// brings their roles up to date; where nothing changes it writes once a day at most. Those roles lapse
+// after 30 days with no call. It fails with [catalog.ErrDenied] for somebody who is switched off, or
+// is left with no role.
 func (c *Control) Admit(ctx context.Context, who Identity) (catalog.Actor, error) {
 	var plan admission
 	err := c.core.Read(ctx, catalog.ManageAccess, func(v *engine.View) (err error) {
 		plan, err = c.planAdmission(ctx, v, who)
 		return err
 	})
-	if err == nil && plan.changes {
+	if err == nil && (plan.changes || plan.confirms) {
+		onlyConfirms := !plan.changes
 		err = c.core.Write(ctx, catalog.ManageAccess, func(tx *engine.Tx) (err error) {
 			plan, err = c.admit(ctx, tx, who)
 			return err
 		})
+		if err != nil && onlyConfirms && !plan.changes && plan.known { // as in a store that is read-only
+			c.core.Logger().WarnContext(ctx, "a sign-in was not recorded", "user", plan.user.Name, "error", err)
+			err = nil
+		}
 	}
 	if err = cmp.Or(err, plan.refusal()); err != nil {
 		return "", err
@@ -70,6 +76,8 @@ func (c *Control) Admit(ctx context.Context, who Identity) (catalog.Actor, error
 type admission struct {
 	user           storedUser
 	known, changes bool
+	// confirms says that it is time to note again that the user still has their roles.
+	confirms bool
 	// void says why some of the identity's grants give nothing.
 	void error
 }
@@ -123,7 +131,10 @@ func (c *Control) planAdmission(ctx context.Context, v *engine.View, who Identit
 	}
 	isNew := func(g Grant) bool { return !slices.ContainsFunc(plan.user.Grants, g.same) }
 	plan.changes = len(grants) != len(plan.user.Grants) || slices.ContainsFunc(grants, isNew)
-	plan.user.Grants, plan.user.RolesAt = grants, c.core.Now()
+	now := c.core.Now()
+	plan.confirms = now.Sub(plan.user.Confirmed) >= confirmEvery &&
+		slices.ContainsFunc(grants, func(g Grant) bool { return g.FromSignIn })
+	plan.user.Grants, plan.user.RolesAt, plan.user.Confirmed = grants, now, now
 	if !who.At.IsZero() && who.At.Before(plan.user.RolesAt) {
 		plan.user.RolesAt = who.At
 	}

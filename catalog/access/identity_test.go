@@ -204,3 +204,28 @@ func TestAdmittingWritesOnlyWhatChanged(t *testing.T) {
 	}
 	assert.Zero(t, store.writes.Load())
 }
+
+func TestRolesFromASignInLapseWithoutAnother(t *testing.T) {
+	const day = 24 * time.Hour
+	e := newEstate(t, catalog.Mark)
+	who := person("1", "ada", access.Sysadmin)
+	ada := catalog.WithActor(t.Context(), e.admit(who))
+	e.Advance(20 * day)
+	e.admit(who)
+	e.Advance(20 * day)
+	e.sync(ada)
+
+	e.Advance(11 * day)
+	_, err := e.Harvester.Sync(ada, "s", harvest.SyncOptions{})
+	require.ErrorIs(t, err, catalog.ErrDenied)
+	require.ErrorContains(t, err, "ada has not signed in for 30 days")
+
+	_, err = e.control.SetUser(t.Context(), "ada", access.UserEdit{Grant: []access.Grant{{Role: access.Steward}}})
+	require.NoError(t, err)
+	require.NoError(t, tag(ada, e, "s.d.sales.a"), "a role that was given by hand stays")
+	_, err = e.Harvester.Sync(ada, "s", harvest.SyncOptions{})
+	require.ErrorIs(t, err, catalog.ErrDenied)
+
+	e.admit(who)
+	e.sync(ada)
+}

@@ -28,6 +28,28 @@ type storedUser struct {
 	Stamp string `json:"stamp,omitempty"`
 	// RolesAt is the time of the identity that last set roles.
 	RolesAt time.Time `json:"roles_at,omitzero"`
+	// Confirmed is when an identity last gave the roles that come from signing in, to within [confirmEvery].
+	Confirmed time.Time `json:"confirmed,omitzero"`
+}
+
+// Nothing tells the catalogue that somebody has left. So the roles that signing in gave them lapse, and
+// their schedules stop.
+const (
+	lapseDays    = 30
+	confirmEvery = 24 * time.Hour
+)
+
+// inForce returns the grants that have not lapsed. It fails if all have.
+func (u storedUser) inForce(now time.Time) ([]Grant, error) {
+	if now.Sub(u.Confirmed) <= lapseDays*24*time.Hour {
+		return u.Grants, nil
+	}
+	lasting := slices.DeleteFunc(slices.Clone(u.Grants), func(g Grant) bool { return g.FromSignIn })
+	if len(lasting) == 0 && len(u.Grants) > 0 {
+		return nil, catalog.Errorf(catalog.ErrDenied,
+			"%s has not signed in for %d days, so their roles have lapsed until they do", u.Name, lapseDays)
+	}
+	return lasting, nil
 }
 
 func (u storedUser) put(tx *engine.Tx) error {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
@@ -30,6 +31,7 @@ type View struct {
 	// fields is set only in a view that changes no record.
 	fields FieldIndex
 
+	clock      func() time.Time
 	authorizer Authorizer
 	rights     model.Rights
 	rightsOf   model.Actor
@@ -39,9 +41,17 @@ type View struct {
 
 func (c *Core) newView(r store.Reader) *View {
 	return &View{
-		Reader: r, authorizer: c.config.Authorizer, locations: map[model.ID]store.Location{},
-		records: map[model.ID]*store.Record{},
+		Reader: r, clock: c.config.Now, authorizer: c.config.Authorizer,
+		locations: map[model.ID]store.Location{}, records: map[model.ID]*store.Record{},
 	}
+}
+
+// Time returns the time by the catalogue's clock, or by the system's in a view that has no catalogue.
+func (v *View) Time() time.Time {
+	if v.clock == nil {
+		return time.Now()
+	}
+	return v.clock()
 }
 
 // ViewOf returns the view that a reader is, or else a new one of it that checks no permission.
