@@ -82,6 +82,9 @@ func TestJoins(t *testing.T) {
 		"SELECT 1 FROM a p JOIN a q ON p.x = q.id":                                           {"a a [[x id]]"},
 		"UPDATE a SET x = y FROM b WHERE a.id = b.id":                                        {"a b [[id id]]"},
 		"SELECT 1 FROM a WHERE EXISTS (SELECT 1 FROM c WHERE z = x)":                         {"a c [[x z]]"},
+		"SELECT 1 FROM a JOIN b ON ((a.id = b.id) AND (A.x BETWEEN b.y AND b.y + 1))":        nil,
+		"SELECT 1 FROM a JOIN b ON a.id = b.id AND (a.x = b.y OR b.y IS NULL)":               nil,
+		"SELECT 1 FROM a, b, c WHERE a.id = b.id AND a.x < b.y AND b.id = c.id AND c.z > 1":  {"b c [[id id]]"},
 		"SELECT 1 FROM a JOIN b ON a.id = b.id OR x = y":                                     nil,
 		"SELECT 1 FROM a JOIN b ON NOT a.id = b.id AND x + 1 = y AND x >= y AND a.id = x":    nil,
 	} {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // condition reads an expression that decides which rows are kept and, if joins are asked for, notes which
@@ -17,8 +18,54 @@ func (p *parser) condition() expr {
 	return e
 }
 
-// equalities appends the terms of a conjunction that are of the form column = column.
+// equalities appends the terms of a conjunction that are of the form column = column. It leaves out those
+// between two tables that another term also compares, as by a range of dates: they are only part of a join.
 func (p *parser) equalities(refs []ref, toks []token) []ref {
+	var equal [][2][]ident
+	compared := map[string][]int{} // for each qualifier, the other terms that have it
+	for n, term := range conjuncts(nil, toks) {
+		if i := slices.IndexFunc(term, func(t token) bool { return t.is("=") }); i > 0 {
+			if left, right := p.plainColumn(term[:i]), p.plainColumn(term[i+1:]); left != nil && right != nil {
+				equal = append(equal, [2][]ident{left, right})
+				continue
+			}
+		}
+		for i := 0; i+2 < len(term); i++ {
+			if term[i+1].is(".") && (i+3 == len(term) || !term[i+3].is(".")) {
+				name := qualifier(p.plainColumn(term[i : i+3]))
+				compared[name] = append(compared[name], n)
+			}
+		}
+	}
+	partial := map[[2]string]bool{}
+	for _, sides := range equal {
+		left, right := qualifier(sides[0]), qualifier(sides[1])
+		isPartial, known := partial[[2]string{left, right}]
+		if !known && left != "" && right != "" {
+			isPartial = slices.ContainsFunc(compared[left], func(n int) bool {
+				_, both := slices.BinarySearch(compared[right], n)
+				return both
+			})
+			partial[[2]string{left, right}] = isPartial
+		}
+		if !isPartial {
+			refs = append(refs, ref{pos: p.offset(), parts: sides[0]}, ref{pos: p.offset(), parts: sides[1]},
+				ref{kind: refEqual, span: 2})
+		}
+	}
+	return refs
+}
+
+// qualifier returns the name before that of a column, in lower case, or "".
+func qualifier(column []ident) string {
+	if len(column) < 2 {
+		return ""
+	}
+	return strings.ToLower(column[len(column)-2].Text)
+}
+
+// conjuncts appends the terms that a condition joins with AND, however they are bracketed.
+func conjuncts(all [][]token, toks []token) [][]token {
 	var terms [][]token
 	start, cases, between := 0, 0, false
 	for i := 0; i < len(toks); i += int(toks[i].span) + 1 {
@@ -29,7 +76,7 @@ func (p *parser) equalities(refs []ref, toks []token) []ref {
 			cases--
 		case cases > 0:
 		case t.is("or", "xor"):
-			return refs
+			return append(all, toks)
 		case t.is("between"):
 			between = true
 		case t.is("and") && between:
@@ -39,20 +86,13 @@ func (p *parser) equalities(refs []ref, toks []token) []ref {
 		}
 	}
 	for _, term := range append(terms, toks[min(start, len(toks)):]) {
-		if len(term) > 2 && term[0].is("(") && int(term[0].span) == len(term)-1 {
-			if !term[1].is("select", "with") {
-				refs = p.equalities(refs, term[1:len(term)-1])
-			}
-			continue
-		}
-		if i := slices.IndexFunc(term, func(t token) bool { return t.is("=") }); i > 0 {
-			if left, right := p.plainColumn(term[:i]), p.plainColumn(term[i+1:]); left != nil && right != nil {
-				refs = append(refs, ref{pos: p.offset(), parts: left}, ref{pos: p.offset(), parts: right},
-					ref{kind: refEqual, span: 2})
-			}
+		if len(term) > 2 && term[0].is("(") && int(term[0].span) == len(term)-1 && !term[1].is("select", "with") {
+			all = conjuncts(all, term[1:len(term)-1])
+		} else {
+			all = append(all, term)
 		}
 	}
-	return refs
+	return all
 }
 
 // plainColumn returns the name that the tokens spell, perhaps in parentheses or with a cast, or else nil.
