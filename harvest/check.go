@@ -120,6 +120,7 @@ func (h *Harvester) check(
 		if err := v.RequireOver(ctx, catalog.Key{stored.System}, catalog.ViewAssets); err != nil {
 			return err
 		}
+		isConfined := v.Branches() != nil
 		v = v.Whole()
 		source := checked{Source: stored.Source}
 		if source.filter, err = stored.filter(); err != nil {
@@ -131,6 +132,11 @@ func (h *Harvester) check(
 		outcome, err := find(v, source)
 		if err == nil {
 			result, err = assess(ctx, v, code, outcome)
+		}
+		if err == nil && isConfined { // a view may read another system
+			for i := range result.Findings {
+				engine.ConcealCode(&result.Findings[i].Line)
+			}
 		}
 		return err
 	})

@@ -37,7 +37,18 @@ func newConfinedSite(t *testing.T) *site {
 	w.Thing("d.sales.orders").References = append(w.Thing("d.sales.orders").References, catalog.Reference{
 		From: catalog.Name{Connection: catalog.Connection{Alias: "covert_erp"}, Path: []string{"x", "covert_y"}}, Relation: catalog.Flows,
 	})
+	setCode := func(place, attribute, code string) {
+		w.Thing(place).Attributes = catalog.Attributes{{Name: attribute, Value: code}}
+	}
+	setCode("d.sales.orders", catalog.AttrDefinition, "SELECT id FROM covert_far")
+	setCode("d.sales.report", catalog.AttrUses, "covert_mart(id)")
+	w.Create("d.sales.calling(n)")
+	w.Create("d.sales.own(n)")
+	setCode("d.sales.calling", catalog.AttrDefinition, `SELECT "COVERT".covert_rate(1) AS n`)
+	setCode("d.sales.own", catalog.AttrDefinition, "SELECT n FROM covert.covert_raw")
 	s.Sync("s")
+	setCode("d.sales.orders", catalog.AttrDefinition, "SELECT id FROM covert_raw")
+	setCode("d.sales.own", catalog.AttrDefinition, "SELECT n FROM d.sales.calling")
 	w.Drop("d.sales.old")
 	w.Drop("d.covert.covert_old")
 	s.Sync("s")
@@ -89,6 +100,22 @@ func TestNoAnswerNamesWhatIsHidden(t *testing.T) {
 	}
 	assert.NotContains(t, s.as("sam", "PATCH /asset?key=s.d.sales.orders.id", `{"description":"x"}`).body, "covert")
 	assert.Equal(t, http.StatusForbidden, s.as("sam", "POST /sources/s/check", `{"scripts":[{"sql":"DROP TABLE sales.orders"}]}`).status)
+}
+
+func TestCodeIsShownOnlyIfItNamesNothingHidden(t *testing.T) {
+	s := newConfinedSite(t)
+	definition := func(user, key string) string {
+		asset := decode[catalog.Asset](t, s.as(user, "GET /asset?key="+key, "").body)
+		return asset.Attributes.Get(catalog.AttrDefinition)
+	}
+	assert.Equal(t, "(hidden)", definition("sam", "s.d.sales.orders"))
+	assert.Equal(t, "(hidden)", definition("sam", "s.d.sales.calling"))
+	assert.Equal(t, "SELECT n FROM d.sales.calling", definition("sam", "s.d.sales.own"))
+	assert.Equal(t, "SELECT id FROM covert_raw", definition(access.Reader, "s.d.sales.orders"))
+
+	guess := "GET /assets?recursive=true&filter=" + url.QueryEscape(`definition:"SELECT id FROM covert_raw"`)
+	assert.Len(t, decode[page[catalog.Asset]](t, s.as(access.Reader, guess, "").body).Items, 1)
+	assert.Empty(t, decode[page[catalog.Asset]](t, s.as("sam", guess, "").body).Items)
 }
 
 func unzipped(t *testing.T, body string) string {

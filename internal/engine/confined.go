@@ -47,6 +47,17 @@ func filled[T any](
 }
 
 func (r *confinedReader) Records(ctx context.Context, q store.RecordQuery) ([]*store.Record, error) {
+	records, err := r.visibleRecords(ctx, q)
+	if err == nil {
+		err = r.concealCode(ctx, records)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return records, nil
+}
+
+func (r *confinedReader) visibleRecords(ctx context.Context, q store.RecordQuery) ([]*store.Record, error) {
 	if len(q.Parents) == 1 && q.Names == nil {
 		parent, err := r.whole.Peek(ctx, q.Parents[0])
 		if err != nil {
@@ -134,18 +145,24 @@ func (r *confinedReader) Mentions(ctx context.Context, q store.MentionQuery) ([]
 		}
 		return r.Reader.Mentions(ctx, q)
 	}, func(page []*store.Mention) ([]*store.Mention, error) {
-		var ends []model.ID
-		for _, m := range page {
-			ends = append(ends, m.From.Asset, m.To.Asset)
-		}
-		keyOf, err := r.keys(ctx, ends)
+		isVisible, err := r.seesEnds(ctx, page)
 		if err != nil {
 			return nil, err
 		}
-		return slices.DeleteFunc(page, func(m *store.Mention) bool {
-			return !r.sight.Sees(keyOf(m.From.Asset)) || !r.sight.Sees(keyOf(m.To.Asset))
-		}), nil
+		return slices.DeleteFunc(page, func(m *store.Mention) bool { return !isVisible(m) }), nil
 	})
+}
+
+// seesEnds returns a function that reports whether both ends of one of the mentions may be viewed.
+func (r *confinedReader) seesEnds(ctx context.Context, mentions []*store.Mention) (func(*store.Mention) bool, error) {
+	var ends []model.ID
+	for _, m := range mentions {
+		ends = append(ends, m.From.Asset, m.To.Asset)
+	}
+	keyOf, err := r.keys(ctx, ends)
+	return func(m *store.Mention) bool {
+		return r.sight.Sees(keyOf(m.From.Asset)) && r.sight.Sees(keyOf(m.To.Asset))
+	}, err
 }
 
 func (r *confinedReader) Changes(ctx context.Context, q store.ChangeQuery) ([]model.Change, error) {
@@ -180,6 +197,10 @@ func (r *confinedReader) visibleChange(c model.Change, keyOf func(model.ID) mode
 		key = c.Key
 	}
 	own := r.sight.Sees(key)
+	if isCode(c.Field) {
+		c = c.Checked()
+		ConcealCode(&c.Line)
+	}
 	if c.Op != model.OpLink && c.Op != model.OpUnlink {
 		return r.withoutHiddenPlaces(c), own
 	}

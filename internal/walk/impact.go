@@ -163,7 +163,8 @@ func (a *Assessor) describe(ctx context.Context, affected []Affected) (err error
 	return nil
 }
 
-// conceal leaves of the assets that may not be viewed only what becomes of them.
+// conceal leaves of the assets that may not be viewed only what becomes of them, and takes out the code
+// of the others, which may name them.
 func conceal(affected []Affected, sight engine.Sight) {
 	if sight.Sees(nil) {
 		return
@@ -182,6 +183,7 @@ func conceal(affected []Affected, sight engine.Sight) {
 	for i := range affected {
 		one := &affected[i]
 		one.Path = sight.ConcealAll(one.Path)
+		one.Attributes = engine.WithoutCode(one.Attributes)
 		if !sight.Sees(one.Key) {
 			hidden++
 			key := model.HiddenKey(hidden)
