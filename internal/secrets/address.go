@@ -8,6 +8,8 @@ var (
 		`|\w:([^\s"]*)@(?:tcp|unix)\(` +
 		`|(?:^|[\s"'=(])[\w.-]+[:/]([^\s"'/:@][^\s":]*)@(?://)?[\w.-]+:\d{2,5}\b` +
 		`|(?:^|[\s"'=(])[\w.-]+:([^\s"'/:@][^\s":]*)@[\w.-]+/`)
+	// A login as Oracle's tools take it, where a name stands for the address.
+	oracleLogin = lazily(`(?i)\b(?:(?:sqlplus|sqlldr|expdp|impdp|conn|connect)(?: +-\w+)* +|userid=)\w+/([^\s/]+)@\w`)
 	// A password with a space or a quote, as people type it.
 	unescaped    = lazily(`://[\w.-]*:([^\s\d/@'"][^/@\n,|+]{0,64})@[\w.-]+[:/]`)
 	firstSetting = lazily(`[?;][\w. ]+=`)
@@ -26,10 +28,16 @@ const (
 
 // inAddresses finds the passwords that stand before an @.
 func inAddresses(text string) (found []span) {
-	if !strings.Contains(text, "@") || !strings.Contains(text, ":") {
+	if !strings.Contains(text, "@") {
 		return nil
 	}
-	found = captured(unescaped(), text)
+	if strings.Contains(text, "/") {
+		found = captured(oracleLogin(), text)
+	}
+	if !strings.Contains(text, ":") {
+		return found
+	}
+	found = append(found, captured(unescaped(), text)...)
 	for _, s := range captured(schemeless(), text) {
 		if !strings.Contains(text[max(s.from-1, 0):s.to], "://") {
 			found = append(found, s)
