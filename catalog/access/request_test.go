@@ -32,6 +32,19 @@ func (e *estate) requests() []catalog.Request {
 	return open
 }
 
+func TestATableTellsOfARequestToDeleteItsColumn(t *testing.T) {
+	e := newEstate(t, catalog.Mark)
+	manager := e.user("manager", access.Grant{Role: access.MetadataManager})
+	request := e.ask(manager, "s.d.sales.b.v")
+	want := catalog.DeletionStatus{MayAsk: true, Fields: []catalog.Key{rig.Key("s.d.sales.b.v")}}
+	assert.Equal(t, want, e.deletionStatus(manager, "s.d.sales.b"))
+	for _, other := range []string{"s.d.sales.a", "s.d.sales.b.id", "s.d.sales.b.v"} {
+		assert.Empty(t, e.deletionStatus(manager, other).Fields, other)
+	}
+	require.NoError(t, e.Catalog.RejectDeletion(manager, request.ID))
+	assert.Empty(t, e.deletionStatus(manager, "s.d.sales.b").Fields)
+}
+
 func TestWhoeverMayCurateCanAskForADeletion(t *testing.T) {
 	e := newEstate(t, catalog.Mark)
 	admin := e.user("admin", access.Grant{Role: access.Sysadmin})

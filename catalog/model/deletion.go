@@ -30,7 +30,9 @@ type Request struct {
 // A DeletionStatus says whether an asset waits to be deleted, and what an actor may do to delete it.
 type DeletionStatus struct {
 	// Request is the oldest open one that covers the asset, or nil.
-	Request   *Request
+	Request *Request
+	// Fields are the topmost columns or nested fields inside it that a request covers. It is empty if Request is set.
+	Fields    []Key
 	MayDelete bool
 	MayAsk    bool
 }

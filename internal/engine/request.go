@@ -23,11 +23,11 @@ func (tx *Tx) RequestDeletion(ctx context.Context, key model.Key, reason string)
 	if !utf8.ValidString(reason) || strings.ContainsRune(reason, 0) || utf8.RuneCountInString(reason) > maxReason {
 		return model.Request{}, model.Errorf(model.ErrInvalid, "the reason is text of up to %d characters", maxReason)
 	}
-	earlier, err := tx.requestFor(ctx, top.Node)
+	covered, err := tx.requestsIn(ctx, top.Record)
 	if err = cmp.Or(err, CheckDeletable(top)); err != nil {
 		return model.Request{}, err
 	}
-	if earlier != nil {
+	if earlier := covered[top.ID]; earlier != nil {
 		return model.Request{}, model.Errorf(model.ErrConflict,
 			"%s has asked already to delete %s, in request %s", earlier.By, top.Key, earlier.ID)
 	}
@@ -61,22 +61,31 @@ func CheckDeletable(asset Found) error {
 	return nil
 }
 
-// requestFor returns the oldest open request that covers an asset, or nil.
-func (v *View) requestFor(ctx context.Context, n *store.Node) (*model.Request, error) {
+// requestsIn returns the oldest open request that covers each asset of a record, where one does.
+func (v *View) requestsIn(ctx context.Context, rec *store.Record) (map[model.ID]*model.Request, error) {
 	open, err := Requests.All(ctx, v)
 	if err != nil {
 		return nil, err
 	}
-	for _, request := range open {
+	covered := map[model.ID]*model.Request{}
+	for _, request := range slices.Backward(open) {
 		share, _, err := requestedIDs.Get(ctx, v, request.ID.Sortable())
 		if err != nil {
 			return nil, err
 		}
-		if slices.Contains(share.Present, n.ID) || slices.Contains(share.Absent, n.ID) && !returned(n, request) {
-			return &request, nil
+		asked := map[model.ID]bool{} // and whether it was there then
+		for i, id := range slices.Concat(share.Present, share.Absent) {
+			if id.Record() == rec.ID {
+				asked[id] = i < len(share.Present)
+			}
+		}
+		for n := range rec.Nodes() {
+			if present, named := asked[n.ID]; present || named && !returned(n, request) {
+				covered[n.ID] = &request
+			}
 		}
 	}
-	return nil, nil //nolint:nilnil // most assets have none
+	return covered, nil
 }
 
 // DeletionStatus is Catalog.DeletionStatus within a transaction.
@@ -89,13 +98,31 @@ func (v *View) DeletionStatus(ctx context.Context, key model.Key) (status model.
 	if err != nil {
 		return status, err
 	}
-	if status.Request, err = v.Whole().requestFor(ctx, found.Node); status.Request != nil {
+	covered, err := v.Whole().requestsIn(ctx, found.Record)
+	if status.Request = covered[found.ID]; status.Request != nil {
 		err = v.Whole().offer(ctx, status.Request)
 		v.concealRequest(status.Request)
+	} else {
+		status.Fields = coveredFields(found, covered)
 	}
 	status.MayDelete = lacking(rights, found.Key, ToDelete(found.Node)) == ""
 	status.MayAsk = status.Request == nil && rights.Allows(model.Curate, found.Key)
 	return status, err
+}
+
+// coveredFields returns the keys of the topmost fields inside an asset that are covered.
+func coveredFields(asset Found, covered map[model.ID]*model.Request) (keys []model.Key) {
+	inside := map[model.ID]model.Key{asset.ID: asset.Key} // and not covered
+	for n := range asset.Record.Nodes() {
+		switch parent := inside[n.Parent]; {
+		case parent == nil || n.Status == model.Deleted:
+		case covered[n.ID] != nil:
+			keys = append(keys, parent.Child(n.Name))
+		default:
+			inside[n.ID] = parent.Child(n.Name)
+		}
+	}
+	return keys
 }
 
 // OpenRequests is Catalog.Requests within a transaction.

@@ -101,6 +101,20 @@ func TestAnAddressClaimsNoSuccess(t *testing.T) {
 	assert.Zero(t, b.count("[value=undo]"))
 }
 
+func TestATablesPageLeadsToARequestToDeleteItsColumn(t *testing.T) {
+	s := newSite(t, setup{})
+	s.addTables(catalog.Mark, 1)
+	b := s.browse()
+	b.become(s.tokenFor("manager", access.Grant{Role: access.MetadataManager}))
+	b.open("asset?key=s.d.p.t000.a&tab=provenance")
+	b.click("details:has([value=ask]) > summary")
+	b.press("ask")
+	b.open("asset?key=s.d.p.t000")
+	assert.Equal(t, "A request to delete 1 column waits for approval: a", b.text(".request"))
+	b.follow(".request a")
+	b.see(".request", "A request to delete it waits for approval.")
+}
+
 func TestADeletionIsAskedForAndApprovedByAnother(t *testing.T) {
 	s := newSite(t, setup{})
 	s.addTables(catalog.Mark, 1)
