@@ -3,9 +3,15 @@ package sqlparse
 import "slices"
 
 // returned is the rows that a routine gives a caller who passes it nothing.
-type returned struct{ by *callee }
+type returned struct {
+	by *callee
+	// steps is what folding its body may take.
+	steps int
+}
 
 func (r returned) run(a *analyzer) {
+	a.steps = r.steps
+	defer func() { a.steps = r.steps }() // for the routine's own net lineage
 	out := a.follow(r.by, r.by.code.bind(nil, a.dialect), resultAsRows)
 	if !out.whole {
 		a.problem(issue{ProblemDynamic, a.work.pos, "the rows that this routine returns are not wholly known"})
@@ -16,7 +22,8 @@ func (r returned) run(a *analyzer) {
 }
 
 // resultOf returns the rows of a routine that has just been read in the session, or nil if it can have none.
-func (a *analyzer) resultOf(routine *Object, text string) *Statement {
+// It follows a call, since the reading took each statement alone, and a call carries rows through temporary tables.
+func (a *analyzer) resultOf(routine *Object) *Statement {
 	code := routine.callee.code
 	passesOn := slices.ContainsFunc(routine.Body, func(s Statement) bool { return s.Calls != nil })
 	selects := routine.Kind == ObjectProcedure && (a.yielded || passesOn)
@@ -25,8 +32,6 @@ func (a *analyzer) resultOf(routine *Object, text string) *Statement {
 	}
 	a.session = a.parent
 	a.session = a.child()
-	query := &statement{kind: KindQuery, pos: code.name.pos, text: text, action: returned{routine.callee}}
-	result := a.statement(nil, query)[0]
-	result.Text = ""
-	return &result
+	query := &statement{kind: KindQuery, pos: code.name.pos, action: returned{routine.callee, a.steps}}
+	return &a.statement(nil, query)[0]
 }

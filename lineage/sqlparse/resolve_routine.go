@@ -74,7 +74,7 @@ func (r *routine) run(a *analyzer) {
 	if outer.parent != nil {
 		outer.done = append(outer.done, body.done...) // a package does what its routines do
 	}
-	work.result = a.resultOf(&object, work.text)
+	work.result = a.resultOf(&object)
 }
 
 // declare makes the nth parameter known, by its name and, in PostgreSQL, by its number.
