@@ -27,6 +27,15 @@ func CutQuoted(text, opener, closer string) (quoted, rest string, found bool) {
 	return "", text, false
 }
 
+// WithLineFeeds returns a text whose lines end in a carriage return alone with line feeds in their place, and any
+// other text as it is. No offset changes.
+func WithLineFeeds(text string) string {
+	if strings.Contains(text, "\n") {
+		return text
+	}
+	return strings.ReplaceAll(text, "\r", "\n")
+}
+
 // Clip cuts text that is longer than size bytes at a whole letter, and ends it with an ellipsis.
 func Clip(text string, size int) string {
 	if len(text) <= size {

@@ -236,8 +236,10 @@ func TestParseSection(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, map[string]string{"a b": `";"`, "bad": "1 % 2", "c": "2"}, queries)
 
-	_, err = powerquery.ParseSection("section S;\nshared a = 1")
-	assert.EqualError(t, err, "line 2, column 13: expected ;")
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		_, err = powerquery.ParseSection("section S;" + end + "shared a = 1")
+		assert.EqualError(t, err, "line 2, column 13: expected ;")
+	}
 }
 
 func FuzzAnalyze(f *testing.F) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	plain "github.com/stocktake/stocktake/internal/texts"
 )
 
 // A SyntaxError says where a text stops being M. It never quotes the text, which may hold
@@ -57,7 +59,7 @@ func parse(src string) (expr, error) {
 
 func (p *parser) fail(reason string) {
 	if p.err == nil {
-		before := p.src[:p.token.start]
+		before := plain.WithLineFeeds(p.src)[:p.token.start]
 		line := before[strings.LastIndexByte(before, '\n')+1:]
 		p.err = &SyntaxError{strings.Count(before, "\n") + 1, utf8.RuneCountInString(line) +
 			1, reason, len(p.src) > MaxBytes || p.depth > maxDepth}

@@ -2,7 +2,8 @@ package sqlparse
 
 import (
 	"fmt"
-	"strings"
+
+	plain "github.com/stocktake/stocktake/internal/texts"
 )
 
 // Options say how to read a script. The zero value reads generic SQL and knows no tables.
@@ -40,10 +41,7 @@ func Analyze(sql string, opts Options) (*Script, error) {
 	if !opts.Dialect.valid() {
 		return nil, fmt.Errorf("%w: %v", ErrUnknownDialect, opts.Dialect)
 	}
-	// Where lines end in a carriage return alone, the first comment would take all the rest.
-	if !strings.Contains(sql, "\n") && strings.Contains(sql, "--") {
-		sql = strings.ReplaceAll(sql, "\r", "\n")
-	}
+	sql = plain.WithLineFeeds(sql)
 	a := newAnalyzer(sql, opts)
 	script := &Script{}
 	buffer, _ := spareTokens.Get().(*[]token)

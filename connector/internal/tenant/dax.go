@@ -17,6 +17,7 @@ type daxToken struct {
 }
 
 func scanDAX(src string) (tokens []daxToken) {
+	src = texts.WithLineFeeds(src)
 	inWord := func(r rune) bool { return r == '_' || texts.InWord(r) }
 	for {
 		src = strings.TrimSpace(src)
