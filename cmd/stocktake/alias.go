@@ -120,6 +120,13 @@ func (a *app) aliasSetCommand() *cobra.Command {
 	return cmd
 }
 
+type removedAlias struct {
+	Alias  string `json:"alias"`
+	Caller string `json:"caller"`
+	// Unmapped counts the references through it that the list of unmapped connections now has.
+	Unmapped int `json:"unmapped"`
+}
+
 func (a *app) aliasRemoveCommand() *cobra.Command {
 	var caller string
 	cmd := &cobra.Command{
@@ -129,12 +136,23 @@ func (a *app) aliasRemoveCommand() *cobra.Command {
 			if err == nil {
 				err = s.graph.RemoveAlias(ctx, args[0], caller)
 			}
-			if err == nil {
-				a.print(map[string]string{"alias": connection.String(), "caller": caller}, func() {
-					a.out.Line("Removed the alias %s.", connection)
-				})
+			if err != nil {
+				return err
 			}
-			return err
+			removed := removedAlias{Alias: connection.String(), Caller: caller}
+			left, err := unmappedAs(ctx, s.graph, removed.Alias, caller)
+			for _, u := range left {
+				removed.Unmapped += u.Count
+			}
+			if err != nil {
+				return err
+			}
+			a.print(removed, func() { a.out.Line("Removed the alias %s.", connection) })
+			if removed.Unmapped > 0 {
+				a.say("Without it the connection is not fully mapped, for %s: see 'stocktake alias list'.",
+					display.Count(removed.Unmapped, "reference"))
+			}
+			return nil
 		}),
 	}
 	callerFlag(cmd, &caller)

@@ -19,13 +19,10 @@ func (a *app) aliasShowCommand() *cobra.Command {
 		Use:   "show ALIAS",
 		Short: "Show an unmapped connection: its server, the systems that it may mean, and who asks for what",
 		RunE: a.withStore(func(ctx context.Context, s *session, args []string) error {
-			all, err := s.graph.Unmapped(ctx)
+			all, err := unmappedAs(ctx, s.graph, args[0], caller)
 			if err != nil {
 				return err
 			}
-			all = slices.DeleteFunc(all, func(u lineage.Unmapped) bool {
-				return catalog.Fold(u.Alias) != catalog.Fold(args[0]) || caller != "" && u.Caller != caller
-			})
 			if len(all) == 0 {
 				return catalog.Errorf(catalog.ErrNotFound, "no unmapped connection has that name: see 'stocktake alias list'")
 			}
@@ -37,6 +34,14 @@ func (a *app) aliasShowCommand() *cobra.Command {
 	}
 	callerFlag(cmd, &caller)
 	return cmd
+}
+
+// unmappedAs returns the unmapped connections of that name: those of one caller, unless that is empty.
+func unmappedAs(ctx context.Context, graph *lineage.Graph, alias, caller string) ([]lineage.Unmapped, error) {
+	all, err := graph.Unmapped(ctx)
+	return slices.DeleteFunc(all, func(u lineage.Unmapped) bool {
+		return catalog.Fold(u.Alias) != catalog.Fold(alias) || caller != "" && u.Caller != caller
+	}), err
 }
 
 func (a *app) printUnmapped(u lineage.Unmapped) {
