@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/texts"
 )
 
 // Governed returns the kinds whose deletion needs approval.
@@ -27,7 +27,6 @@ func (c *Catalog) Govern(ctx context.Context, kinds []Kind, read ...Version) err
 		if err = cmp.Or(err, VersionOf(before).Check("the kinds that need approval", read)); err != nil {
 			return err
 		}
-		var names []string
 		for _, kind := range kinds {
 			if kind == "" {
 				return Errorf(ErrInvalid, "a kind is empty")
@@ -35,20 +34,15 @@ func (c *Catalog) Govern(ctx context.Context, kinds []Kind, read ...Version) err
 			if err := tx.CheckKind(ctx, kind); err != nil {
 				return err
 			}
-			names = append(names, string(kind))
 		}
-		tx.Audit("deletion.govern", "", strings.Join(names, ", "))
+		tx.Audit("deletion.govern", "", texts.List(kinds))
 		return engine.GovernedKinds.Put(tx, "all", slices.Compact(slices.Sorted(slices.Values(kinds))))
 	})
 }
 
 // Requests returns the requests to delete that wait for a decision, the oldest first.
-func (c *Catalog) Requests(ctx context.Context) (open []Request, err error) {
-	err = c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
-		open, err = v.OpenRequests(ctx)
-		return err
-	})
-	return open, err
+func (c *Catalog) Requests(ctx context.Context) ([]Request, error) {
+	return reading(ctx, c, func(v *engine.View) ([]Request, error) { return v.OpenRequests(ctx) })
 }
 
 // RequestDeletion asks for the asset at key to be deleted, with all that it holds. Whoever may
@@ -63,12 +57,8 @@ func (c *Catalog) RequestDeletion(ctx context.Context, key Key, reason string) (
 
 // DeletionStatus returns the request that covers the asset at key, if any, and what the actor of ctx
 // may do to delete it.
-func (c *Catalog) DeletionStatus(ctx context.Context, key Key) (status DeletionStatus, err error) {
-	err = c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
-		status, err = v.DeletionStatus(ctx, key)
-		return err
-	})
-	return status, err
+func (c *Catalog) DeletionStatus(ctx context.Context, key Key) (DeletionStatus, error) {
+	return reading(ctx, c, func(v *engine.View) (DeletionStatus, error) { return v.DeletionStatus(ctx, key) })
 }
 
 // ApproveDeletion deletes what a request covers, sparing whatever has returned since. Whoever raised

@@ -8,12 +8,8 @@ import (
 )
 
 // Model returns the catalogue's metamodel.
-func (c *Catalog) Model(ctx context.Context) (model Model, err error) {
-	err = c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
-		model, err = v.Model(ctx)
-		return err
-	})
-	return model, err
+func (c *Catalog) Model(ctx context.Context) (Model, error) {
+	return reading(ctx, c, func(v *engine.View) (Model, error) { return v.Model(ctx) })
 }
 
 // ExtendModel adds the kinds, attributes and relation types that the model lacks, and

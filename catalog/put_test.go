@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,9 +11,9 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/memstore"
-	"github.com/stocktake/stocktake/catalog/sqlitestore"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/lineage"
 )
@@ -278,9 +277,7 @@ func BenchmarkPut(b *testing.B) {
 		require.NoError(b, err)
 	}
 	open := func() {
-		store, err := sqlitestore.Open(b.Context(), filepath.Join(b.TempDir(), "put.db"))
-		require.NoError(b, err)
-		b.Cleanup(func() { _ = store.Close() })
+		store := stores.SQLite(b)
 		c = catalog.New(store, catalog.Options{Resolver: lineage.Resolver{}})
 	}
 	b.Run("new", func(b *testing.B) {

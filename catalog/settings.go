@@ -7,12 +7,8 @@ import (
 )
 
 // Settings returns the catalogue's settings.
-func (c *Catalog) Settings(ctx context.Context) (settings Settings, err error) {
-	err = c.engine().Read(ctx, ViewAssets, func(v *engine.View) error {
-		settings, err = v.Settings(ctx)
-		return err
-	})
-	return settings, err
+func (c *Catalog) Settings(ctx context.Context) (Settings, error) {
+	return reading(ctx, c, func(v *engine.View) (Settings, error) { return v.Settings(ctx) })
 }
 
 // Configure lets edit change the settings, and returns them. See [Version] for read.

@@ -16,6 +16,7 @@ import (
 	"github.com/stocktake/stocktake/connector/file"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/lineage"
 	"github.com/stocktake/stocktake/scope"
@@ -111,7 +112,7 @@ func TestDeploysOnPostgreSQL(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newShop(t, sqliteStore(t), catalog.Delete, ddl)
+			s := newShop(t, stores.SQLite(t), catalog.Delete, ddl)
 			s.Sync("pg")
 			for text, place := range unchanged {
 				describe(s.Rig, "pg.shop.public."+place, text)

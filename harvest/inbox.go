@@ -13,6 +13,7 @@ import (
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/plan"
 	"github.com/stocktake/stocktake/internal/stitch"
+	"github.com/stocktake/stocktake/internal/texts"
 )
 
 // An ItemKind says what an item in the inbox asks.
@@ -163,7 +164,7 @@ func (h *Harvester) Accept(ctx context.Context, id string, relation catalog.Rela
 		return h.changeMapping(ctx, id, nil, func(tx *engine.Tx, m stitch.Mapping) error {
 			if relation == "" {
 				return catalog.Errorf(catalog.ErrInvalid, "choose a relation for these links: one of %s",
-					stitch.Listed(m.Choices))
+					texts.List(m.Choices))
 			}
 			return decideHeld(ctx, tx, m, relation)
 		})

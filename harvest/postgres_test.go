@@ -12,34 +12,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/pgstore"
-	"github.com/stocktake/stocktake/catalog/sqlitestore"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/postgres"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 	"github.com/stocktake/stocktake/internal/testkit/publicdata"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 )
-
-func sqliteStore(t *testing.T) catalog.Store {
-	store, err := sqlitestore.Open(t.Context(), filepath.Join(t.TempDir(), "store.db"))
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, store.Close()) })
-	return store
-}
-
-func postgresStore(t *testing.T) catalog.Store {
-	store, err := pgstore.Open(t.Context(), pgtest.Shared(t).NewDatabase(t).URL(), pgstore.Options{})
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, store.Close()) })
-	return store
-}
-
-func onBothStores(t *testing.T, test func(*testing.T, catalog.Store)) {
-	t.Run("sqlite", func(t *testing.T) { test(t, sqliteStore(t)) })
-	t.Run("postgres", func(t *testing.T) { test(t, postgresStore(t)) })
-}
 
 const readerPassword = "s3cr3t-of-the-reader"
 
@@ -84,7 +64,7 @@ const shopDDL = `
 	CREATE TABLE sales.tmp_load (line text);`
 
 func syncedShop(t *testing.T, policy catalog.Policy) *shop {
-	s := newShop(t, sqliteStore(t), policy, shopDDL)
+	s := newShop(t, stores.SQLite(t), policy, shopDDL)
 	require.Equal(t, harvest.Succeeded, s.Sync("pg").State)
 	return s
 }
@@ -105,7 +85,7 @@ func TestUnreadableColumnsStay(t *testing.T) {
 
 func TestRefusedDatabaseIsNotJudgedAndOthersAre(t *testing.T) {
 	server := pgtest.Fresh(t)
-	r := rig.New(t, sqliteStore(t), harvest.Options{Connectors: []connector.Connector{postgres.Connector{}}})
+	r := rig.New(t, stores.SQLite(t), harvest.Options{Connectors: []connector.Connector{postgres.Connector{}}})
 	open, closed := server.NewNamedDatabase(t, "open"), server.NewNamedDatabase(t, "closed")
 	open.Exec(t, "CREATE TABLE a (id int); CREATE TABLE b (id int); CREATE ROLE reader LOGIN PASSWORD 'reader-pw'")
 	closed.Exec(t, "CREATE TABLE a (id int)")
@@ -123,7 +103,7 @@ func TestRefusedDatabaseIsNotJudgedAndOthersAre(t *testing.T) {
 func TestDatabasesAreRenamedAndDropped(t *testing.T) {
 	server := pgtest.Fresh(t)
 	exec := func(database, sql string) { require.NoError(t, server.Exec(t.Context(), database, sql)) }
-	r := rig.New(t, sqliteStore(t), harvest.Options{Connectors: []connector.Connector{postgres.Connector{}}})
+	r := rig.New(t, stores.SQLite(t), harvest.Options{Connectors: []connector.Connector{postgres.Connector{}}})
 	exec("postgres", "CREATE DATABASE first")
 	exec("first", "CREATE TABLE t (id int)")
 	exec("postgres", "CREATE DATABASE copy TEMPLATE first") // with the same table ids
@@ -263,7 +243,7 @@ func TestRenameKeepsEverything(t *testing.T) {
 }
 
 func TestRenamedSchemaIsOneLine(t *testing.T) {
-	s := newShop(t, sqliteStore(t), catalog.Delete, shopDDL+`
+	s := newShop(t, stores.SQLite(t), catalog.Delete, shopDDL+`
 		DO $$ BEGIN FOR i IN 1..200 LOOP EXECUTE format('CREATE TABLE sales.t%s (id int REFERENCES sales.clients)', i); END LOOP; END $$`)
 	s.Sync("pg")
 	s.exec("ALTER SCHEMA sales RENAME TO trade")
@@ -312,7 +292,7 @@ func TestSwapDeployKeepsCurationOnTheName(t *testing.T) {
 }
 
 func TestRebuiltTableDoesNotInheritByColumnNumber(t *testing.T) {
-	s := newShop(t, sqliteStore(t), catalog.Mark, "CREATE TABLE t (id int, email text)")
+	s := newShop(t, stores.SQLite(t), catalog.Mark, "CREATE TABLE t (id int, email text)")
 	s.Sync("pg")
 	s.Tag("pg.shop.public.t.email", "contact")
 	assert.Equal(t, []string{"add pg.shop.public.t.ssn", "missing pg.shop.public.t.email"}, s.change("DROP TABLE t; CREATE TABLE t (id int, ssn text)"))
@@ -321,7 +301,7 @@ func TestRebuiltTableDoesNotInheritByColumnNumber(t *testing.T) {
 }
 
 func TestOddNamesKeepDistinctKeysAndLineage(t *testing.T) {
-	s := newShop(t, sqliteStore(t), catalog.Mark, `
+	s := newShop(t, stores.SQLite(t), catalog.Mark, `
 		CREATE TABLE "Item" (id int); CREATE TABLE item (id int); CREATE VIEW items AS SELECT id FROM ITEM;
 		CREATE SCHEMA "a.b"; CREATE SCHEMA a; CREATE TABLE "a.b".c ("x ""y""/z" int); CREATE TABLE a."b.c" (id int);
 		CREATE VIEW a."v w" AS SELECT "x ""y""/z" AS "é.f" FROM "a.b".c`)
@@ -340,7 +320,7 @@ func TestOddNamesKeepDistinctKeysAndLineage(t *testing.T) {
 
 func TestSameNamesOnTwoServersAreFourAssets(t *testing.T) {
 	const ddl = "CREATE SCHEMA a; CREATE SCHEMA b; CREATE TABLE a.t (id int); CREATE TABLE b.t (id int)"
-	s := newShop(t, sqliteStore(t), catalog.Mark, ddl)
+	s := newShop(t, stores.SQLite(t), catalog.Mark, ddl)
 	other := pgtest.Fresh(t).NewNamedDatabase(t, "shop")
 	other.Exec(t, ddl)
 	s.Put(harvest.Spec{Code: "other", URL: other.URL()})
@@ -379,7 +359,7 @@ func TestChangedLoginHoldsDeletionsForGood(t *testing.T) {
 }
 
 func TestPartitionRollMarksNothing(t *testing.T) {
-	s := newShop(t, sqliteStore(t), catalog.Mark, `
+	s := newShop(t, stores.SQLite(t), catalog.Mark, `
 		CREATE TABLE acct (day int) PARTITION BY LIST (day); CREATE TABLE acct_20260101 (day int);
 		DO $$ BEGIN FOR i IN 1..365 LOOP EXECUTE format('CREATE TABLE acct_p%s PARTITION OF acct FOR VALUES IN (%1$s)', i); END LOOP; END $$`)
 	s.Sync("pg")
@@ -388,7 +368,7 @@ func TestPartitionRollMarksNothing(t *testing.T) {
 }
 
 func TestViewOfPartitionsTakesItsColumnsFromTheRoot(t *testing.T) {
-	s := newShop(t, sqliteStore(t), catalog.Mark, `
+	s := newShop(t, stores.SQLite(t), catalog.Mark, `
 		CREATE SCHEMA old;
 		CREATE TABLE acct (day int, debit int, credit int) PARTITION BY LIST (day);
 		CREATE TABLE "Acct 1" PARTITION OF acct FOR VALUES IN (1);
@@ -458,7 +438,7 @@ func TestSampleSchemasEqualTheirCatalogs(t *testing.T) {
 	testdata := publicdata.Path(t)
 	for _, sample := range []string{"pagila", "adventureworks"} {
 		t.Run(sample, func(t *testing.T) {
-			onBothStores(t, func(t *testing.T, store catalog.Store) {
+			stores.OnBoth(t, func(t *testing.T, store catalog.Store) {
 				counted := &countingStore{Store: store}
 				s := newShop(t, counted, catalog.Delete, "SELECT 1")
 				s.db.Load(t, filepath.Join(testdata, "samples/schemas/postgres", sample+".sql"))

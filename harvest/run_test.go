@@ -20,6 +20,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 )
 
@@ -129,7 +130,7 @@ func TestStoppedRunKeepsItsPassesAndTheNextResumes(t *testing.T) {
 
 	for _, how := range []string{"request", "context"} {
 		t.Run(how, func(t *testing.T) {
-			onBothStores(t, func(t *testing.T, store catalog.Store) {
+			stores.OnBoth(t, func(t *testing.T, store catalog.Store) {
 				r := rig.New(t, store, harvest.Options{})
 				w := r.Add("s", catalog.Mark, threeDatabases())
 				ctx, cancel := context.WithCancel(t.Context())
@@ -414,7 +415,7 @@ func TestPlanAppliesExactlyOrRefuses(t *testing.T) {
 }
 
 func TestExportMovesACatalogueBetweenStores(t *testing.T) {
-	from := rig.New(t, sqliteStore(t), harvest.Options{})
+	from := rig.New(t, stores.SQLite(t), harvest.Options{})
 	w := from.Add("s", catalog.Delete, threeDatabases())
 	from.Sync("s")
 	from.Tag("s.b.p.v.id", "gold")
@@ -425,7 +426,7 @@ func TestExportMovesACatalogueBetweenStores(t *testing.T) {
 	_, err := from.Catalog.Export(t.Context(), &export)
 	require.NoError(t, err)
 
-	to := rig.New(t, postgresStore(t), harvest.Options{})
+	to := rig.New(t, stores.Postgres(t), harvest.Options{})
 	lines := strings.SplitAfter(export.String(), "\n")
 	edited := func(pattern, with string) string {
 		return regexp.MustCompile(pattern).ReplaceAllString(export.String(), with)

@@ -19,6 +19,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/memstore"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 )
 
@@ -117,7 +118,7 @@ func requireGaplessFeed(t require.TestingT, r *rig.Rig) {
 }
 
 func TestOthersWriteBetweenTheSlicesOfAPass(t *testing.T) {
-	onBothStores(t, func(t *testing.T, store catalog.Store) {
+	stores.OnBoth(t, func(t *testing.T, store catalog.Store) {
 		x := newRace(t, store)
 		w := x.Add("s", catalog.Mark, sixTables())
 		tagged, sizes := map[catalog.ID][]string{}, map[int]bool{}

@@ -3,7 +3,6 @@ package lineage_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -11,9 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/sqlitestore"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/lineage"
 )
@@ -134,8 +133,7 @@ func TestJoinsRefuse(t *testing.T) {
 // BenchmarkJoins has 5,000 tables of 20 columns in SQLite, each with two foreign keys and a view that joins it to a third.
 func BenchmarkJoins(b *testing.B) {
 	const tables = 5000
-	store, err := sqlitestore.Open(b.Context(), filepath.Join(b.TempDir(), "s.db"))
-	require.NoError(b, err)
+	store := stores.SQLite(b)
 	r, w, random := rig.New(b, store, harvest.Options{}), toy.New(), rand.New(rand.NewPCG(1, 0))
 	columns := "id"
 	for c := range 19 {

@@ -13,6 +13,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/file"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/server/internal/servertest"
 )
 
@@ -22,7 +23,7 @@ import (
 func BenchmarkAPI(b *testing.B) {
 	for _, tables := range []int{servertest.MillionAssets / 10, servertest.MillionAssets} {
 		b.Run(fmt.Sprint(tables, "-tables"), func(b *testing.B) {
-			servertest.OnBothStores(b, func(b *testing.B, store catalog.Store) {
+			stores.OnBoth(b, func(b *testing.B, store catalog.Store) {
 				s := newSite(b, setup{store: store, connectors: []connector.Connector{file.Connector{}}, folders: []string{os.TempDir()}})
 				servertest.SyncEstate(b, s.Harvester, tables)
 				benchmarkRequests(b, s)

@@ -18,12 +18,13 @@ import (
 	"github.com/stocktake/stocktake/connector/file"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/server/internal/servertest"
 )
 
 // BenchmarkFilters times the first 50 hits of a search over HTTP, at a million assets that people have written on.
 func BenchmarkFilters(b *testing.B) {
-	servertest.OnBothStores(b, func(b *testing.B, store catalog.Store) {
+	stores.OnBoth(b, func(b *testing.B, store catalog.Store) {
 		s := newSite(b, setup{store: store, connectors: []connector.Connector{file.Connector{}}, folders: []string{os.TempDir()}})
 		servertest.SyncEstate(b, s.Harvester, servertest.MillionAssets)
 		writeOnEstate(b, s.Harvester)

@@ -15,13 +15,13 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/harvest"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/lineage"
-	"github.com/stocktake/stocktake/server/internal/servertest"
 )
 
 func onBothStores(b *testing.B, measure func(*testing.B, *site)) {
-	servertest.OnBothStores(b, func(b *testing.B, store catalog.Store) { measure(b, newSite(b, setup{store: store})) })
+	stores.OnBoth(b, func(b *testing.B, store catalog.Store) { measure(b, newSite(b, setup{store: store})) })
 }
 
 func (s *site) mustSync(code string) {

@@ -15,8 +15,8 @@ import (
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/connector"
 	"github.com/stocktake/stocktake/connector/snowflake"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
-	"github.com/stocktake/stocktake/server/internal/servertest"
 )
 
 func (s *site) ifMatch(etag, route, body string) answer {
@@ -26,7 +26,7 @@ func (s *site) ifMatch(etag, route, body string) answer {
 }
 
 func TestOfWritersWhoReadOneVersionOnlyOneSucceeds(t *testing.T) {
-	servertest.OnBothStores(t, func(t *testing.T, store catalog.Store) {
+	stores.OnBoth(t, func(t *testing.T, store catalog.Store) {
 		s := newSite(t, setup{store: store, connectors: []connector.Connector{snowflake.Connector{}}})
 		s.Add("s", catalog.Mark, toy.New("d.p.t(a)"))
 		s.mustSync("s")

@@ -18,7 +18,7 @@ import (
 // BenchmarkSheet has a row for each of 100,000 columns. An import changes the description, the tags
 // and a property in every one, with 1,000 tags in all. A workbook is saved with shared strings, as Excel does.
 func BenchmarkSheet(b *testing.B) {
-	for _, kind := range stores {
+	for _, kind := range storeKinds {
 		b.Run(kind, func(b *testing.B) {
 			o, round := largeOffice(b, kind), 0
 			load := func(b *testing.B, g *grid, options sheet.ImportOptions) {

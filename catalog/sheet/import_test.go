@@ -3,7 +3,6 @@ package sheet_test
 import (
 	"bytes"
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,32 +15,24 @@ import (
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/catalog/memstore"
 	"github.com/stocktake/stocktake/catalog/model"
-	"github.com/stocktake/stocktake/catalog/pgstore"
 	"github.com/stocktake/stocktake/catalog/sheet"
-	"github.com/stocktake/stocktake/catalog/sqlitestore"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 )
 
-var stores = []string{"sqlite", "postgres"}
+var storeKinds = []string{"sqlite", "postgres"}
 
 func openStore(t testing.TB, kind string) catalog.Store {
 	if kind == "sqlite" {
-		store, err := sqlitestore.Open(t.Context(), filepath.Join(t.TempDir(), "stocktake.db"))
-		require.NoError(t, err)
-		t.Cleanup(func() { require.NoError(t, store.Close()) })
-		return store
+		return stores.SQLite(t)
 	}
-	store, err := pgstore.Open(t.Context(), pgtest.Shared(t).NewDatabase(t).URL(), pgstore.Options{})
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, store.Close()) })
-	return store
+	return stores.Postgres(t)
 }
 
 func TestOnlyEditedCellsAreWritten(t *testing.T) {
-	for i, kind := range stores {
+	for i, kind := range storeKinds {
 		t.Run(kind, func(t *testing.T) {
 			o := newOffice(t, openStore(t, kind))
 			o.write(total, "description", "Gross")

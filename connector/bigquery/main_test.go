@@ -91,17 +91,6 @@ func item(t testing.TB, snapshot *catalog.Snapshot, name string) catalog.Item {
 	return try.Item(t, snapshot, place(name)...)
 }
 
-// said returns the attributes that are not empty.
-func said(attributes catalog.Attributes) map[string]string {
-	all := map[string]string{}
-	for _, a := range attributes {
-		if a.Value != "" {
-			all[a.Name] = a.Value
-		}
-	}
-	return all
-}
-
 // paths returns the columns and their fields, in order.
 func paths(fields []catalog.Field) (all []string) {
 	for _, field := range fields {

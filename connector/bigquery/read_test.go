@@ -30,24 +30,24 @@ func TestDatasetsTablesAndNestedFields(t *testing.T) {
 		"shop.sales.orders", "shop.web", "shop.web.events_*",
 	}, places)
 	assert.Equal(t, map[string]string{"description": "What we sold", "location": "US", "tags": "gold, team=sales"},
-		said(item(t, snapshot, "shop.sales").Attributes))
+		try.Said(item(t, snapshot, "shop.sales").Attributes))
 
 	orders := item(t, snapshot, "shop.sales.orders")
 	assert.Equal(t, map[string]string{
 		"description": "One \"row\" an order,\nin €", "tags": "tier=1", "primary_key": "id, day",
 		"table_type": "partitioned", "partitioned_by": "day", "clustered_by": "buyer, id",
-	}, said(orders.Attributes))
+	}, try.Said(orders.Attributes))
 	assert.Equal(t, []string{". references sales.buyers buyer>id"}, try.Links(orders))
 	assert.Equal(t, []string{
 		"id", "day", "buyer", "lines", "lines.qty", "lines.by", "lines.by.mail", "lines.by.a > b", "lines.colour",
 	}, paths(orders.Fields))
 	assert.Equal(t, map[string]string{"position": "1", "type": "INT64", "nullable": "false"},
-		said(orders.Fields[0].Attributes))
+		try.Said(orders.Fields[0].Attributes))
 	assert.Equal(t, "CURRENT_DATE()", orders.Fields[1].Attributes.Get("default"))
 	lines := orders.Fields[3]
 	assert.Contains(t, lines.Attributes.Get("type"), "ARRAY<STRUCT<qty")
 	assert.Equal(t, map[string]string{"position": "1", "type": "NUMERIC(10, 2)", "description": "How many"},
-		said(lines.Fields[0].Attributes))
+		try.Said(lines.Fields[0].Attributes))
 	assert.Equal(t, "Email address", lines.Fields[1].Fields[0].Attributes.Get("tags"))
 }
 
@@ -75,7 +75,7 @@ func TestEveryTypeOfTable(t *testing.T) {
 		"old":           {"definition": "SELECT id FROM [shop:sales.buyers]"},
 	} {
 		table := item(t, snapshot, "shop.more."+name)
-		assert.Equal(t, want, said(table.Attributes), name)
+		assert.Equal(t, want, try.Said(table.Attributes), name)
 		assert.Equal(t, []string{"id"}, paths(table.Fields), name)
 	}
 	ranked := item(t, snapshot, "shop.more.ranked")
@@ -122,7 +122,7 @@ func TestRoutines(t *testing.T) {
 	assert.ElementsMatch(t, []string{"sales.orders flows . buyer>who", "sales.buyers_since() flows ."},
 		try.Links(item(t, snapshot, "mart.gold.recent")))
 	assert.Equal(t, map[string]string{"routine_type": "function", "language": "javascript", "returns": "INT64"},
-		said(item(t, snapshot, "shop.sales.orders()").Attributes))
+		try.Said(item(t, snapshot, "shop.sales.orders()").Attributes))
 	assert.False(t, item(t, snapshot, "shop.sales.made_up()").ReferencesListed)
 	require.Len(t, snapshot.Warnings(), 1)
 	assert.Contains(t, snapshot.Warnings()[0], "made_up")

@@ -23,7 +23,7 @@ func TestShardsAreOneTable(t *testing.T) {
 	s := shop(t)
 	table := item(t, capture(t, s.URL()), "shop.web.events_*")
 	assert.Equal(t, map[string]string{"table_type": "sharded", "partitions": "2", "description": "Clicks"},
-		said(table.Attributes))
+		try.Said(table.Attributes))
 	assert.Equal(t, []string{"page", "user", "old"}, paths(table.Fields), "the newest shard's, and then the others'")
 
 	s.TakeLog()

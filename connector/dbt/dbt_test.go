@@ -54,15 +54,6 @@ func newRig(t *testing.T, dir string) *rig.Rig {
 	return r
 }
 
-func reached(t *testing.T, r *rig.Rig, key string, options lineage.WalkOptions) (keys []string) {
-	trace, err := r.Graph.Walk(t.Context(), rig.Key(key), options)
-	require.NoError(t, err)
-	for _, stop := range trace.Stops[1:] {
-		keys = append(keys, stop.Key.String())
-	}
-	return keys
-}
-
 func TestContract(t *testing.T) {
 	dir := target(t)
 	uncompiled := func(ids ...string) string {
@@ -101,10 +92,10 @@ func TestOntoTheWarehouseInEitherOrder(t *testing.T) {
 		}
 		assert.Len(t, rig.All(t, r.Catalog.List(t.Context(), nil, catalog.ListOptions{})), 2, "a placeholder is left")
 		assert.ElementsMatch(t, []string{"pg.shop.raw.orders", "pg.shop.mart.countries", "dbt.shop.models.revenue"},
-			reached(t, r, "pg.shop.mart.revenue", lineage.WalkOptions{Direction: lineage.Up, Depth: 1}))
-		assert.Subset(t, reached(t, r, "pg.shop.raw.orders.total", lineage.WalkOptions{Direction: lineage.Down}),
+			r.Reached("pg.shop.mart.revenue", lineage.WalkOptions{Direction: lineage.Up, Depth: 1}))
+		assert.Subset(t, r.Reached("pg.shop.raw.orders.total", lineage.WalkOptions{Direction: lineage.Down}),
 			[]string{"pg.shop.mart.revenue.cents", "pg.shop.mart.report.cents", "pg.shop.mart.history.total", "dbt.shop.exposures.board"})
-		assert.NotContains(t, reached(t, r, "pg.shop.raw.orders.id", lineage.WalkOptions{Direction: lineage.Down}), "dbt.shop.exposures.board")
+		assert.NotContains(t, r.Reached("pg.shop.raw.orders.id", lineage.WalkOptions{Direction: lineage.Down}), "dbt.shop.exposures.board")
 		links = append(links, r.Links("pg"))
 	}
 	assert.ElementsMatch(t, links[0], links[1])
@@ -140,7 +131,7 @@ func TestWhatIsWithdrawnGoes(t *testing.T) {
 	assert.Equal(t, catalog.Missing, r.Status("dbt.shop.snapshots.history"))
 	assert.Equal(t, catalog.Present, r.Status("pg.shop.mart.history"))
 	assert.ElementsMatch(t, []string{"pg.shop.mart.countries", "dbt.shop.models.report"},
-		reached(t, r, "pg.shop.mart.report", lineage.WalkOptions{Direction: lineage.Up, Depth: 1}))
+		r.Reached("pg.shop.mart.report", lineage.WalkOptions{Direction: lineage.Up, Depth: 1}))
 }
 
 func TestAMentionNeverOwnsAModel(t *testing.T) {
@@ -163,7 +154,7 @@ func TestAMentionNeverOwnsAModel(t *testing.T) {
 		model := r.Get("dbt.shop.models.revenue")
 		assert.Equal(t, catalog.Present, model.Status)
 		assert.Equal(t, "Takings by region", model.Attributes.Get("description"))
-		assert.Subset(t, reached(t, r, "dbt.finance.models.report", lineage.WalkOptions{Direction: lineage.Up}),
+		assert.Subset(t, r.Reached("dbt.finance.models.report", lineage.WalkOptions{Direction: lineage.Up}),
 			[]string{"pg.shop.mart.revenue", "dbt.shop.models.revenue", "pg.shop.raw.orders"})
 	}
 }

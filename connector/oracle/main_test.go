@@ -116,17 +116,6 @@ func children(snapshot *catalog.Snapshot, place ...string) (names []string) {
 	return names
 }
 
-// said returns the attributes that have a value.
-func said(attributes catalog.Attributes) map[string]string {
-	values := map[string]string{}
-	for _, a := range attributes {
-		if a.Value != "" {
-			values[a.Name] = a.Value
-		}
-	}
-	return values
-}
-
 // links returns an item's, each as "from relation to column>column", where it is itself a dot.
 func links(t *testing.T, snapshot *catalog.Snapshot, place ...string) []string {
 	t.Helper()

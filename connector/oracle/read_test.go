@@ -18,7 +18,7 @@ import (
 
 func described(fields []catalog.Field) (lines []string) {
 	for _, field := range fields {
-		values := said(field.Attributes)
+		values := try.Said(field.Attributes)
 		delete(values, "position")
 		delete(values, "nullable")
 		lines = append(lines, field.Name+" "+strings.TrimPrefix(fmt.Sprint(values), "map"))
@@ -45,7 +45,7 @@ func TestEveryReleaseGivesTheSameCatalogue(t *testing.T) {
 				"checks":    `PAID: CHECK (pay >= 0 or "NAME" IS NOT NULL)`,
 				"indexes":   "EMP_NAME: INDEX (UPPER(\"NAME\"), PAY)\nEMP_PK: PRIMARY KEY (ID)\nEMP_UK: UNIQUE (NAME, DEPT_ID)",
 				"row_count": "107", "size_bytes": "7490",
-			}, said(emp.Attributes))
+			}, try.Said(emp.Attributes))
 			assert.Equal(t, []string{
 				"ID [type:NUMBER(6)]", "NAME [description:As in the passport type:VARCHAR2(30 CHAR)]",
 				"PAY [default:0 type:NUMBER(8,2)]",
@@ -63,7 +63,7 @@ func TestEveryReleaseGivesTheSameCatalogue(t *testing.T) {
 			assert.Equal(t, catalog.KindView, view.Kind)
 			assert.Equal(t, map[string]string{
 				"table_type": "materialized", "definition": "SELECT dept_id, SUM(pay) total FROM hr.emp GROUP BY dept_id",
-			}, said(view.Attributes))
+			}, try.Said(view.Attributes))
 		})
 	}
 }
@@ -116,7 +116,7 @@ func TestWhatOracleMakesForItselfIsLeftOut(t *testing.T) {
 		"FEED":    {"table_type": "external", "unique_keys": "(A)", "indexes": "BY_A: UNIQUE INDEX (A)"},
 		"SCRATCH": {"table_type": "temporary"},
 	} {
-		assert.Equal(t, want, said(try.Item(t, s, "HR", name).Attributes), name)
+		assert.Equal(t, want, try.Said(try.Item(t, s, "HR", name).Attributes), name)
 	}
 }
 

@@ -3,8 +3,6 @@ package powercenter_test
 import (
 	"fmt"
 	"html"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -154,15 +152,6 @@ func session(name, of string, parts ...string) string {
 
 func workflow(name string, parts ...string) string {
 	return el("WORKFLOW", append(parts, "NAME="+name)...)
-}
-
-func write(t testing.TB, files map[string]string) string {
-	dir := t.TempDir()
-	for name, text := range files {
-		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o777))
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
-	}
-	return dir
 }
 
 func tryCapture(t testing.TB, path string) (*catalog.Snapshot, error) {

@@ -20,6 +20,7 @@ import (
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/publicdata"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 )
 
 // copying is a mapping m from S.A to a column of T, with the definitions that it needs.
@@ -31,7 +32,7 @@ func TestContract(t *testing.T) {
 	other := exportOn("03/01/2024", folder("G", copying("Y"), workflow("wf", session("s", "m"))))
 	whole := strings.TrimSpace(exportOf(copying("X"), workflow("wf", "DESCRIPTION=nightly",
 		session("s", "m", connects("tgt", "", "SUBTYPE=File Writer", attribute("Output filename", "t.out"))))))
-	dir := write(t, map[string]string{"a": whole, "b.xml": other})
+	dir := testfiles.Write(t, t.TempDir(), map[string]string{"a": whole, "b.xml": other})
 	connectortest.Run(t, connectortest.Subject{
 		Connector: powercenter.Connector{},
 		URL:       "powercenter:" + dir,
@@ -47,20 +48,20 @@ func TestTheLaterExportCounts(t *testing.T) {
 	on := func(day, column string) string {
 		return exportOn(day, folder("F", copying(column), workflow("wf", session("s", "m"))))
 	}
-	s := capture(t, write(t, map[string]string{"a.xml": on("01/02/2025", "X"), "b.xml": on("12/31/2024", "Y")}))
+	s := capture(t, testfiles.Write(t, t.TempDir(), map[string]string{"a.xml": on("01/02/2025", "X"), "b.xml": on("12/31/2024", "Y")}))
 	assert.Equal(t, []string{"ERP:S.A = DWH:T.X"}, links(s))
 	assert.Equal(t, []string{"b.xml and a.xml differ in mapping m; the later export, a.xml, is used"}, s.Warnings())
 
-	s = capture(t, write(t, map[string]string{"a.xml": on("01/02/2025", "X"), "b.xml": on("01/02/2025", "Y")}))
+	s = capture(t, testfiles.Write(t, t.TempDir(), map[string]string{"a.xml": on("01/02/2025", "X"), "b.xml": on("01/02/2025", "Y")}))
 	assert.Equal(t, []string{"ERP:S.A = DWH:T.Y"}, links(s), "at the same time, the later path")
 
-	s = capture(t, write(t, map[string]string{"a.xml": on("01/02/2025", "X"), "b.xml": on("01/03/2025", "X")}))
+	s = capture(t, testfiles.Write(t, t.TempDir(), map[string]string{"a.xml": on("01/02/2025", "X"), "b.xml": on("01/03/2025", "X")}))
 	assert.Empty(t, s.Warnings(), "exports that agree")
 }
 
 func TestAFileThatCannotBeReadMakesNothingLookGone(t *testing.T) {
 	first := exportOf(copying("X"), workflow("wf", session("s", "m")))
-	dir := write(t, map[string]string{
+	dir := testfiles.Write(t, t.TempDir(), map[string]string{
 		"first": first, "second": exportOn("03/01/2024", folder("G", copying("Y"))), "LICENSE": "Free.", "pom.xml": "<project/>",
 	})
 	r := rig.New(t, nil, harvest.Options{Connectors: []connector.Connector{powercenter.Connector{}}})
@@ -83,7 +84,7 @@ func TestAFileThatCannotBeReadMakesNothingLookGone(t *testing.T) {
 
 func TestARenamedFolderKeepsWhatPeopleWrote(t *testing.T) {
 	named := func(name string) string { return exportOn("03/01/2024", folder(name, "UUID=1-2-3", copying("X"))) }
-	dir := write(t, map[string]string{"e.xml": named("F")})
+	dir := testfiles.Write(t, t.TempDir(), map[string]string{"e.xml": named("F")})
 	r := rig.New(t, nil, harvest.Options{Connectors: []connector.Connector{powercenter.Connector{}}})
 	r.Put(harvest.Spec{Code: "pc", URL: "powercenter:" + dir})
 	r.Sync("pc")
@@ -94,7 +95,7 @@ func TestARenamedFolderKeepsWhatPeopleWrote(t *testing.T) {
 }
 
 func TestIdentifyCountsTheFiles(t *testing.T) {
-	config, err := powercenter.Connector{}.Parse("powercenter:" + write(t, map[string]string{"a": exportOf(), "b": exportOf(), "c": "<"}))
+	config, err := powercenter.Connector{}.Parse("powercenter:" + testfiles.Write(t, t.TempDir(), map[string]string{"a": exportOf(), "b": exportOf(), "c": "<"}))
 	require.NoError(t, err)
 	s, err := powercenter.Connector{}.Open(t.Context(), config)
 	require.NoError(t, err)
@@ -111,7 +112,7 @@ func TestRefusals(t *testing.T) {
 		"an & starts no known entity": `<!DOCTYPE p [<!ENTITY a "b">]><POWERMART x="&a;"/>`,
 		"holds no PowerCenter export": "<project/>",
 	} {
-		_, err := tryCapture(t, write(t, map[string]string{"e.xml": text}))
+		_, err := tryCapture(t, testfiles.Write(t, t.TempDir(), map[string]string{"e.xml": text}))
 		assert.ErrorContains(t, err, want)
 	}
 }
@@ -133,7 +134,7 @@ func TestMappletsThatDoubleAtEachLevelAreRefused(t *testing.T) {
 		inner := fmt.Sprint("m", i)
 		mapplets += el("MAPPLET", fmt.Sprint("NAME=m", i+1), instance("Mapplet", "a", inner), instance("Mapplet", "b", inner))
 	}
-	s := capture(t, write(t, map[string]string{"e": exportOf(mapplets, mapping("m", instance("Mapplet", "a", "m18")))}))
+	s := capture(t, testfiles.Write(t, t.TempDir(), map[string]string{"e": exportOf(mapplets, mapping("m", instance("Mapplet", "a", "m18")))}))
 	assert.Contains(t, strings.Join(s.Warnings(), ""), "over the limit of 1000000 ports")
 	assert.False(t, item(t, s, "REP.F.mappings.m").ReferencesListed)
 }
@@ -145,14 +146,14 @@ func TestEncodings(t *testing.T) {
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	require.NoError(t, err)
 	for _, saved := range []string{latin, wide, "\ufeff" + text} {
-		s := capture(t, write(t, map[string]string{"export.txt": saved}))
+		s := capture(t, testfiles.Write(t, t.TempDir(), map[string]string{"export.txt": saved}))
 		assert.Equal(t, "Größe", item(t, s, "REP.F.workflows.wf").Attributes.Get(catalog.AttrDescription))
 	}
 }
 
 func TestNoPasswordIsKept(t *testing.T) {
 	const password = "tiger4ever"
-	s := capture(t, write(t, map[string]string{
+	s := capture(t, testfiles.Write(t, t.TempDir(), map[string]string{
 		"e": exportOf(sourceTable("S", "A"), targetTable("T", "X"),
 			mapping("m", reads("S", "A", property("Pre SQL", "CONNECT ( scott "+password+" '")), writes("T"),
 				step("Expression", "e", through("A"), output("o", "AES_ENCRYPT(A, '"+password)), wire("sq.A>e.A e.A>tgt.X")),
@@ -170,7 +171,7 @@ func TestNoPasswordIsKept(t *testing.T) {
 }
 
 func TestVersionFollowsParameterFiles(t *testing.T) {
-	dir := write(t, map[string]string{"e": exportOf(), "p.txt": "[Global]"})
+	dir := testfiles.Write(t, t.TempDir(), map[string]string{"e": exportOf(), "p.txt": "[Global]"})
 	config, err := powercenter.Connector{}.Parse("powercenter:" + dir)
 	require.NoError(t, err)
 	version := func() string {
@@ -234,7 +235,7 @@ func BenchmarkRead(b *testing.B) {
 			mapping(name, reads(name, fields, property("Source Filter", "C1 > 0")), step("Expression", "e", through(fields)), writes(name), wire(wires)),
 			workflow(name, session("s", name)))
 	}
-	dir := write(b, files)
+	dir := testfiles.Write(b, b.TempDir(), files)
 	for b.Loop() {
 		capture(b, dir)
 	}

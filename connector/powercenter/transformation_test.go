@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 )
 
 // A scene is a mapping from ERP:S (A, B, C) to DWH:T (X, Y), and its session.
@@ -17,7 +19,7 @@ type scene struct {
 func play(t *testing.T, scenes []scene) {
 	for _, c := range scenes {
 		t.Run(c.name, func(t *testing.T) {
-			s := capture(t, write(t, map[string]string{
+			s := capture(t, testfiles.Write(t, t.TempDir(), map[string]string{
 				"export": exportOf(sourceTable("S", "A B C"), targetTable("T", "X* Y"), c.folder,
 					mapping("m", c.mapping), workflow("wf", session("s", "m", c.session))),
 				"wf.prm": "[F.WF:wf]\n" + c.parameters,

@@ -11,11 +11,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 )
 
 func TestJobs(t *testing.T) {
 	reusable := el("SESSION", "NAME=s", "MAPPINGNAME=m", connects("sq", "ERP"), connects("tgt", "DWH"))
-	s := capture(t, write(t, map[string]string{"e": exportOf(copying("X"), reusable, mapping("idle"),
+	s := capture(t, testfiles.Write(t, t.TempDir(), map[string]string{"e": exportOf(copying("X"), reusable, mapping("idle"),
 		el("WORKLET", "NAME=wl", taskInstance("Session", "s", "REUSABLE=YES", connects("tgt", "MART"))),
 		el("WORKLET", "NAME=loop", taskInstance("Worklet", "loop", "REUSABLE=YES")),
 		workflow("wf", taskInstance("Start", "Start"), taskInstance("Session", "s", "REUSABLE=YES"), taskInstance("Worklet", "wl", "REUSABLE=YES"),
@@ -40,7 +41,7 @@ func TestJobs(t *testing.T) {
 }
 
 func TestAMappingThatNoSessionRuns(t *testing.T) {
-	dir := write(t, map[string]string{"e": exportOf(copying("X"))})
+	dir := testfiles.Write(t, t.TempDir(), map[string]string{"e": exportOf(copying("X"))})
 	assert.Equal(t, []string{"DEV:S.A = F.m.$Target:T.X"}, links(capture(t, dir)))
 	assert.Equal(t, []string{"ERP:S.A = DWH:MART.T.X"}, links(capture(t, dir+"?parameters=Source:ERP,$Target:DWH&schemas=dwh:mart")))
 }
@@ -50,7 +51,7 @@ func TestShortcutsReachOtherFilesAndFolders(t *testing.T) {
 		return el("SHORTCUT", "NAME="+name, "OBJECTTYPE="+kind, "REFOBJECTNAME="+to, "DBDNAME=DEV", "REFERENCEDDBD=DEV",
 			"FOLDERNAME=SHARED", "REPOSITORYNAME=ELSEWHERE", "REFERENCETYPE=LOCAL")
 	}
-	s := capture(t, write(t, map[string]string{
+	s := capture(t, testfiles.Write(t, t.TempDir(), map[string]string{
 		"shared": exportOn("01/01/2024", folder("SHARED", sourceTable("S", "A", "OWNERNAME=fin"), targetTable("T", "X"),
 			el("TRANSFORMATION", "NAME=same", "TYPE=Expression", through("v")),
 			mapplet("p", instance("Expression", "e", "same", "REUSABLE=YES"), wire("in.v>e.v e.v>out.v")))),
@@ -68,11 +69,11 @@ func TestATargetTakesTheOwnerOfTheSourceThatReadsIt(t *testing.T) {
 			workflow("next", session("s", "on", connects("sq", "DWH")))
 	}
 	files := map[string]string{"e": exportOf(copying("X"), workflow("wf", session("s", "m")), staged("STG"))}
-	assert.Equal(t, []string{"DWH:STG.T.X = DWH:U.X", "ERP:S.A = DWH:STG.T.X"}, links(capture(t, write(t, files))))
-	assert.Contains(t, links(capture(t, write(t, files)+"?schemas=DWH:live")), "ERP:S.A = DWH:LIVE.T.X")
+	assert.Equal(t, []string{"DWH:STG.T.X = DWH:U.X", "ERP:S.A = DWH:STG.T.X"}, links(capture(t, testfiles.Write(t, t.TempDir(), files))))
+	assert.Contains(t, links(capture(t, testfiles.Write(t, t.TempDir(), files)+"?schemas=DWH:live")), "ERP:S.A = DWH:LIVE.T.X")
 
 	files["g"] = exportOn("01/01/2024", folder("G", staged("OTHER")))
-	assert.Contains(t, links(capture(t, write(t, files))), "ERP:S.A = DWH:T.X", "where sources disagree there is no owner")
+	assert.Contains(t, links(capture(t, testfiles.Write(t, t.TempDir(), files))), "ERP:S.A = DWH:T.X", "where sources disagree there is no owner")
 }
 
 func TestParameterFiles(t *testing.T) {
@@ -81,7 +82,7 @@ func TestParameterFiles(t *testing.T) {
 			el("WORKLET", "NAME=wl", session("s", "m", connects("tgt", "$DBConnection_T"))), taskInstance("Worklet", "wl")))
 	}
 	target := func(files map[string]string, settings string) string {
-		_, to, _ := strings.Cut(links(capture(t, write(t, files)+settings))[0], " = ")
+		_, to, _ := strings.Cut(links(capture(t, testfiles.Write(t, t.TempDir(), files)+settings))[0], " = ")
 		return strings.TrimSuffix(to, ":T.X")
 	}
 	text := "[F.WF:wf.ST:other]\r\n$DBConnection_T=WRONG\r\n"
@@ -93,7 +94,7 @@ func TestParameterFiles(t *testing.T) {
 	two := map[string]string{"e": export("/etl/prod/p.prm"), "dev/p.prm": value("DEV"), "prod/p.prm": value("PROD")}
 	assert.Equal(t, "PROD", target(two, ""))
 	assert.Equal(t, "MINE", target(two, "?parameters=DBConnection_T:MINE"))
-	emptied := capture(t, write(t, map[string]string{"e": export("p.prm"), "p.prm": ""}))
+	emptied := capture(t, testfiles.Write(t, t.TempDir(), map[string]string{"e": export("p.prm"), "p.prm": ""}))
 	assert.False(t, item(t, emptied, "REP.F.workflows.wf.wl.s").ReferencesListed, "an emptied file retires no link")
 	two["e"] = export("")
 	assert.Equal(t, "$DBConnection_T", target(two, ""), "two files have a section for it")
@@ -106,7 +107,7 @@ func prefixed(parts ...string) string {
 }
 
 func TestEachConcurrentRunHasItsParameterFile(t *testing.T) {
-	s := capture(t, write(t, map[string]string{
+	s := capture(t, testfiles.Write(t, t.TempDir(), map[string]string{
 		"e": exportOf(copying("X"), workflow("wf", prefixed(), attribute("Parameter Filename", "usual.prm"),
 			el("CONWFRUNINFO", "CONWFPARAMFILE=/etl/eu.prm"), el("CONWFRUNINFO", "CONWFPARAMFILE=/etl/us.prm"))),
 		"usual.prm": "[Global]\n$$Schema=DEV", "eu.prm": "[Global]\n$$Schema=EU", "us.prm": "[Global]\n$$Schema=US",
@@ -117,7 +118,7 @@ func TestEachConcurrentRunHasItsParameterFile(t *testing.T) {
 
 func TestAWorkflowMayAskForItsSessionsParameterFiles(t *testing.T) {
 	for merge, want := range map[string]string{"FALSE": "ERP:S.A = DWH:WF.T.X", "TRUE": "ERP:S.A = DWH:OWN.T.X"} {
-		assert.Equal(t, []string{want}, links(capture(t, write(t, map[string]string{
+		assert.Equal(t, []string{want}, links(capture(t, testfiles.Write(t, t.TempDir(), map[string]string{
 			"e": exportOf(copying("X"), workflow("wf", attribute("Parameter Filename", "wf.prm"),
 				prefixed(attribute("Parameter Filename", "s.prm")))),
 			"wf.prm": "[F.WF:wf]\n$$Schema=WF\n$PMMergeSessParamFile=" + merge, "s.prm": "[F.s]\n$$Schema=OWN",
@@ -133,7 +134,7 @@ func TestEachUseOfAWorkletHasItsOwnValues(t *testing.T) {
 	for want, use := range map[string]string{
 		"DEV": "", "OWN": variable("$$Schema", "OWN"), "LIVE": handed("$$Outer"), "$$SCHEMA": handed("$$Unknown"),
 	} {
-		s := capture(t, write(t, map[string]string{"e": exportOf(copying("X"),
+		s := capture(t, testfiles.Write(t, t.TempDir(), map[string]string{"e": exportOf(copying("X"),
 			el("WORKLET", "NAME=wl", variable("$$Schema", "DEV"), prefixed()),
 			workflow("wf", variable("$$Outer", "LIVE"), taskInstance("Worklet", "wl", "REUSABLE=YES", use)))}))
 		assert.Equal(t, []string{"ERP:S.A = DWH:" + want + ".T.X"}, links(s))
@@ -144,7 +145,7 @@ func TestAPartOfAMappingReplacesNoReusableObject(t *testing.T) {
 	named := func(from string, more ...string) string {
 		return el("TRANSFORMATION", append(more, "NAME=e", "TYPE=Expression", through("A B"), output("o", from))...)
 	}
-	s := capture(t, write(t, map[string]string{
+	s := capture(t, testfiles.Write(t, t.TempDir(), map[string]string{
 		"whole": exportOf(el("FOLDERVERSION", sourceTable("S", "A B"), targetTable("T", "X"), named("A"),
 			mapping("m", reads("S", "A B"), writes("T"), instance("Expression", "e", "e", "REUSABLE=YES"),
 				wire("sq.A>e.A sq.B>e.B e.o>tgt.X"))), workflow("wf", session("s", "m"))),
@@ -174,8 +175,8 @@ func TestVariablesCarryColumnsFromSessionToSession(t *testing.T) {
 			workflow("wf", session("put", "put", hands("Pre-session", "$$When", "$$Wf")),
 				session("get", "get", hands("Post-session success", "$$Wf", "$$Day")), el("WORKFLOWLINK", "FROMTASK="+from, "TOTASK="+to)))
 	}
-	assert.Equal(t, []string{"ERP:DAYS.D > DWH:T.X", "ERP:S > DWH:T"}, links(capture(t, write(t, map[string]string{"e": export("get>put")}))))
-	assert.Equal(t, []string{"ERP:S > DWH:T"}, links(capture(t, write(t, map[string]string{"e": export("put>get")}))))
+	assert.Equal(t, []string{"ERP:DAYS.D > DWH:T.X", "ERP:S > DWH:T"}, links(capture(t, testfiles.Write(t, t.TempDir(), map[string]string{"e": export("get>put")}))))
+	assert.Equal(t, []string{"ERP:S > DWH:T"}, links(capture(t, testfiles.Write(t, t.TempDir(), map[string]string{"e": export("put>get")}))))
 }
 
 // Whatever the order of the elements, and whether a step is in a mapplet, a column comes from just those that a
@@ -208,7 +209,7 @@ func TestChainsOfExpressions(t *testing.T) {
 			}
 		}
 		parts = rapid.Permutation(append(parts, wire(last[0]+">tgt.X"))).Draw(rt, "order")
-		s := capture(t, write(t, map[string]string{
+		s := capture(t, testfiles.Write(t, t.TempDir(), map[string]string{
 			"e": exportOf(sourceTable("S", "A B C"), targetTable("T", "X"), mapplets, mapping("m", parts...), workflow("wf", session("s", "m"))),
 		}))
 		var want []string

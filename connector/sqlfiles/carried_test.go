@@ -11,6 +11,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/internal/try"
 	"github.com/stocktake/stocktake/connector/sqlfiles"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 )
 
 // In each folder a file comes before one that defines what it needs.
@@ -80,7 +81,7 @@ func TestDataIsFollowedThroughWhatCarriesIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			snapshot := try.Read(t, sqlfiles.Connector{}, "sql:"+write(t, t.TempDir(), c.files)+"?dialect="+c.settings)
+			snapshot := try.Read(t, sqlfiles.Connector{}, "sql:"+testfiles.Write(t, t.TempDir(), c.files)+"?dialect="+c.settings)
 			assert.Empty(t, snapshot.Warnings())
 			got := map[string][]string{}
 			for item := range snapshot.Items(nil) {
@@ -96,7 +97,7 @@ func TestDataIsFollowedThroughWhatCarriesIt(t *testing.T) {
 
 func TestAFileOfQueriesIsReadAgainstTheFolder(t *testing.T) {
 	t.Parallel()
-	dir := write(t, t.TempDir(), files{"a.sql": "CREATE TABLE t (k int); CREATE TABLE u (m int)"})
+	dir := testfiles.Write(t, t.TempDir(), files{"a.sql": "CREATE TABLE t (k int); CREATE TABLE u (m int)"})
 	log := filepath.Join(t.TempDir(), "ran.sql")
 	require.NoError(t, os.WriteFile(log, []byte(`SELECT k INTO #w FROM t; INSERT u SELECT k FROM #w
 		SELECT 1 FROM t JOIN u ON k = m JOIN elsewhere e ON e.k = m`), 0o600))

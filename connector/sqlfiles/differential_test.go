@@ -28,6 +28,7 @@ import (
 	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 	"github.com/stocktake/stocktake/internal/testkit/publicdata"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 )
 
 var histories = flag.Uint64("histories", 6, "how many random histories to play on each server")
@@ -159,7 +160,7 @@ func requireDumpIsRead(t *testing.T, s server, live holding, unchecked ...string
 	t.Helper()
 	dump, err := s.dump().Output()
 	require.NoError(t, err)
-	played, run := catalogued(t, "sql:"+write(t, t.TempDir(), files{"dump.sql": string(dump)})+s.settings)
+	played, run := catalogued(t, "sql:"+testfiles.Write(t, t.TempDir(), files{"dump.sql": string(dump)})+s.settings)
 	require.Zero(t, run.Warnings, run.Notes)
 	// The server does not know what a view reads through crosstab, as one in AdventureWorks does.
 	maps.DeleteFunc(played, func(key string, _ map[string]string) bool {
@@ -179,7 +180,7 @@ func playHistories(t *testing.T, g grammar, start func(*testing.T) server) {
 			for range rounds {
 				h.grow(tries, counts)
 				live, _ := catalogued(t, s.url)
-				played, run := catalogued(t, "sql:"+write(t, t.TempDir(), h.files())+s.settings)
+				played, run := catalogued(t, "sql:"+testfiles.Write(t, t.TempDir(), h.files())+s.settings)
 				require.Zero(t, run.Warnings, run.Notes)
 				if found := differences(live, played); found != nil {
 					t.Fatalf("%s\nafter\n%s", strings.Join(found, "\n"), strings.Join(h.accepted, ""))

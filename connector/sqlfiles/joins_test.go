@@ -20,6 +20,7 @@ import (
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/mysqltest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 	"github.com/stocktake/stocktake/lineage"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
@@ -55,7 +56,7 @@ func TestJoinsRunOnTheirServers(t *testing.T) {
 				require.NoError(t, err, statement)
 			}
 			dir, log := t.TempDir(), filepath.Join(t.TempDir(), "log.sql")
-			write(t, dir, files{"V1__all.sql": spell(joinedSchema)})
+			testfiles.Write(t, dir, files{"V1__all.sql": spell(joinedSchema)})
 			require.NoError(t, os.WriteFile(log, []byte("SELECT 1 FROM badge JOIN staff ON holder = id"), 0o600))
 			for _, url := range []string{s.url, "sql:" + dir + s.settings} {
 				logged := url == s.url && name != "sqlite"

@@ -19,22 +19,13 @@ import (
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/publicdata"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/lineage"
 	"github.com/stocktake/stocktake/scope"
 )
 
 type files map[string]string
-
-func write(t testing.TB, dir string, texts files) string {
-	t.Helper()
-	for name, text := range texts {
-		path := filepath.Join(dir, name)
-		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o700))
-		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
-	}
-	return dir
-}
 
 func shop(t *testing.T) string {
 	dir := t.TempDir()
@@ -70,8 +61,8 @@ func TestContract(t *testing.T) {
 		return func(t *testing.T) {
 			was, err := os.ReadFile(filepath.Join(dir, name))
 			require.NoError(t, err)
-			write(t, dir, files{name: text})
-			t.Cleanup(func() { write(t, dir, files{name: string(was)}) })
+			testfiles.Write(t, dir, files{name: text})
+			t.Cleanup(func() { testfiles.Write(t, dir, files{name: string(was)}) })
 		}
 	}
 	connectortest.Run(t, connectortest.Subject{
@@ -123,7 +114,7 @@ func TestEachScriptHasItsOwnTemporaryTables(t *testing.T) {
 		"dropped":   "CREATE TABLE tmp AS SELECT v FROM %s; INSERT INTO %s SELECT v FROM tmp; DROP TABLE tmp;",
 	} {
 		t.Run(name, func(t *testing.T) {
-			r, _ := synced(t, write(t, t.TempDir(), files{
+			r, _ := synced(t, testfiles.Write(t, t.TempDir(), files{
 				"ddl.sql": "CREATE TABLE a (v int); CREATE TABLE b (v int); CREATE TABLE x (v int); CREATE TABLE y (v int);",
 				"one.sql": fmt.Sprintf(script, "a", "b"), "two.sql": fmt.Sprintf(script, "x", "y"),
 			}), "?dialect=mysql&database=d")
@@ -136,7 +127,7 @@ func TestEachScriptHasItsOwnTemporaryTables(t *testing.T) {
 }
 
 func TestMigrations(t *testing.T) {
-	r, run := synced(t, write(t, t.TempDir(), files{
+	r, run := synced(t, testfiles.Write(t, t.TempDir(), files{
 		"V1__init.sql": `CREATE TABLE clients (id int PRIMARY KEY, mail text, fax text); CREATE TABLE old (id int);
 			CREATE VIEW mails AS SELECT mail FROM clients;
 			CREATE TABLE log (at date) PARTITION BY RANGE (at);
@@ -163,11 +154,11 @@ func TestMigrations(t *testing.T) {
 
 func TestATeardownScriptIsNoMigration(t *testing.T) {
 	const create, drop = "CREATE TABLE a (x int); CREATE TABLE b (x int);", "DROP TABLE a; DROP TABLE b;"
-	r, run := synced(t, write(t, t.TempDir(), files{"create.sql": create, "drop.sql": drop}), "?dialect=sqlite")
+	r, run := synced(t, testfiles.Write(t, t.TempDir(), files{"create.sql": create, "drop.sql": drop}), "?dialect=sqlite")
 	assert.Len(t, keysOf(r, catalog.KindTable), 2)
 	assert.Contains(t, fmt.Sprint(run.Notes), "drop.sql drops every table")
 
-	r, _ = synced(t, write(t, t.TempDir(), files{"1.sql": create, "2.sql": drop, "3.sql": "CREATE TABLE c (x int)"}), "?dialect=sqlite")
+	r, _ = synced(t, testfiles.Write(t, t.TempDir(), files{"1.sql": create, "2.sql": drop, "3.sql": "CREATE TABLE c (x int)"}), "?dialect=sqlite")
 	assert.Equal(t, []string{"main.c"}, keysOf(r, catalog.KindTable))
 }
 
@@ -184,7 +175,7 @@ func TestAnyOrderOfFilesGivesOneEstate(t *testing.T) {
 		for i, n := range random.Perm(len(statements)) {
 			texts[fmt.Sprint(n, ".sql")] = statements[i]
 		}
-		r, _ := synced(t, write(t, t.TempDir(), texts), "?dialect=postgres&database=d")
+		r, _ := synced(t, testfiles.Write(t, t.TempDir(), texts), "?dialect=postgres&database=d")
 		got := append(r.Links("s"), keysOf(r, catalog.KindColumn)...)
 		if first == nil {
 			first = got
@@ -201,14 +192,14 @@ func TestViewsTakeTheirColumnsInAnyOrder(t *testing.T) {
 	for i := range depth {
 		texts[fmt.Sprintf("v%d.sql", i)] = fmt.Sprintf("CREATE VIEW v%d AS SELECT * FROM v%d;", i, i+1)
 	}
-	r, _ := synced(t, write(t, t.TempDir(), texts), "?dialect=sqlite")
+	r, _ := synced(t, testfiles.Write(t, t.TempDir(), texts), "?dialect=sqlite")
 	trace, err := r.Graph.Walk(t.Context(), rig.Key("s.main.v0.b"), lineage.WalkOptions{Direction: lineage.Up})
 	require.NoError(t, err)
 	assert.Len(t, trace.Links, depth)
 }
 
 func TestOtherSourcesTables(t *testing.T) {
-	dir := write(t, t.TempDir(), files{"load.sql": `CREATE TABLE mart.totals AS SELECT total FROM sales.orders;
+	dir := testfiles.Write(t, t.TempDir(), files{"load.sql": `CREATE TABLE mart.totals AS SELECT total FROM sales.orders;
 		CREATE VIEW mart.remote AS SELECT n FROM hr.staff@payroll;`})
 	r, _ := synced(t, dir, "?dialect=oracle")
 	require.Contains(t, r.Links("s"), "PAYROLL.HR.STAFF.N > s.MART.REMOTE.N unresolved")
@@ -231,7 +222,7 @@ func TestWhatIsGoneAndWhatIsOnlyUnread(t *testing.T) {
 	r, _ := synced(t, dir, shopSettings)
 	links := r.Links("s")
 
-	write(t, dir, files{"etl/spend.sql": "SELECT 1;\nINSERT INTO mart.Spend SELECT FROM ((;"})
+	testfiles.Write(t, dir, files{"etl/spend.sql": "SELECT 1;\nINSERT INTO mart.Spend SELECT FROM ((;"})
 	require.NoError(t, os.Remove(filepath.Join(dir, "schema/reports.sql")))
 	run := r.Sync("s")
 	assert.Equal(t, harvest.Succeeded, run.State)
@@ -243,7 +234,7 @@ func TestWhatIsGoneAndWhatIsOnlyUnread(t *testing.T) {
 		}
 	}
 
-	outside := write(t, t.TempDir(), files{"tables.sql": "CREATE TABLE secret (a int)"})
+	outside := testfiles.Write(t, t.TempDir(), files{"tables.sql": "CREATE TABLE secret (a int)"})
 	require.NoError(t, os.Remove(filepath.Join(dir, "schema/tables.sql")))
 	require.NoError(t, os.Symlink(filepath.Join(outside, "tables.sql"), filepath.Join(dir, "schema/tables.sql")))
 	run = r.Sync("s")
@@ -253,11 +244,11 @@ func TestWhatIsGoneAndWhatIsOnlyUnread(t *testing.T) {
 }
 
 func TestARoutineReadInPartHidesNothingElse(t *testing.T) {
-	dir := write(t, t.TempDir(), files{"t.sql": "CREATE TABLE t (a int)", "p.sql": `CREATE PROCEDURE p AS BEGIN
+	dir := testfiles.Write(t, t.TempDir(), files{"t.sql": "CREATE TABLE t (a int)", "p.sql": `CREATE PROCEDURE p AS BEGIN
 		CREATE TABLE #w (a int); INSERT INTO #w SELECT a FROM t WHERE WHERE; END`})
 	r, run := synced(t, dir, "?dialect=tsql")
 	assert.Equal(t, 1, run.Warnings)
-	write(t, dir, files{"t.sql": "CREATE TABLE u (b int)"})
+	testfiles.Write(t, dir, files{"t.sql": "CREATE TABLE u (b int)"})
 	r.Sync("s")
 	assert.Equal(t, catalog.Missing, r.Status("s.default.dbo.t"))
 }
@@ -268,11 +259,11 @@ func TestEncodings(t *testing.T) {
 	require.NoError(t, err)
 	ansi := strings.ReplaceAll(sql, "é", "\xe9")
 	for text, settings := range map[string]string{sql: "", "\ufeff" + sql: "", utf16: "", ansi: "&encoding=windows-1252"} {
-		r, run := synced(t, write(t, t.TempDir(), files{"A.SQL": text}), "?dialect=sqlserver"+settings)
+		r, run := synced(t, testfiles.Write(t, t.TempDir(), files{"A.SQL": text}), "?dialect=sqlserver"+settings)
 		assert.Equal(t, []string{"default.dbo.Café"}, keysOf(r, catalog.KindTable))
 		assert.Zero(t, run.Warnings)
 	}
-	r, run := synced(t, write(t, t.TempDir(), files{"a.sql": ansi, "b.sql": "CREATE TABLE b (id int) -- caf\xe9"}), "?dialect=sqlserver")
+	r, run := synced(t, testfiles.Write(t, t.TempDir(), files{"a.sql": ansi, "b.sql": "CREATE TABLE b (id int) -- caf\xe9"}), "?dialect=sqlserver")
 	assert.Equal(t, []string{"default.dbo.b"}, keysOf(r, catalog.KindTable), "a name that has lost a letter is not catalogued")
 	assert.Contains(t, fmt.Sprint(run), "line 1 is not UTF-8, and names have lost letters")
 	assert.Contains(t, fmt.Sprint(run.Notes), "b.sql:1: the text is not UTF-8")
@@ -311,7 +302,7 @@ func BenchmarkFolder(b *testing.B) {
 		texts[fmt.Sprintf("views/v%d.sql", i)] = fmt.Sprintf("CREATE VIEW v%d AS SELECT * FROM t%[1]d WHERE c0 > 0", i)
 		texts[fmt.Sprintf("etl/l%d.sql", i)] = fmt.Sprintf("SELECT * INTO #t FROM v%d; INSERT INTO t%d SELECT * FROM #t", i/2, i)
 	}
-	config, err := sqlfiles.Connector{}.Parse("sql:" + write(b, b.TempDir(), texts) + shopSettings)
+	config, err := sqlfiles.Connector{}.Parse("sql:" + testfiles.Write(b, b.TempDir(), texts) + shopSettings)
 	require.NoError(b, err)
 	for b.Loop() {
 		_, err := connector.Capture(b.Context(), sqlfiles.Connector{}, config, scope.Filter{})
@@ -320,7 +311,7 @@ func BenchmarkFolder(b *testing.B) {
 }
 
 func TestAnInsertPassesOverAnIdentityColumn(t *testing.T) {
-	r, _ := synced(t, write(t, t.TempDir(), files{
+	r, _ := synced(t, testfiles.Write(t, t.TempDir(), files{
 		"load.sql":   "INSERT fact SELECT total FROM orders",
 		"tables.sql": "CREATE TABLE orders (total money) CREATE TABLE fact (id int IDENTITY, amount money)",
 	}), shopSettings)
@@ -328,7 +319,7 @@ func TestAnInsertPassesOverAnIdentityColumn(t *testing.T) {
 }
 
 func TestAViewReadsThroughATableFunction(t *testing.T) {
-	r, _ := synced(t, write(t, t.TempDir(), files{
+	r, _ := synced(t, testfiles.Write(t, t.TempDir(), files{
 		"a.sql": "CREATE VIEW big AS SELECT total FROM dbo.above(100) CROSS APPLY string_split('a', ',')",
 		"b.sql": "CREATE FUNCTION dbo.above (@least money) RETURNS TABLE AS RETURN SELECT total FROM orders WHERE total > @least",
 		"c.sql": "CREATE TABLE orders (total money)",

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 )
 
 func TestTheRowsOfARoutineAreItsColumns(t *testing.T) {
@@ -40,7 +41,7 @@ func TestTheRowsOfARoutineAreItsColumns(t *testing.T) {
 		"no rows":           {"CREATE PROCEDURE p AS DECLARE @v int; SELECT @v = x FROM a; INSERT b (y) VALUES (@v)", nil, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r, _ := synced(t, write(t, t.TempDir(), files{"all.sql": tables + tt.sql}), "?dialect=tsql&database=d")
+			r, _ := synced(t, testfiles.Write(t, t.TempDir(), files{"all.sql": tables + tt.sql}), "?dialect=tsql&database=d")
 			var columns, links []string
 			for _, asset := range r.Assets("s.d.dbo.p") {
 				if asset.Kind == catalog.KindColumn {

@@ -17,6 +17,7 @@ import (
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/mysqltest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 )
 
 type migration struct {
@@ -37,7 +38,7 @@ func judgeMigrations(t *testing.T, s server, migrations []migration) {
 			require.NoError(t, err, statement)
 		}
 		history += m.sql + ";\n"
-		write(t, dir, files{"V1__all.sql": history})
+		testfiles.Write(t, dir, files{"V1__all.sql": history})
 		for code, url := range map[string]string{"live": s.url, "folder": "sql:" + dir + s.settings} {
 			if i == 0 {
 				r.Put(harvest.Spec{Code: code, URL: url})

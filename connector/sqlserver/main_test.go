@@ -43,14 +43,3 @@ func capture(t testing.TB, server *fake.Server, include ...string) *catalog.Snap
 	t.Helper()
 	return try.Read(t, quick, server.URL(""), include...)
 }
-
-// said returns the attributes that are not empty.
-func said(attributes catalog.Attributes) map[string]string {
-	values := map[string]string{}
-	for _, attribute := range attributes {
-		if attribute.Value != "" {
-			values[attribute.Name] = attribute.Value
-		}
-	}
-	return values
-}

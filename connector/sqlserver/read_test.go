@@ -50,7 +50,7 @@ func TestWhatIsRead(t *testing.T) {
 		"partitions":  "2",
 		"checks":      "positive: CHECK ([Net]>=(0))",
 		"indexes":     "PK_Orders: PRIMARY KEY (ID)\nUQ_Orders: UNIQUE (CustomerID, ID)\nby_net: INDEX (Net) INCLUDE (Gross)",
-	}, said(orders.Attributes))
+	}, try.Said(orders.Attributes))
 	assert.Equal(t, []string{". references dbo.Customers CustomerID>ID"}, try.Links(orders))
 	assert.Equal(t, "0", orders.Fields[2].Attributes.Get(catalog.AttrDefault))
 	assert.Equal(t, map[string]string{
@@ -59,14 +59,14 @@ func TestWhatIsRead(t *testing.T) {
 		"nullable":     "true",
 		"generated":    "stored",
 		"generated_as": "[Net]*(1.2)",
-	}, said(orders.Fields[3].Attributes))
+	}, try.Said(orders.Fields[3].Attributes))
 
 	customers := try.Item(t, snapshot, "shop", "dbo", "Customers")
 	assert.Empty(t, customers.Attributes.Get(catalog.AttrUniqueKeys), "a filtered index makes no key")
 	assert.Equal(t, "always as identity", customers.Fields[0].Attributes.Get(catalog.AttrGenerated))
 	assert.Equal(t, map[string]string{
 		"type": "nvarchar(50)", "position": "2", "nullable": "true", "description": "As they write it",
-	}, said(customers.Fields[1].Attributes))
+	}, try.Said(customers.Fields[1].Attributes))
 	assert.Equal(t, "3", customers.Fields[2].Attributes.Get(catalog.AttrPosition), "its id is 5")
 }
 

@@ -20,6 +20,7 @@ import (
 	"github.com/stocktake/stocktake/connector/ssis"
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 )
 
 func copyOfTestdata(t *testing.T) string {
@@ -42,8 +43,8 @@ func TestContract(t *testing.T) {
 		whole := content(t, dir, name)
 		for damage, text := range map[string]string{"cut": whole[:len(whole)/2], "empty": "", "other": "<html/>"} {
 			faults = append(faults, connectortest.Fault{Name: damage + " " + name, Inject: func(t *testing.T) {
-				write(t, dir, map[string]string{name: text})
-				t.Cleanup(func() { write(t, dir, map[string]string{name: whole}) })
+				testfiles.Write(t, dir, map[string]string{name: text})
+				t.Cleanup(func() { testfiles.Write(t, dir, map[string]string{name: whole}) })
 			}})
 		}
 	}
@@ -77,7 +78,7 @@ func builtProject(t *testing.T) string {
 }
 
 func TestContractOfOneFile(t *testing.T) {
-	built := filepath.Join(write(t, t.TempDir(), map[string]string{"W.ispac": builtProject(t)}), "W.ispac")
+	built := filepath.Join(testfiles.Write(t, t.TempDir(), map[string]string{"W.ispac": builtProject(t)}), "W.ispac")
 	for _, path := range []string{"testdata/Legacy/Export.dtsx", built} {
 		url := func(path string) string { return "ssis:" + path }
 		connectortest.Run(t, connectortest.Subject{
@@ -112,7 +113,7 @@ func TestAPackageOf2008(t *testing.T) {
 
 func TestWhatAPathNames(t *testing.T) {
 	dir := copyOfTestdata(t)
-	write(t, dir, map[string]string{
+	testfiles.Write(t, dir, map[string]string{
 		"Warehouse/W.dtproj": "<Project/>", "Warehouse/Other.DTSX": pack("O"), "Warehouse/Other/In.dtsx": pack("I"),
 		"Warehouse/obj/Development/Other.dtsx": pack("O"), "Warehouse/bin/W.ispac": builtProject(t),
 	})
@@ -166,7 +167,7 @@ func TestABadFileIsRefusedWithItsPlace(t *testing.T) {
 		require.Len(t, gaps, 1, text)
 		assert.Contains(t, gaps[0].Reason, want)
 	}
-	dir := write(t, t.TempDir(), map[string]string{"P.dtsx": ""})
+	dir := testfiles.Write(t, t.TempDir(), map[string]string{"P.dtsx": ""})
 	require.NoError(t, os.Truncate(filepath.Join(dir, "P.dtsx"), 300<<20))
 	assert.Contains(t, read(t, dir).Coverage().Gaps()[0].Reason, "P.dtsx: the file is over the limit of 256 MB")
 }
@@ -184,14 +185,14 @@ func TestOnlyWhatWasReadIsJudged(t *testing.T) {
 	r := synced(t, dir)
 	links := r.Links("etl")
 
-	write(t, dir, map[string]string{"Legacy/Export.dtsx": "<<<<<<< HEAD", "Warehouse/DW.conmgr": ""})
+	testfiles.Write(t, dir, map[string]string{"Legacy/Export.dtsx": "<<<<<<< HEAD", "Warehouse/DW.conmgr": ""})
 	assert.Equal(t, harvest.Partial, r.Sync("etl").State)
 	assert.Equal(t, links, r.Links("etl"))
 	for _, key := range []string{export, export + ".Write", file} {
 		assert.Equal(t, catalog.Present, r.Status(key))
 	}
 
-	write(t, dir, map[string]string{"Warehouse/DW.conmgr": content(t, "testdata/Warehouse/DW.conmgr")})
+	testfiles.Write(t, dir, map[string]string{"Warehouse/DW.conmgr": content(t, "testdata/Warehouse/DW.conmgr")})
 	require.NoError(t, os.Remove(filepath.Join(dir, "Legacy/Export.dtsx")))
 	assert.Equal(t, harvest.Succeeded, r.Sync("etl").State)
 	for _, key := range []string{export, export + ".Write", file} {
@@ -234,7 +235,7 @@ func TestWhatPeopleWroteFollowsOnlyIDsThatProveARename(t *testing.T) {
 			for _, state := range c.syncs {
 				require.NoError(t, os.RemoveAll(dir))
 				for name, text := range state {
-					write(t, dir, files{name + ".dtsx": text})
+					testfiles.Write(t, dir, files{name + ".dtsx": text})
 				}
 				if r != nil {
 					r.Sync("etl")
@@ -264,7 +265,7 @@ func FuzzPackage(f *testing.F) {
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text, code string) {
 		command := target("c", "t", "t.v>Param_0").as("Microsoft.OLEDBCommand", "DB", props{"SqlCommand": code})
-		snapshot := read(t, write(t, dir, map[string]string{
+		snapshot := read(t, testfiles.Write(t, dir, map[string]string{
 			"A.dtsx": text,
 			"B.dtsx": pack(
 				"B",
@@ -296,7 +297,7 @@ func BenchmarkOpen(b *testing.B) {
 			fmt.Sprint(i),
 			flow("F", append(parts, target(fmt.Sprint("o", i), parts[steps].name, mapped...))...),
 		)
-		write(b, dir, map[string]string{fmt.Sprint(i, ".dtsx"): text})
+		testfiles.Write(b, dir, map[string]string{fmt.Sprint(i, ".dtsx"): text})
 		size += len(text)
 	}
 	b.SetBytes(int64(size))

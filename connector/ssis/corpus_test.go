@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/internal/testkit/publicdata"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 )
 
 // Their destinations map 33 columns. Four of those are given a variable or a constant.
@@ -45,7 +46,7 @@ func TestPublicPackagesWithoutTheNamesOfTheirClasses(t *testing.T) {
 	require.NoError(t, fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			text := class.ReplaceAllString(content(t, from, name), `componentClassID="{0}"`)
-			write(t, dir, map[string]string{name: text})
+			testfiles.Write(t, dir, map[string]string{name: text})
 		}
 		return err
 	}))

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"html"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/connector/ssis"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -228,15 +227,6 @@ func oldPack(id string, inside ...string) string {
 	return strings.ReplaceAll(text, " refId=", " id=")
 }
 
-func write(t testing.TB, dir string, files map[string]string) string {
-	t.Helper()
-	for name, text := range files {
-		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
-	}
-	return dir
-}
-
 func read(t testing.TB, path string) *catalog.Snapshot {
 	t.Helper()
 	config, err := ssis.Connector{}.Parse("ssis:" + path)
@@ -254,7 +244,7 @@ func read(t testing.TB, path string) *catalog.Snapshot {
 
 func readPackage(t testing.TB, text string) *catalog.Snapshot {
 	t.Helper()
-	return read(t, write(t, t.TempDir(), map[string]string{"P.dtsx": text}))
+	return read(t, testfiles.Write(t, t.TempDir(), map[string]string{"P.dtsx": text}))
 }
 
 func references(s *catalog.Snapshot) (all []catalog.Reference) {

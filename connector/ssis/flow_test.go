@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 )
 
 // derive makes the column v from an expression.
@@ -298,7 +300,7 @@ func TestACacheCarriesColumnsToALookup(t *testing.T) {
 		facts(readPackage(t, pack("P", cache, use, fill))),
 	)
 
-	apart := write(
+	apart := testfiles.Write(
 		t,
 		t.TempDir(),
 		map[string]string{"Cache.conmgr": cache, "A.dtsx": pack("A", use), "B.dtsx": pack("B", fill)},
@@ -348,12 +350,12 @@ func TestPathsInACircleAreReported(t *testing.T) {
 
 func TestABareColumnIsPlacedByWhatAnotherPackageSaved(t *testing.T) {
 	joined := flow("Flow", source("t", "SELECT y FROM a JOIN b ON a.x = b.x", "y"), target("o", "t", "t.y>v"))
-	dir := write(t, t.TempDir(), map[string]string{"A.dtsx": pack("A", joined)})
+	dir := testfiles.Write(t, t.TempDir(), map[string]string{"A.dtsx": pack("A", joined)})
 	alone := read(t, dir)
 	assert.ElementsMatch(t, []string{"a.x ? o", "b.x ? o"}, facts(alone))
 	assert.Equal(t, []string{"A.dtsx:1: t: the SQL does not say which table the column y comes from"}, alone.Warnings())
 
-	both := read(t, write(t, dir, map[string]string{"B.dtsx": pack("B", flow("Flow", source("b", "", "x", "y")))}))
+	both := read(t, testfiles.Write(t, dir, map[string]string{"B.dtsx": pack("B", flow("Flow", source("b", "", "x", "y")))}))
 	assert.ElementsMatch(t, []string{"a.x ? o", "b.x ? o", "b.y = o.v"}, facts(both))
 	assert.Empty(t, both.Warnings())
 }
@@ -389,7 +391,7 @@ func TestAColumnHasTheSourcesThatARunWouldGiveIt(t *testing.T) {
 		assert.ElementsMatch(
 			r,
 			want,
-			facts(read(t, write(t, dir, map[string]string{"P.dtsx": pack("P", flow("Flow", parts...))}))),
+			facts(read(t, testfiles.Write(t, dir, map[string]string{"P.dtsx": pack("P", flow("Flow", parts...))}))),
 		)
 	})
 }

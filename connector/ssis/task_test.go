@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 )
 
 const copyAToB = "INSERT INTO b (y) SELECT x FROM a"
@@ -79,7 +80,7 @@ func TestTasks(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			csv := manager("CSV", "FLATFILE", "stale.csv", expression("ConnectionString", "@[User::Table]"))
-			snapshot := read(t, write(t, t.TempDir(), map[string]string{
+			snapshot := read(t, testfiles.Write(t, t.TempDir(), map[string]string{
 				"P.dtsx": pack(
 					"P",
 					variable("Table", "c"),

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/harvest"
@@ -26,15 +25,6 @@ func newRig(t *testing.T, url string) *rig.Rig {
 	return r
 }
 
-func downstream(t *testing.T, r *rig.Rig, key string, depth int) (keys []string) {
-	trace, err := r.Graph.Walk(t.Context(), rig.Key(key), lineage.WalkOptions{Direction: lineage.Down, Depth: depth})
-	require.NoError(t, err)
-	for _, stop := range trace.Stops[1:] {
-		keys = append(keys, stop.Key.String())
-	}
-	return keys
-}
-
 const (
 	revenue   = "bi.Finance.Revenue-workbook"
 	clients   = "bi.Marketing.Finance.Clients-workbook"
@@ -51,15 +41,15 @@ func TestAColumnReachesADashboard(t *testing.T) {
 		assert.ElementsMatch(t, []string{
 			"bi.Finance.Orders-datasource.Amount", "bi.Finance.Orders-datasource.Tax", revenue + ".Orders-datasource.Amount",
 			revenue + ".Trend.Amount", revenue + ".Trend", revenue + ".Overview", customSQL + ".SPENT", clients + ".Spend-datasource.Spent",
-		}, downstream(t, r, "sf.SHOP.SALES.ORDERS.TOTAL", 0))
-		assert.ElementsMatch(t, []string{"bi.Finance.Orders-datasource", customSQL}, downstream(t, r, "sf.SHOP.SALES.ORDERS", 1),
+		}, r.Reached("sf.SHOP.SALES.ORDERS.TOTAL", lineage.WalkOptions{Direction: lineage.Down}))
+		assert.ElementsMatch(t, []string{"bi.Finance.Orders-datasource", customSQL}, r.Reached("sf.SHOP.SALES.ORDERS", lineage.WalkOptions{Direction: lineage.Down, Depth: 1}),
 			"an edge reaches through a published data source or custom SQL, or a spreadsheet was taken for the table")
-		assert.Contains(t, downstream(t, r, customSQL+".EMAIL", 0), clients+".Spend.Email")
+		assert.Contains(t, r.Reached(customSQL+".EMAIL", lineage.WalkOptions{Direction: lineage.Down}), clients+".Spend.Email")
 		assert.Empty(t, r.Lines(r.Sync("bi")))
 
 		server.Edit(func(site *fake.Site) { site.DataSources[0].Fields[0].Table = warehouseTable("clients") })
 		r.Sync("bi")
-		assert.Equal(t, []string{customSQL}, downstream(t, r, "sf.SHOP.SALES.ORDERS", 1))
+		assert.Equal(t, []string{customSQL}, r.Reached("sf.SHOP.SALES.ORDERS", lineage.WalkOptions{Direction: lineage.Down, Depth: 1}))
 		assert.Equal(t, catalog.Present, r.Status("sf.SHOP.SALES.ORDERS"))
 	}
 }

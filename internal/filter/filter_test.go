@@ -3,7 +3,6 @@ package filter_test
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,10 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/pgstore"
-	"github.com/stocktake/stocktake/catalog/sqlitestore"
 	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -160,15 +158,11 @@ func TestFiltersKeepWhatALookAtEveryAssetWould(t *testing.T) {
 	}
 	// These are large enough for a thorough plan, and for parents to be found by sampling.
 	t.Run("sqlite", func(t *testing.T) {
-		store, err := sqlitestore.Open(t.Context(), filepath.Join(t.TempDir(), "stocktake.db"))
-		require.NoError(t, err)
-		t.Cleanup(func() { require.NoError(t, store.Close()) })
+		store := stores.SQLite(t)
 		newEstate(t, store, 5, 180).checkFilters(t, 20)
 	})
 	t.Run("postgres", func(t *testing.T) {
-		store, err := pgstore.Open(t.Context(), pgtest.Shared(t).NewDatabase(t).URL(), pgstore.Options{})
-		require.NoError(t, err)
-		t.Cleanup(func() { require.NoError(t, store.Close()) })
+		store := stores.Postgres(t)
 		e := newEstate(t, store, 6, 180)
 		for _, tag := range []string{"contact", "scratch", "pii"} {
 			want := slices.DeleteFunc(e.Assets(""), func(a catalog.Asset) bool { return !slices.Contains(a.Shown().Tags, tag) })

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/internal/replay"
+	"github.com/stocktake/stocktake/internal/testkit/testfiles"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 	"github.com/stocktake/stocktake/scope"
 )
@@ -320,11 +320,7 @@ func TestASetupScriptDropsOnlyItsOwn(t *testing.T) {
 }
 
 func readFolder(t *testing.T, dialect string, texts map[string]string) []*replay.File {
-	dir := filepath.Join(t.TempDir(), "sql")
-	for name, text := range texts {
-		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
-		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
-	}
+	dir := testfiles.Write(t, filepath.Join(t.TempDir(), "sql"), texts)
 	files, err := replay.ReadFolder(t.Context(), dir, replay.FolderOptions{Dialect: options(t, dialect).SQL.Dialect})
 	require.NoError(t, err)
 	return files

@@ -11,6 +11,7 @@ import (
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/search/index"
+	"github.com/stocktake/stocktake/internal/texts"
 )
 
 const (
@@ -149,7 +150,7 @@ func Decide(
 			"source %s states these links as %s itself, so they take no mapping", sort.Source, sort.Word)
 	case relation != "" && !slices.Contains(choices, relation):
 		return nil, model.Errorf(model.ErrInvalid, "%s cannot hold a link from a %s to a %s: choose one of %s",
-			relation, sort.From, sort.To, Listed(choices))
+			relation, sort.From, sort.To, texts.List(choices))
 	}
 	decided, _, err := mappings.Get(ctx, tx, "all")
 	if err != nil {

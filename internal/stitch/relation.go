@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/store"
+	"github.com/stocktake/stocktake/internal/texts"
 )
 
 // A LinkSort is all the links that a source calls by one word, between two kinds of asset.
@@ -46,15 +46,6 @@ func (s LinkSort) fitting(metamodel model.Model) (names []model.Relation) {
 		names = append(names, r.Name)
 	}
 	return names
-}
-
-// Listed names relations in a message.
-func Listed(relations []model.Relation) string {
-	names := make([]string, len(relations))
-	for i, relation := range relations {
-		names[i] = string(relation)
-	}
-	return strings.Join(names, ", ")
 }
 
 // namesType reports whether a source's name for a link is that of a relation type, and so needs no mapping.
@@ -99,5 +90,5 @@ func (s *Stitcher) doubt(m *store.Mention, sort LinkSort, taken model.Relation) 
 	if taken != "" {
 		outcome = fmt.Sprintf(", and was read as %s for its word; the source's mapping can name another", taken)
 	}
-	s.warn(link + " could be any of " + Listed(sort.fitting(s.model)) + outcome)
+	s.warn(link + " could be any of " + texts.List(sort.fitting(s.model)) + outcome)
 }

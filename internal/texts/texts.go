@@ -44,6 +44,15 @@ func Clip(text string, size int) string {
 	return strings.ToValidUTF8(text[:size], "") + "…"
 }
 
+// List joins values with commas.
+func List[S ~string](values []S) string {
+	all := make([]string, len(values))
+	for i, value := range values {
+		all[i] = string(value)
+	}
+	return strings.Join(all, ", ")
+}
+
 // Count writes a number and a noun that agrees with it, as in "1 table" and "2 indexes".
 func Count(n int, noun string) string {
 	if n != 1 {

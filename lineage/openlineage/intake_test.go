@@ -23,6 +23,7 @@ import (
 	"github.com/stocktake/stocktake/harvest"
 	"github.com/stocktake/stocktake/internal/engine"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/lineage/openlineage"
 )
@@ -205,9 +206,7 @@ func TestKeys(t *testing.T) {
 }
 
 func TestWhileTheStoreIsHeldProducersAreTurnedAwayAndCloseReturns(t *testing.T) {
-	store, err := sqlitestore.Open(t.Context(), filepath.Join(t.TempDir(), "catalog.db"))
-	require.NoError(t, err)
-	defer store.Close()
+	store := stores.SQLite(t)
 	e, ctx := newEstate(t, store), t.Context()
 	key, err := e.Harvester.NewIntakeKey(ctx, "ol")
 	require.NoError(t, err)

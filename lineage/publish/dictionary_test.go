@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
-	"github.com/stocktake/stocktake/catalog/sqlitestore"
 	"github.com/stocktake/stocktake/internal/testkit/golden"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/lineage/publish"
 )
@@ -50,9 +49,7 @@ func TestAPartNamesWhatLiesOutsideIt(t *testing.T) {
 }
 
 func TestAnotherStoreOnAnotherDayGivesTheSameBytes(t *testing.T) {
-	store, err := sqlitestore.Open(t.Context(), filepath.Join(t.TempDir(), "other.db"))
-	require.NoError(t, err)
-	defer store.Close()
+	store := stores.SQLite(t)
 	other := newRig(t, store)
 	other.Advance(1000 * time.Hour)
 	other.Add("earlier", catalog.Mark, toy.New("d.p.takes_the_first_ids(id)"))

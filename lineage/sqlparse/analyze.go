@@ -125,7 +125,7 @@ func (a *analyzer) statement(list []Statement, s *statement) []Statement {
 	if !a.called {
 		a.followed = 0
 	}
-	w := &work{pos: s.pos, text: s.text, doubtful: s.doubtful, ctes: make(map[string]*cte)}
+	w := &work{pos: s.pos, doubtful: s.doubtful, ctes: make(map[string]*cte)}
 	a.work, w.reader = w, &w.root
 	for _, found := range s.issues {
 		a.problem(found)

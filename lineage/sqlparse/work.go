@@ -6,7 +6,6 @@ import "slices"
 type work struct {
 	effect
 	pos      int
-	text     string
 	doubtful bool
 
 	root         reader

@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/stocktake/stocktake/catalog"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/server/internal/servertest"
 )
 
 // BenchmarkPages times whole requests over loopback, signed in, at a million assets.
-func BenchmarkPages(b *testing.B) { servertest.OnBothStores(b, benchmarkPages) }
+func BenchmarkPages(b *testing.B) { stores.OnBoth(b, benchmarkPages) }
 
 func benchmarkPages(b *testing.B, store catalog.Store) {
 	const hub = servertest.Hub

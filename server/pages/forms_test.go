@@ -17,9 +17,8 @@ import (
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/access"
-	"github.com/stocktake/stocktake/catalog/pgstore"
 	"github.com/stocktake/stocktake/harvest"
-	"github.com/stocktake/stocktake/internal/testkit/pgtest"
+	"github.com/stocktake/stocktake/internal/testkit/stores"
 	"github.com/stocktake/stocktake/internal/testkit/toy"
 	"github.com/stocktake/stocktake/server/webhook"
 )
@@ -28,10 +27,7 @@ import (
 func newShop(t *testing.T, onPostgreSQL bool) *site {
 	var how setup
 	if onPostgreSQL {
-		store, err := pgstore.Open(t.Context(), pgtest.Shared(t).NewDatabase(t).URL(), pgstore.Options{})
-		require.NoError(t, err)
-		t.Cleanup(func() { assert.NoError(t, store.Close()) })
-		how.store = store
+		how.store = stores.Postgres(t)
 	}
 	s := newSite(t, how)
 	s.Add("shop", catalog.Mark, toy.New("db.s.orders(id)"))

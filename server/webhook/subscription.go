@@ -36,7 +36,6 @@ type Options struct {
 // Hooks manages the subscriptions of a catalogue and delivers to them. It is safe for concurrent use.
 type Hooks struct {
 	vault   *vault.Vault
-	catalog *catalog.Catalog
 	core    *engine.Core
 	options Options
 	// client makes the requests, unless clientErr says why none can be made.
@@ -47,9 +46,7 @@ type Hooks struct {
 // New returns the hooks of a harvester's catalogue. Its keyring encrypts their addresses and secrets.
 func New(h *harvest.Harvester, options Options) *Hooks {
 	options.Interval = cmp.Or(options.Interval, time.Second)
-	hooks := &Hooks{
-		vault: harvesting.Of(h).Vault, catalog: h.Catalog(), core: (*engine.Core)(h.Catalog()), options: options,
-	}
+	hooks := &Hooks{vault: harvesting.Of(h).Vault, core: (*engine.Core)(h.Catalog()), options: options}
 	hooks.client, hooks.clientErr = newClient(options)
 	return hooks
 }

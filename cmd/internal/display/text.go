@@ -12,6 +12,8 @@ import (
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
+
+	"github.com/stocktake/stocktake/internal/texts"
 )
 
 // steers reports whether r can move the cursor, start an escape sequence or reorder a line.
@@ -108,10 +110,4 @@ func Count(n int, noun string) string {
 }
 
 // List joins values with commas.
-func List[S ~string](values []S) string {
-	texts := make([]string, len(values))
-	for i, value := range values {
-		texts[i] = string(value)
-	}
-	return strings.Join(texts, ", ")
-}
+func List[S ~string](values []S) string { return texts.List(values) }

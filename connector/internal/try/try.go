@@ -104,3 +104,14 @@ func Links(item catalog.Item) (links []string) {
 	}
 	return links
 }
+
+// Said returns the attributes that are not empty.
+func Said(attributes catalog.Attributes) map[string]string {
+	all := map[string]string{}
+	for _, a := range attributes {
+		if a.Value != "" {
+			all[a.Name] = a.Value
+		}
+	}
+	return all
+}

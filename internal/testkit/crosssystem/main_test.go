@@ -7,12 +7,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
-	"github.com/stocktake/stocktake/lineage"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
@@ -56,14 +54,4 @@ func contents(t *testing.T, r *rig.Rig) (texts []string) {
 		texts = append(texts, fmt.Sprint(link.From, " > ", link.To, " ", link.How))
 	}
 	return texts
-}
-
-func walk(t *testing.T, r *rig.Rig, key string, direction lineage.Direction) (keys []string) {
-	t.Helper()
-	trace, err := r.Graph.Walk(t.Context(), rig.Key(key), lineage.WalkOptions{Direction: direction})
-	require.NoError(t, err)
-	for _, stop := range trace.Stops[1:] {
-		keys = append(keys, stop.Key.String())
-	}
-	return keys
 }

@@ -62,12 +62,12 @@ func TestAColumnReachesAnExposure(t *testing.T) {
 		}
 
 		columns := []string{"pg.shop.sales.gross_orders.gross", "pg.shop.staging.daily.takings", "pg.shop.mart.revenue.revenue"}
-		reached := walk(t, r, total, lineage.Down)
+		reached := r.Reached(total, lineage.WalkOptions{Direction: lineage.Down})
 		assert.Subset(t, reached, append(columns, job, exposure))
 		assert.NotContains(t, reached, "pg.shop.mart.revenue.month")
-		assert.Empty(t, walk(t, r, "pg.shop.sales.orders.id", lineage.Down))
-		assert.Subset(t, walk(t, r, columns[2], lineage.Up), []string{columns[1], columns[0], total})
-		assert.Subset(t, walk(t, r, exposure, lineage.Up), []string{"dbt.finance.models.revenue", job, "pg.shop.sales.gross_orders", "pg.shop.sales.orders"})
+		assert.Empty(t, r.Reached("pg.shop.sales.orders.id", lineage.WalkOptions{Direction: lineage.Down}))
+		assert.Subset(t, r.Reached(columns[2], lineage.WalkOptions{Direction: lineage.Up}), []string{columns[1], columns[0], total})
+		assert.Subset(t, r.Reached(exposure, lineage.WalkOptions{Direction: lineage.Up}), []string{"dbt.finance.models.revenue", job, "pg.shop.sales.gross_orders", "pg.shop.sales.orders"})
 
 		whole := contents(t, r)
 		assert.ElementsMatch(t, []string{"pg.shop.sales.orders table", "pg.shop.staging.daily table", "pg.shop.mart.revenue table"},

@@ -47,20 +47,20 @@ func TestAliasesMendTheConnectionsOfPowerCenter(t *testing.T) {
 		assert.Equal(t, "Alias_OraClaims", claims.Alias)
 		assert.Equal(t, lineage.NotMapped, claims.Status)
 		assert.Equal(t, 2, claims.Count)
-		assert.Empty(t, walk(t, r, "finance.FIN.INVOICES.NET", lineage.Down), "nothing is linked on a guess")
-		assert.Empty(t, walk(t, r, "hr.REF.COST_CENTRES", lineage.Up))
+		assert.Empty(t, r.Reached("finance.FIN.INVOICES.NET", lineage.WalkOptions{Direction: lineage.Down}), "nothing is linked on a guess")
+		assert.Empty(t, r.Reached("hr.REF.COST_CENTRES", lineage.WalkOptions{Direction: lineage.Up}))
 
 		for alias, system := range map[string]string{"Alias_OraFin": "finance", "Alias_OraClaims": "claims"} {
 			_, err := r.Graph.SetAlias(t.Context(), lineage.Alias{Alias: alias, System: system})
 			require.NoError(t, err)
 		}
 		assert.Empty(t, unmapped(), "with no further sync")
-		reached := walk(t, r, "finance.FIN.INVOICES.NET", lineage.Down)
+		reached := r.Reached("finance.FIN.INVOICES.NET", lineage.WalkOptions{Direction: lineage.Down})
 		assert.Subset(t, reached, []string{"finance.FIN.LEDGER.GROSS", "claims.CLM.PAYMENTS.AMOUNT"})
 		assert.NotContains(t, reached, "claims.CLM.PAYMENTS.INVOICE_ID")
-		assert.Contains(t, walk(t, r, "finance.REF.COST_CENTRES.LABEL", lineage.Up), `ifpc.files."/in/centres.csv".LABEL`)
-		assert.Contains(t, walk(t, r, "claims.CLM.PAYMENTS", lineage.Up), "ifpc.PROD.CLAIMS.workflows.wf_settle.s_payments")
-		assert.Empty(t, walk(t, r, "hr.REF.COST_CENTRES", lineage.Up))
+		assert.Contains(t, r.Reached("finance.REF.COST_CENTRES.LABEL", lineage.WalkOptions{Direction: lineage.Up}), `ifpc.files."/in/centres.csv".LABEL`)
+		assert.Contains(t, r.Reached("claims.CLM.PAYMENTS", lineage.WalkOptions{Direction: lineage.Up}), "ifpc.PROD.CLAIMS.workflows.wf_settle.s_payments")
+		assert.Empty(t, r.Reached("hr.REF.COST_CENTRES", lineage.WalkOptions{Direction: lineage.Up}))
 		return contents(t, r)
 	})
 }

@@ -35,14 +35,14 @@ func TestAColumnGoesThroughAProcedureAndAPackage(t *testing.T) {
 		"dw.DW.fact.Sales.Amount"
 	inEveryOrder(t, []string{"shop", "etl", "dw"}, func(t *testing.T, order []string) []string {
 		r := syncPackages(t, urls, order)
-		reached := walk(t, r, price, lineage.Down)
+		reached := r.Reached(price, lineage.WalkOptions{Direction: lineage.Down})
 		assert.Subset(t, reached, []string{net, amount})
 		assert.NotContains(t, reached, "dw.DW.fact.Sales.OrderKey")
-		assert.Empty(t, walk(t, r, "shop.Shop.sales.Orders.Note", lineage.Down))
-		assert.Subset(t, walk(t, r, amount, lineage.Up), []string{net, price, "shop.Shop.sales.Orders.Quantity"})
+		assert.Empty(t, r.Reached("shop.Shop.sales.Orders.Note", lineage.WalkOptions{Direction: lineage.Down}))
+		assert.Subset(t, r.Reached(amount, lineage.WalkOptions{Direction: lineage.Up}), []string{net, price, "shop.Shop.sales.Orders.Quantity"})
 		assert.Subset(
 			t,
-			walk(t, r, "dw.DW.fact.Sales", lineage.Up),
+			r.Reached("dw.DW.fact.Sales", lineage.WalkOptions{Direction: lineage.Up}),
 			[]string{"etl.packages.LoadSales.Load", "shop.Shop.sales.Orders"},
 		)
 

@@ -71,8 +71,8 @@ func TestAJobsDatasetsAreTheClustersTopics(t *testing.T) {
 				assert.Subset(t, whole, []string{
 					orders + " > flink.prod.enrich dictionary", orders + "." + c.field + " > " + mail + " dictionary",
 				})
-				assert.Contains(t, walk(t, r, mail, lineage.Up), orders+"."+c.field)
-				assert.Contains(t, walk(t, r, orders, lineage.Down), "bus.topics.contacts")
+				assert.Contains(t, r.Reached(mail, lineage.WalkOptions{Direction: lineage.Up}), orders+"."+c.field)
+				assert.Contains(t, r.Reached(orders, lineage.WalkOptions{Direction: lineage.Down}), "bus.topics.contacts")
 				return whole
 			})
 		})
@@ -81,7 +81,7 @@ func TestAJobsDatasetsAreTheClustersTopics(t *testing.T) {
 	t.Run("another cluster's topic of the same name", func(t *testing.T) {
 		const other = "kafka://other.invalid:9092"
 		r := catalogued(t, []string{"bus", "flink"}, streamingJob(other, "id", other, "contacts"))
-		assert.Empty(t, walk(t, r, orders, lineage.Down))
+		assert.Empty(t, r.Reached(orders, lineage.WalkOptions{Direction: lineage.Down}))
 		assert.Equal(t, catalog.Referenced, r.Status(`"`+other+`".contacts`))
 	})
 }

@@ -178,6 +178,17 @@ func (r *Rig) Links(key string) []string {
 	return texts
 }
 
+// Reached returns the keys that a walk from key comes to.
+func (r *Rig) Reached(key string, options lineage.WalkOptions) (keys []string) {
+	r.T.Helper()
+	trace, err := r.Graph.Walk(r.T.Context(), Key(key), options)
+	require.NoError(r.T, err)
+	for _, stop := range trace.Stops[1:] {
+		keys = append(keys, stop.Key.String())
+	}
+	return keys
+}
+
 // Feed returns the whole change feed.
 func (r *Rig) Feed() []catalog.Change {
 	r.T.Helper()

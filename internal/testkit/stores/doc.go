@@ -1,0 +1,2 @@
+// Package stores opens empty SQL stores that are closed when their test ends.
+package stores
