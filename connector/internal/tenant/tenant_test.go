@@ -32,6 +32,7 @@ func TestDAXReferences(t *testing.T) {
 		`SUMX(Sales, SUMX('Bob''s Date', [Key]))`:                "Sales. Bob's Date.",
 		`SUMX(ADDCOLUMNS(Sales, "Qty", 1), [Qty])`:               "Sales.",
 		"1 // Sales[Qty]\n-- [Total]\n/* Sales */ & \"[Total]\"": "",
+		"1 // Sales[Qty]\r+ [Total]":                             "Sales.Total",
 		`VAR Sales = 1 RETURN Sales + YEAR(NOW()) + Gone[Qty]`:   "",
 		`DATEADD(Year[N], 1, YEAR)`:                              "Year.N",
 		`VAR x = 1 RETURN [Total]`:                               "Sales.Total",

@@ -145,26 +145,26 @@ func TestAColumnReachesAMeasureAndADashboard(t *testing.T) {
 			"tab.Finance.Orders-datasource.Amount", workbook + ".Orders-datasource.Amount", workbook + ".Trend.Amount", workbook + ".Trend", dashboard,
 		}
 		reached := func() []string {
-			return e.Rig.Reached(ordersTable+".TOTAL", lineage.WalkOptions{Direction: lineage.Down})
+			return e.Reached(ordersTable+".TOTAL", lineage.WalkOptions{Direction: lineage.Down})
 		}
 		assert.Subset(t, reached(), append(inPowerBI, inTableau...))
-		assert.Equal(t, []string{revenueView + ".ID"}, e.Rig.Reached(ordersTable+".ID", lineage.WalkOptions{Direction: lineage.Down}))
-		assert.Contains(t, e.Rig.Reached(measure, lineage.WalkOptions{Direction: lineage.Up}), ordersTable+".TOTAL")
-		assert.Contains(t, e.Rig.Reached(dashboard, lineage.WalkOptions{Direction: lineage.Up}), ordersTable)
-		assert.Contains(t, e.Rig.Reached(e.inPowerBI(t, "Board"), lineage.WalkOptions{Direction: lineage.Up}), ordersTable)
+		assert.Equal(t, []string{revenueView + ".ID"}, e.Reached(ordersTable+".ID", lineage.WalkOptions{Direction: lineage.Down}))
+		assert.Contains(t, e.Reached(measure, lineage.WalkOptions{Direction: lineage.Up}), ordersTable+".TOTAL")
+		assert.Contains(t, e.Reached(dashboard, lineage.WalkOptions{Direction: lineage.Up}), ordersTable)
+		assert.Contains(t, e.Reached(e.inPowerBI(t, "Board"), lineage.WalkOptions{Direction: lineage.Up}), ordersTable)
 		whole := contents(t, e.Rig)
 
 		view := e.Tag(revenueView, "gold")
 		e.tenant.Edit(func(*microsoft.Tenant) { e.sales.M = microsoft.SnowflakeM(accountHost, "SHOP", "SALES", "REFUNDS") })
 		e.sync(t, "pbi")
 		assert.ElementsMatch(t, append(inTableau, revenueView+".AMOUNT"), reached(), "only Power BI's edge goes")
-		assert.Contains(t, e.Rig.Reached(measure, lineage.WalkOptions{Direction: lineage.Up}), "sf.SHOP.SALES.REFUNDS.AMOUNT")
+		assert.Contains(t, e.Reached(measure, lineage.WalkOptions{Direction: lineage.Up}), "sf.SHOP.SALES.REFUNDS.AMOUNT")
 
 		e.site.Edit(func(site *faketableau.Site) {
 			site.DataSources[0].Fields[0].Table = tableauTable(accountHost, "sales", "refunds")
 		})
 		e.sync(t, "tab")
-		assert.Empty(t, e.Rig.Reached(revenueView, lineage.WalkOptions{Direction: lineage.Down}))
+		assert.Empty(t, e.Reached(revenueView, lineage.WalkOptions{Direction: lineage.Down}))
 		assert.Equal(t, []string{revenueView + ".AMOUNT"}, reached())
 		assert.Equal(t, view, e.Get(revenueView), "the view stays as it was")
 		return whole
