@@ -7,6 +7,8 @@ import (
 	"hash/fnv"
 	"strconv"
 
+	"github.com/lib/pq"
+
 	"github.com/stocktake/stocktake/catalog/internal/sqlstore"
 )
 
@@ -35,6 +37,7 @@ func dialect(options Options, copyIn, sharedPool bool) sqlstore.Dialect {
 		InNumbers:     inNumbers,
 		InBytes:       inBytes,
 		Contains:      "position(?::bytea IN %s) > 0",
+		Literal:       appendLiteral,
 		RowsPerInsert: 256,
 		Copy:          copyIn,
 	}
@@ -67,6 +70,17 @@ func lockID(purpose, schema string) int64 {
 	hash := fnv.New64a()
 	fmt.Fprintf(hash, "stocktake %s %s", purpose, schema)
 	return int64(hash.Sum64() >> 1)
+}
+
+// appendLiteral never meets users' text as text: the tables hold only numbers and bytes.
+func appendLiteral(to []byte, value any) []byte {
+	switch value := value.(type) {
+	case int64:
+		return strconv.AppendInt(to, value, 10)
+	case []byte:
+		return append(hex.AppendEncode(append(to, `E'\\x`...), value), '\'')
+	}
+	return append(to, pq.QuoteLiteral(fmt.Sprint(value))...)
 }
 
 // Lists travel as the text of an array, which every driver can send.

@@ -95,5 +95,6 @@ func (w *writer) removeChanges(ctx context.Context, b *catalog.Batch) error {
 	if err != nil || first <= 0 {
 		return err
 	}
-	return w.exec(ctx, "UPDATE @changes SET data = ? WHERE chunk = ?", store.PackChanges(changes[first:]), chunk)
+	return w.exec(ctx, "changes", "UPDATE @changes SET data = ? WHERE chunk = ?",
+		store.PackChanges(changes[first:]), chunk)
 }

@@ -29,6 +29,8 @@ type Dialect struct {
 	// Contains is the test that the column in place of %s holds the bytes of a placeholder.
 	Contains string
 
+	// Literal, if set, appends an int64, a []byte or a list as SQL. Small writes then share a round trip.
+	Literal func(to []byte, value any) []byte
 	// RowsPerInsert is how many rows one INSERT carries.
 	RowsPerInsert int
 	// Copy is set if the driver runs COPY FROM STDIN as lib/pq does.

@@ -13,12 +13,12 @@ type table struct {
 	columns []string
 }
 
-// copyFrom is the number of rows from which COPY repays its extra round trip.
-const copyFrom = 32
+// copyFrom is the number of rows from which COPY repays its round trips.
+const copyFrom = 128
 
-// insert adds rows that are known to be new. values holds them one after another.
-func (t *tx) insert(ctx context.Context, into table, values []any) error {
-	if t.store.dialect.Copy && len(values) >= copyFrom*len(into.columns) {
+// insertNow is insert for rows that wait no longer for others.
+func (t *tx) insertNow(ctx context.Context, into table, values []any) error {
+	if t.store.dialect.Copy && (len(values) >= copyFrom*len(into.columns) || sizeOf(values) > maxScript) {
 		// A last call with no values ends the COPY.
 		calls := append(slices.Collect(slices.Chunk(values, len(into.columns))), nil)
 		return t.execMany(ctx, "COPY "+into.String()+" FROM STDIN", calls)
@@ -45,19 +45,22 @@ func (t *tx) insertRows(ctx context.Context, into table, values []any, suffix st
 	size := width * t.store.dialect.RowsPerInsert
 	whole := len(values) - len(values)%size
 	if whole > 0 {
+		if err := t.release(ctx, into.name); err != nil {
+			return err
+		}
 		if err := t.execMany(ctx, statement(size), slices.Collect(slices.Chunk(values[:whole], size))); err != nil {
 			return err
 		}
 	}
 	if rest := values[whole:]; len(rest) > 0 {
-		return t.exec(ctx, statement(len(rest)), rest...)
+		return t.exec(ctx, into.name, statement(len(rest)), rest...)
 	}
 	return nil
 }
 
 // execMany prepares a statement once, and runs it with each list of arguments.
 func (t *tx) execMany(ctx context.Context, query string, calls [][]any) error {
-	if err := t.ready(ctx); err != nil {
+	if err := t.sendScript(ctx); err != nil {
 		return err
 	}
 	stmt, err := t.conn.PrepareContext(ctx, t.sql(query))
@@ -80,7 +83,7 @@ func (t *tx) execMany(ctx context.Context, query string, calls [][]any) error {
 
 // remove deletes the rows that f selects.
 func (t *tx) remove(ctx context.Context, from string, f *filter) error {
-	return t.exec(ctx, "DELETE FROM @"+from+f.String(), f.args...)
+	return t.exec(ctx, from, "DELETE FROM @"+from+f.String(), f.args...)
 }
 
 func (t table) String() string { return "@" + t.name + " (" + strings.Join(t.columns, ", ") + ")" }

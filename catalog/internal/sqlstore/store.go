@@ -96,6 +96,7 @@ type tx struct {
 	store     *Store
 	conn      *sqlx.Conn
 	committed bool
+	backlog   backlog
 	// indexVersion is that of the stored index, once it has been read.
 	indexVersion int64
 	// failed is the first error. Nothing runs after it: the database may have
@@ -139,12 +140,12 @@ func lostConnection(err error) bool {
 }
 
 func (t *tx) commit(ctx context.Context) error {
-	if err := t.ready(ctx); err != nil {
+	if err := t.releaseAll(ctx); err != nil {
 		return err
 	}
 	// A commit that has begun is not cancelled, or its outcome would be unknown.
 	err := t.store.Patiently(ctx, func() error {
-		_, err := t.conn.ExecContext(context.WithoutCancel(ctx), "COMMIT")
+		_, err := t.conn.ExecContext(context.WithoutCancel(ctx), string(t.backlog.script)+"COMMIT")
 		return err
 	})
 	t.committed = err == nil
@@ -187,17 +188,9 @@ func (t *tx) ready(ctx context.Context) error { return t.check(ctx, ctx.Err()) }
 
 func (t *tx) sql(query string) string { return t.store.expand(t.store.db.Rebind(query)) }
 
-func (t *tx) exec(ctx context.Context, query string, args ...any) error {
-	if err := t.ready(ctx); err != nil {
-		return err
-	}
-	_, err := t.conn.ExecContext(ctx, t.sql(query), args...)
-	return t.check(ctx, err)
-}
-
 // each scans every row of a query into dest, and calls row after each.
 func (t *tx) each(ctx context.Context, query string, args, dest []any, row func() error) error {
-	if err := t.ready(ctx); err != nil {
+	if err := t.catchUp(ctx); err != nil {
 		return err
 	}
 	rows, err := t.conn.QueryContext(ctx, t.sql(query), args...)
