@@ -118,15 +118,22 @@ func (v *View) Load(ctx context.Context, ids ...model.ID) (Loaded, error) {
 
 // keep remembers whole records that have just been read. One that is known stays, since it may be shared.
 func (v *View) keep(records []*store.Record) {
-	if v.nodes > cachedNodes {
-		clear(v.records)
-		v.nodes = 0
-	}
+	v.forgetPast(cachedNodes)
 	for _, rec := range records {
 		if v.records[rec.ID] == nil {
 			v.records[rec.ID] = rec
 			v.nodes += 1 + len(rec.Fields)
 		}
+	}
+}
+
+// MakeRoom comes before work that loads the same records several times, so that they stay at hand throughout.
+func (v *View) MakeRoom() { v.forgetPast(cachedNodes / 8) }
+
+func (v *View) forgetPast(nodes int) {
+	if v.nodes > nodes {
+		clear(v.records)
+		v.nodes = 0
 	}
 }
 

@@ -28,6 +28,7 @@ func (s *Stitcher) Draw(ctx context.Context, claimant string, filter scope.Filte
 		// Mentions come and go here, so what was surveyed no longer holds.
 		s.finder = newFinder(s.tx.View)
 		clear(s.surveyed)
+		s.tx.MakeRoom()
 		if err := s.drawPage(ctx, claimant, filter, page); err != nil {
 			return err
 		}
