@@ -14,6 +14,7 @@ import (
 func FuzzTerms(f *testing.F) {
 	f.Add("OrderIDs_2", "Größe, 顧客")
 	f.Add("\u0301", "\xff")
+	f.Add("\xf7ʳ", "0")
 	f.Fuzz(func(t *testing.T, name, comment string) {
 		node := store.Node{Name: name, Claims: []store.Claim{{Attributes: model.Attributes{{Name: model.AttrDescription, Value: comment}}}}}
 		seen := map[string]bool{}
@@ -23,8 +24,10 @@ func FuzzTerms(f *testing.F) {
 			require.True(t, utf8.ValidString(term.Text), "%q", term.Text)
 			seen[term.Text] = true
 		}
-		new(index.Splitter).Split(name+" "+comment, func(word, _ []byte) {
-			require.True(t, seen[string(word)] && seen[index.MarkField+string(word)], "%q is not indexed", word)
-		})
+		for _, text := range []string{name, comment} {
+			new(index.Splitter).Split(text, func(word, _ []byte) {
+				require.True(t, seen[string(word)] && seen[index.MarkField+string(word)], "%q is not indexed", word)
+			})
+		}
 	})
 }
