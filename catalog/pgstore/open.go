@@ -6,11 +6,14 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/lib/pq"
+
+	"github.com/stocktake/stocktake/internal/dialing"
 )
 
 const (
@@ -24,7 +27,12 @@ var errBadURL = errors.New("store: bad PostgreSQL URL: write postgres://USER:PAS
 
 // Open connects to a postgres:// URL, as psql reads it, and calls [New]. One more
 // parameter, schema, stands in for [Options.Schema]. No error holds the password.
+// With no sslmode, a server at a public address must take TLS.
 func Open(ctx context.Context, rawURL string, options Options) (*Store, error) {
+	return open(ctx, rawURL, options, new(net.Dialer).DialContext)
+}
+
+func open(ctx context.Context, rawURL string, options Options, dial dialing.Func) (*Store, error) {
 	u, params, ok := parseURL(rawURL)
 	if !ok {
 		return nil, errBadURL
@@ -39,6 +47,7 @@ func Open(ctx context.Context, rawURL string, options Options) (*Store, error) {
 	}
 	if cfg.SSLMode == "" && cfg.SSLRootCert == "" && cfg.SSLNegotiation != pq.SSLNegotiationDirect {
 		cfg.SSLMode = pq.SSLModePrefer // psql's default, where lib/pq's is require
+		dial = dialing.PostgresTLSIfPublic(dial)
 	}
 	cfg.BinaryParameters = true // one round trip for each query, not two
 	cfg.ConnectTimeout = cmp.Or(cfg.ConnectTimeout, connectTimeout)
@@ -47,6 +56,7 @@ func Open(ctx context.Context, rawURL string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("store: bad PostgreSQL URL: %w", err)
 	}
+	connector.Dialer(dialer(dial))
 	db := sql.OpenDB(connector)
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
@@ -55,6 +65,19 @@ func Open(ctx context.Context, rawURL string, options Options) (*Store, error) {
 		return nil, errors.Join(fmt.Errorf("store postgres://%s%s: %w", u.Host, u.EscapedPath(), err), db.Close())
 	}
 	return s, nil
+}
+
+// A dialer is a [pq.Dialer]. The driver calls only DialContext, once it finds that.
+type dialer dialing.Func
+
+func (d dialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	return d(ctx, network, address)
+}
+
+func (dialer) Dial(string, string) (net.Conn, error) { return nil, errors.ErrUnsupported }
+
+func (dialer) DialTimeout(string, string, time.Duration) (net.Conn, error) {
+	return nil, errors.ErrUnsupported
 }
 
 // parseURL also refuses a stray @, which is the sign of a password that ran over

@@ -17,6 +17,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/dialing"
 )
 
 // noFile is a path that cannot exist. The driver looks in the home directory for
@@ -147,7 +148,7 @@ func connect(ctx context.Context, via connector.DialFunc, config pq.Config, data
 	if config.SSLMode == pq.SSLModePrefer && c.dials == 1 && sqlState(err) == stateNotAuthorized {
 		config.SSLMode = pq.SSLModeDisable
 		plain, plainErr := dial(ctx, via, config)
-		if sqlState(plainErr) != stateNotAuthorized && !errors.Is(plainErr, errPublicInClear) {
+		if sqlState(plainErr) != stateNotAuthorized && !errors.Is(plainErr, dialing.ErrPublicInClear) {
 			c, err = plain, plainErr
 		}
 	}
@@ -175,6 +176,15 @@ func dial(ctx context.Context, via connector.DialFunc, config pq.Config) (*conn,
 		c.driver = opened.(driverConn)
 	}
 	return c, err
+}
+
+// dialer returns the way to connect. Unless the settings choose a mode, it takes only TLS to a public address.
+func (c Connector) dialer(settings map[string]string) connector.DialFunc {
+	dial := dialing.WithDeadlines(c.Dial)
+	if settings["sslmode"] != "" {
+		return dial
+	}
+	return dialing.PostgresTLSIfPublic(dial)
 }
 
 // A watcher gives a conn its socket, and closes that if ctx ends while signing in.

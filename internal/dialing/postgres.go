@@ -1,27 +1,21 @@
-package postgres
+package dialing
 
 import (
 	"bytes"
 	"context"
 	"errors"
 	"net"
-
-	"github.com/stocktake/stocktake/connector"
-	"github.com/stocktake/stocktake/internal/dialing"
 )
 
-var errPublicInClear = errors.New("its address is public and TLS could not be set up: " +
+// ErrPublicInClear is how a connection of [PostgresTLSIfPublic] refuses.
+var ErrPublicInClear = errors.New("its address is public and TLS could not be set up: " +
 	"turn TLS on at the server, or set sslmode=disable to sign in unencrypted")
 
-// dialer returns the way to connect. Unless the settings choose a mode, it takes only TLS to a public address.
-func (c Connector) dialer(settings map[string]string) connector.DialFunc {
-	dial := dialing.WithDeadlines(c.Dial)
-	if settings["sslmode"] != "" {
-		return dial
-	}
+// PostgresTLSIfPublic returns dial with connections that take only TLS, if they lead to a public address.
+func PostgresTLSIfPublic(dial Func) Func {
 	return func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := dial(ctx, network, address)
-		if err == nil && dialing.IsPublic(conn) {
+		if err == nil && IsPublic(conn) {
 			conn = &tlsOnly{Conn: conn}
 		}
 		return conn, err
@@ -37,7 +31,7 @@ type tlsOnly struct {
 func (c *tlsOnly) Write(data []byte) (int, error) {
 	const request, handshake = "\x00\x00\x00\x08\x04\xd2\x16\x2f", "\x16"
 	if !c.started && string(data) != request && !bytes.HasPrefix(data, []byte(handshake)) {
-		return 0, errPublicInClear
+		return 0, ErrPublicInClear
 	}
 	c.started = true
 	return c.Conn.Write(data)
