@@ -56,7 +56,7 @@ func open(ctx context.Context, rawURL string, options Options, dial dialing.Func
 	if err != nil {
 		return nil, fmt.Errorf("store: bad PostgreSQL URL: %w", err)
 	}
-	connector.Dialer(dialer(dial))
+	connector.Dialer(dialing.PQ(dial))
 	db := sql.OpenDB(connector)
 	db.SetMaxOpenConns(maxConnections)
 	db.SetMaxIdleConns(maxConnections)
@@ -65,19 +65,6 @@ func open(ctx context.Context, rawURL string, options Options, dial dialing.Func
 		return nil, errors.Join(fmt.Errorf("store postgres://%s%s: %w", u.Host, u.EscapedPath(), err), db.Close())
 	}
 	return s, nil
-}
-
-// A dialer is a [pq.Dialer]. The driver calls only DialContext, once it finds that.
-type dialer dialing.Func
-
-func (d dialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	return d(ctx, network, address)
-}
-
-func (dialer) Dial(string, string) (net.Conn, error) { return nil, errors.ErrUnsupported }
-
-func (dialer) DialTimeout(string, string, time.Duration) (net.Conn, error) {
-	return nil, errors.ErrUnsupported
 }
 
 // parseURL also refuses a stray @, which is the sign of a password that ran over

@@ -84,7 +84,7 @@ func newWorker(r *reader, tx *transaction) *worker {
 	return &worker{reader: r, tx: tx, types: map[typeKey]string{}, enums: map[oid]string{}, byID: map[oid]*table{}}
 }
 
-func (w *worker) drain(ctx context.Context, queue <-chan []relation) {
+func (w *worker) drain(ctx context.Context, queue <-chan []*relation) {
 	for batch := range queue {
 		w.readBatch(ctx, batch)
 		if w.tx.conn.lost || ctx.Err() != nil {
@@ -93,12 +93,12 @@ func (w *worker) drain(ctx context.Context, queue <-chan []relation) {
 	}
 }
 
-func (w *worker) readBatch(ctx context.Context, batch []relation) {
+func (w *worker) readBatch(ctx context.Context, batch []*relation) {
 	clear(w.byID)
 	w.tables = w.tables[:0]
 	tables := make([]table, len(batch))
 	for i := range batch {
-		tables[i].relation = &batch[i]
+		tables[i].relation = batch[i]
 		w.tables, w.byID[batch[i].id] = append(w.tables, &tables[i]), &tables[i]
 	}
 	w.readColumns(ctx)

@@ -8,6 +8,7 @@ import (
 	"github.com/lib/pq"
 
 	"github.com/stocktake/stocktake/connector"
+	"github.com/stocktake/stocktake/internal/dialing"
 )
 
 // OpenDB returns a handle on the database that a config names, reached as Open would reach it.
@@ -22,7 +23,7 @@ func (c Connector) OpenDB(ctx context.Context, config connector.Config) (*sql.DB
 		host.Database = settings["dbname"]
 		driver, failure := pq.NewConnectorConfig(host)
 		if failure == nil {
-			driver.Dialer(pqDialer(c.dialer(settings)))
+			driver.Dialer(dialing.PQ(c.dialer(settings)))
 			db := sql.OpenDB(driver)
 			failure = db.PingContext(ctx)
 			if failure == nil {

@@ -167,7 +167,7 @@ func dial(ctx context.Context, via connector.DialFunc, config pq.Config) (*conn,
 	if err != nil {
 		return c, err
 	}
-	driver.Dialer(pqDialer(watcher{conn: c, ctx: ctx, via: via}.dial))
+	driver.Dialer(dialing.PQ(watcher{conn: c, ctx: ctx, via: via}.dial))
 	opened, err := driver.Connect(ctx)
 	if c.unwatch != nil {
 		c.unwatch()
@@ -206,23 +206,6 @@ func (d watcher) dial(ctx context.Context, network, address string) (net.Conn, e
 		c.socket, c.unwatch = socket, context.AfterFunc(d.ctx, func() { socket.Close() })
 	}
 	return socket, err
-}
-
-// A pqDialer is a dial function as the driver takes one. The driver calls only DialContext.
-type pqDialer connector.DialFunc
-
-func (d pqDialer) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	return d(ctx, network, address)
-}
-
-func (d pqDialer) Dial(network, address string) (net.Conn, error) {
-	return d(context.Background(), network, address)
-}
-
-func (d pqDialer) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	return d(ctx, network, address)
 }
 
 func explainConnect(config pq.Config, err error) error {

@@ -75,7 +75,7 @@ type reader struct {
 
 	schemas   map[oid]string // those wanted
 	relations []relation     // those wanted, by oid
-	survey    *survey        // nil if no version is taken
+	survey    *survey        // nil unless versions are yet to be given
 
 	// throughCalls has the links of each view that calls a routine, or nil where they were not read.
 	throughCalls   map[oid]*catalog.Lineage
@@ -249,8 +249,8 @@ func (r *reader) spareAttached(ctx context.Context, t *transaction, partitions m
 }
 
 // batches returns a closed queue of the relations, in runs of about equal weight.
-func batches(relations []relation) <-chan []relation {
-	var runs [][]relation
+func batches(relations []*relation) <-chan []*relation {
+	var runs [][]*relation
 	start, weight := 0, 0
 	for i := range relations {
 		weight += relationWeight + int(relations[i].width)
@@ -263,7 +263,7 @@ func batches(relations []relation) <-chan []relation {
 			weight = 0
 		}
 	}
-	queue := make(chan []relation, len(runs))
+	queue := make(chan []*relation, len(runs))
 	for _, run := range runs {
 		queue <- run
 	}
@@ -295,7 +295,7 @@ func (r *reader) readBatches(ctx context.Context, t *transaction) {
 	}
 }
 
-func (r *reader) help(ctx, joining context.Context, snapshot string, queue <-chan []relation) {
+func (r *reader) help(ctx, joining context.Context, snapshot string, queue <-chan []*relation) {
 	c, err := connect(joining, r.dial, r.host, r.onto)
 	if err != nil {
 		return

@@ -92,21 +92,22 @@ func (r *reader) takeVersion(ctx context.Context, t *transaction) string {
 }
 
 // changedRelations recalls the relations that are as they were, and returns the rest with their versions.
-func (r *reader) changedRelations() []relation {
-	if r.survey == nil {
-		return r.relations
+func (r *reader) changedRelations() (changed []*relation) {
+	var known stamps
+	if r.survey != nil {
+		r.into.KeepMemo(r.survey.pack())
+		known = r.survey.byRelation()
 	}
-	r.into.KeepMemo(r.survey.pack())
-	known := r.survey.byRelation()
-	var changed []relation
-	for _, rel := range r.relations {
-		if r.standsAlone(&rel) {
-			rel.version = r.versionOf(&rel, known)
+	for i := range r.relations {
+		rel := &r.relations[i]
+		if r.survey != nil && r.standsAlone(rel) {
+			rel.version = r.versionOf(rel, known)
 		}
-		if !r.into.Recall(r.place(&rel), rel.version) {
+		if r.survey == nil || !r.into.Recall(r.place(rel), rel.version) {
 			changed = append(changed, rel)
 		}
 	}
+	r.survey = nil // it is large, and has served
 	return changed
 }
 

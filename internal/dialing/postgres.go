@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"time"
 )
 
 // ErrPublicInClear is how a connection of [PostgresTLSIfPublic] refuses.
@@ -35,4 +36,24 @@ func (c *tlsOnly) Write(data []byte) (int, error) {
 	}
 	c.started = true
 	return c.Conn.Write(data)
+}
+
+// PQ is a dial function as lib/pq takes one. The driver calls only DialContext.
+type PQ Func
+
+// DialContext connects.
+func (d PQ) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	return d(ctx, network, address)
+}
+
+// Dial connects with no deadline.
+func (d PQ) Dial(network, address string) (net.Conn, error) {
+	return d(context.Background(), network, address)
+}
+
+// DialTimeout connects within a time.
+func (d PQ) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	return d(ctx, network, address)
 }
