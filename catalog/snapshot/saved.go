@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -49,7 +50,7 @@ const chunksPerPart = 64
 
 // Save returns a finished snapshot in parts, for [Load], or nil if it has nothing to recall that the
 // reading which it follows lacks. Most parts are the same as those of that reading. The key stands
-// for whatever the versions do not.
+// for whatever the versions do not. The snapshot shares the parts, so they must not be changed.
 func (s *Snapshot) Save(key string) [][]byte {
 	nothingNew := !s.kept && (s.recalled == 0 || s.recalledWhole)
 	if nothingNew || s.Err() != nil {
@@ -75,20 +76,32 @@ func (s *Snapshot) Save(key string) [][]byte {
 		s.respool(spool{})
 	}
 	s.spool.seal()
-	parts := [][]byte{snappy.Encode(nil, wire.Pack(func(w *wire.Writer) {
+	parts := [][]byte{nil}
+	for chunks := range slices.Chunk(s.spool.chunks, chunksPerPart) {
+		parts = append(parts, gather(chunks))
+	}
+	compress := func(data []byte) []byte { return bytes.Clone(snappy.Encode(nil, data)) } // which has much room to spare
+	index := wire.PackAs(compress, func(w *wire.Writer) {
 		w.Bytes(text)
 		w.Bytes(s.memo)
 		packOutline(&s.root, w)
-	}))}
-	for chunks := range slices.Chunk(s.spool.chunks, chunksPerPart) {
-		var part []byte
-		for _, chunk := range chunks {
-			part = append(binary.BigEndian.AppendUint32(part, uint32(len(chunk))), chunk...)
-		}
-		parts = append(parts, part)
-	}
-	parts[0] = binary.BigEndian.AppendUint64(parts[0], checksum(key, parts[0], parts[1:]))
+	})
+	parts[0] = binary.BigEndian.AppendUint64(index, checksum(key, index, parts[1:]))
 	return parts
+}
+
+// gather moves chunks into one part, each after its length, so that they are not held twice.
+func gather(chunks [][]byte) []byte {
+	size := 0
+	for _, chunk := range chunks {
+		size += 4 + len(chunk)
+	}
+	part := make([]byte, 0, size)
+	for i, chunk := range chunks {
+		part = append(binary.BigEndian.AppendUint32(part, uint32(len(chunk))), chunk...)
+		chunks[i] = slices.Clip(part[len(part)-len(chunk):])
+	}
+	return part
 }
 
 func checksum(key string, index []byte, rest [][]byte) uint64 {
