@@ -159,9 +159,9 @@ func Load(key string, parts [][]byte) (*Saved, error) {
 }
 
 func packOutline(o *Outline, w *wire.Writer) {
-	w.String(o.Name)
+	w.Bytes([]byte(o.Name)) // few names or ids stand twice, and remembering all would take much memory
 	w.String(string(o.Kind))
-	w.String(o.NativeID)
+	w.Bytes([]byte(o.NativeID))
 	w.Uint(o.Digest)
 	w.Uint(o.version)
 	w.Bool(o.Roams)

@@ -15,7 +15,7 @@ const spareBytes = 192 << 20
 // assets needs this much at its height anyway, and would collect twice as often on the way there.
 const smallHeap = 28 << 20
 
-// leastSpare is how much garbage may gather beside a heap of some tens of megabytes, or half of the heap if more.
+// leastSpare is how much garbage may gather beside a heap of some tens of megabytes, or a third of the heap if more.
 const leastSpare = 20 << 20
 
 // BoundGarbage has a small heap collected later, and a large one sooner, with what it frees given
@@ -41,7 +41,7 @@ func limitAfterCollection() {
 func growth(live int64) int {
 	const least = 4 << 20 // Go takes no heap to be smaller
 	live = max(live, least)
-	return int(100 * max(smallHeap-live, min(live, leastSpare), live/2) / live)
+	return int(100 * max(smallHeap-live, min(live, leastSpare), live/3) / live)
 }
 
 func nextLimit() (live, limit int64) {

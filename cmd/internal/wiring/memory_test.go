@@ -20,7 +20,7 @@ func TestTheMemoryLimitStaysAheadOfWhatIsLive(t *testing.T) {
 }
 
 func TestALargerHeapMayGrowByLess(t *testing.T) {
-	for live, want := range map[int64]int{0: 600, 7 << 20: 300, 16 << 20: 100, 25 << 20: 80, 1 << 30: 50} {
+	for live, want := range map[int64]int{0: 600, 7 << 20: 300, 16 << 20: 100, 25 << 20: 80, 1 << 30: 33} {
 		assert.Equal(t, want, growth(live), live)
 	}
 }
