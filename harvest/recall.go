@@ -35,6 +35,15 @@ type recaller struct {
 	// trusting is set if earlier readings may be recalled.
 	trusting bool
 	swept    bool
+	// ahead, unless nil, is the last reading of the first container.
+	ahead *savedReading
+}
+
+// A savedReading is the stored parts of a container's reading, and that reading if it may be recalled from.
+type savedReading struct {
+	container string
+	parts     [][]byte
+	saved     *snapshot.Saved
 }
 
 func (r *runner) newRecaller(ctx context.Context) (c *recaller, err error) {
@@ -49,12 +58,12 @@ func (r *runner) newRecaller(ctx context.Context) (c *recaller, err error) {
 		}
 	}
 	if c.version != "" {
-		listing, _, err := c.load(ctx, "")
+		listing, err := c.load(ctx, "")
 		if err != nil {
 			return nil, err
 		}
-		if listing != nil && listing.Has(nil, c.version) {
-			c.origin = listing.Origin
+		if listing.saved != nil && listing.saved.Has(nil, c.version) {
+			c.origin = listing.saved.Origin
 			return c, nil
 		}
 	}
@@ -141,6 +150,12 @@ func (c *recaller) Containers(ctx context.Context, into *catalog.Snapshot) error
 		return err
 	}
 	c.swept = true
+	// Once the passes begin the catalogue is being loaded too, and this would wait for a second connection.
+	if containers := into.Root().Children(); len(containers) > 0 {
+		if c.ahead, err = c.load(ctx, containers[0].Name); err != nil {
+			return err
+		}
+	}
 	return c.sweep(ctx, into)
 }
 
@@ -156,11 +171,11 @@ func (c *recaller) Read(ctx context.Context, container string, into *catalog.Sna
 // fill recalls or reads the list of containers, or one of them, and leaves what is new to be saved.
 func (c *recaller) fill(ctx context.Context, place scope.Place, into *catalog.Snapshot, read func() error) error {
 	container := strings.Join(place, "")
-	earlier, stored, err := c.load(ctx, container)
+	last, err := c.load(ctx, container)
 	if err != nil {
 		return err
 	}
-	into.Follow(earlier)
+	into.Follow(last.saved)
 	if !into.Recall(place, c.version) {
 		if err := c.connect(ctx); err != nil {
 			return err
@@ -173,7 +188,7 @@ func (c *recaller) fill(ctx context.Context, place scope.Place, into *catalog.Sn
 	if container != "" {
 		c.r.recalled += into.Recalled()
 	}
-	parts := into.Save(c.key(container))
+	parts, stored := into.Save(c.key(container)), last.parts
 	if parts == nil && (into.Recalled() > 0 || len(stored) == 0) {
 		return nil
 	}
@@ -209,19 +224,23 @@ func (c *recaller) key(container string) string {
 	return string(key)
 }
 
-// load returns the last reading of a container, if it may be recalled from, and its parts in any case.
-func (c *recaller) load(ctx context.Context, container string) (earlier *snapshot.Saved, parts [][]byte, err error) {
-	err = c.r.h.core.View(ctx, func(v *engine.View) error {
+func (c *recaller) load(ctx context.Context, container string) (*savedReading, error) {
+	last := c.ahead
+	if c.ahead = nil; last != nil && last.container == container {
+		return last, nil
+	}
+	last = &savedReading{container: container}
+	err := c.r.h.core.View(ctx, func(v *engine.View) error {
 		entries, err := v.Entries(ctx, catalog.EntryQuery{Prefix: c.prefix(container)})
 		for _, entry := range entries {
-			parts = append(parts, entry.Value)
+			last.parts = append(last.parts, entry.Value)
 		}
 		return err
 	})
 	if err == nil && c.trusting {
-		earlier, _ = snapshot.Load(c.key(container), parts) // one that does not fit is replaced
+		last.saved, _ = snapshot.Load(c.key(container), last.parts) // one that does not fit is replaced
 	}
-	return earlier, parts, err
+	return last, err
 }
 
 // sweep drops the readings of containers that are no longer listed.
