@@ -111,26 +111,46 @@ func (s *Selection) Plan(ctx context.Context, from *tally.Index, thorough bool) 
 	if s.Status == model.Deleted { // of which the index knows little more
 		return Plan{Sides: tally.Sides{Heads: within, Fields: within}}
 	}
-	ofKind := store.TermQuery{Prefix: index.MarkKind}
-	if s.Kind != "" {
-		ofKind = store.TermQuery{Terms: []string{index.MarkKind + string(s.Kind)}}
-	}
-	sides := from.Sides(ctx, ofKind)
+	planner := s.Resolver.Planner(ctx, from)
+	planner.Thorough = thorough
+	sides := s.candidates(ctx, planner)
 	if s.Status != "" && s.Status != model.Present {
-		sides.Heads.Keep(within)
-		sides.Fields.Keep(within)
+		sides.Keep(tally.Sides{Heads: within, Fields: within})
 	}
 	if s.branches != nil {
 		visible := s.visible(ctx, from)
-		sides.Heads.Keep(visible)
-		sides.Fields.Keep(visible)
+		sides.Keep(tally.Sides{Heads: visible, Fields: visible})
 	}
-	planner := s.Resolver.Planner(ctx, from)
-	planner.Thorough = thorough
 	for i := range s.tests {
-		s.tests[i].narrow(ctx, planner, sides)
+		if t := &s.tests[i]; t.not {
+			t.exclude(ctx, planner, sides)
+		}
 	}
 	return Plan{sides, planner.Rough}
+}
+
+// candidates returns the records that the kind and the tests which are not negated all allow.
+func (s *Selection) candidates(ctx context.Context, p *inherit.Planner) tally.Sides {
+	var allowed []tally.Sides
+	if s.Kind != "" {
+		allowed = append(allowed, p.Sides(ctx, store.TermQuery{Terms: []string{index.MarkKind + string(s.Kind)}}))
+	}
+	for i := range s.tests {
+		if t := &s.tests[i]; !t.not {
+			if only, known := t.passing(ctx, p); known {
+				allowed = append(allowed, only)
+			}
+		}
+	}
+	if allowed == nil {
+		return p.Sides(ctx, store.TermQuery{Prefix: index.MarkKind})
+	}
+	var sides tally.Sides
+	sides.Add(allowed[0]) // whose two sides may be one
+	for _, only := range allowed[1:] {
+		sides.Keep(only)
+	}
+	return sides
 }
 
 // visible returns the records in the actor's branches, and those that they lie in.

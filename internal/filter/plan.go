@@ -11,19 +11,11 @@ import (
 	"github.com/stocktake/stocktake/internal/tally"
 )
 
-// narrow removes the records in which the index shows that no asset passes.
-func (t *test) narrow(ctx context.Context, p *inherit.Planner, sides tally.Sides) {
-	keep := func(only tally.Sides) {
-		sides.Heads.Keep(only.Heads)
-		sides.Fields.Keep(only.Fields)
-	}
+// exclude removes the records in which the index shows that no asset passes a negated test.
+func (t *test) exclude(ctx context.Context, p *inherit.Planner, sides tally.Sides) {
 	switch {
-	case !t.not:
-		if only, known := t.passing(ctx, p); known {
-			keep(only)
-		}
 	case t.name == "description" && t.op == model.Has:
-		keep(p.Sides(ctx, inherit.Having(index.FactUndescribed, "")))
+		sides.Keep(p.Sides(ctx, inherit.Having(index.FactUndescribed, "")))
 	case t.name == "owner":
 		owned := p.Tally(ctx, inherit.Having(index.FactOwner, t.value))
 		if t.op == model.Has { // beneath an owner, everything has one

@@ -142,9 +142,11 @@ func (w *walker) turnPage(ctx context.Context, v *engine.View, f *frame) (err er
 		f.asked = w.route
 	}
 	kind := w.selection.Kind
+	// The walk may have to start after a field, whether or not it keeps any.
+	fieldsMatter := f.children == nil || len(f.after) > 0 || slices.ContainsFunc(f.children, w.route.Fields.Has)
 	q := store.RecordQuery{
 		Parents: []model.ID{f.id}, IDs: f.children, After: f.last, Limit: w.pageSize,
-		Fields: w.recursive && !kind.Container() && !kind.Tabular(),
+		Fields: w.recursive && !kind.Container() && !kind.Tabular() && fieldsMatter,
 	}
 	if f.page, err = v.Records(ctx, q); err != nil {
 		return err

@@ -25,8 +25,7 @@ func (p *planner) narrow(to tally.Sides) {
 		p.within = &to
 		return
 	}
-	p.within.Heads.Keep(to.Heads)
-	p.within.Fields.Keep(to.Fields)
+	p.within.Keep(to)
 }
 
 // A side is what the index says of the records' own nodes, or of their fields.

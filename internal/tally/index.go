@@ -122,7 +122,7 @@ const firstSample = 128
 // record stands for all its siblings. Deleted records are all read, since the index has them under no parent.
 func (x *Index) Parents(ctx context.Context, records Tally) map[model.ID][]model.ID {
 	parents, left := map[model.ID][]model.ID{}, slices.Clone(records)
-	for ids, size := left.IDs(), firstSample; len(ids) > 0 && x.Err == nil; size = min(2*size, 10*engine.PageSize) {
+	for ids, size := left.IDs(), firstSample; len(ids) > 0 && x.Err == nil; {
 		var heads []*store.Record
 		var met []model.ID
 		sample := engine.Sample(ids, size)
@@ -145,7 +145,11 @@ func (x *Index) Parents(ctx context.Context, records Tally) map[model.ID][]model
 			settle(id, 0)
 		}
 		x.Read(ctx, ChildrenOf(met...), settle)
+		before := len(ids)
 		ids = slices.DeleteFunc(ids, func(id model.ID) bool { return !left.Has(id) })
+		// The rest are likely to have as many siblings each as those just settled.
+		likely := len(sample) * len(ids) / (before - len(ids))
+		size = min(likely+firstSample/4, 10*engine.PageSize)
 	}
 	return parents
 }

@@ -77,6 +77,12 @@ func (s *Sides) Add(other Sides) {
 	s.Fields.Add(other.Fields)
 }
 
+// Keep removes those that other lacks, side by side.
+func (s *Sides) Keep(other Sides) {
+	s.Heads.Keep(other.Heads)
+	s.Fields.Keep(other.Fields)
+}
+
 // Either returns the records that are on either side.
 func (s Sides) Either() (either Tally) {
 	either.Add(s.Heads)
