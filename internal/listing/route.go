@@ -2,6 +2,7 @@ package listing
 
 import (
 	"context"
+	"slices"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/internal/engine"
@@ -35,21 +36,28 @@ func (w *walker) plan(ctx context.Context, v *engine.View, thorough bool) error 
 
 func (r *route) leadsThrough(id model.ID) bool { return r.through[id] != nil }
 
-// children returns the wanted ones of a record, or nil if it is quicker to read them all.
-func (r *route) children(ctx context.Context, v *engine.View, parent model.ID) ([]model.ID, error) {
+// children says what is worth reading in a record.
+type children struct {
+	// ids is nil if it is quicker to read them all.
+	ids []model.ID
+	// headsOnly is set if none of them has a field that may be kept.
+	headsOnly bool
+}
+
+func (r *route) children(ctx context.Context, v *engine.View, parent model.ID) (_ children, err error) {
 	const fewEnough = 1000
 	ids, all := append([]model.ID{}, r.through[parent]...), 0
-	if r.complete {
-		return ids, nil
+	if !r.complete {
+		err = v.Postings(ctx, tally.ChildrenOf(parent), func(child model.ID, _ uint8) {
+			all++
+			if r.wanted.Has(child) {
+				ids = append(ids, child)
+			}
+		})
 	}
-	err := v.Postings(ctx, tally.ChildrenOf(parent), func(child model.ID, _ uint8) {
-		all++
-		if r.wanted.Has(child) {
-			ids = append(ids, child)
-		}
-	})
-	if len(ids) > fewEnough && 4*len(ids) > all {
-		return nil, err
+	wanted := children{ids: ids, headsOnly: !slices.ContainsFunc(ids, r.Fields.Has)}
+	if !r.complete && len(ids) > fewEnough && 4*len(ids) > all {
+		wanted.ids = nil
 	}
-	return ids, err
+	return wanted, err
 }

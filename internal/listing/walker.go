@@ -36,8 +36,8 @@ type frame struct {
 	done bool
 	// holdsRecords is set if some record of the page may.
 	holdsRecords bool
-	// children, unless nil, has the only ones worth reading, once the route was asked.
-	children []model.ID
+	// children is set once the route was asked.
+	children children
 	asked    *route
 }
 
@@ -143,9 +143,9 @@ func (w *walker) turnPage(ctx context.Context, v *engine.View, f *frame) (err er
 	}
 	kind := w.selection.Kind
 	// The walk may have to start after a field, whether or not it keeps any.
-	fieldsMatter := f.children == nil || len(f.after) > 0 || slices.ContainsFunc(f.children, w.route.Fields.Has)
+	fieldsMatter := !f.children.headsOnly || len(f.after) > 0
 	q := store.RecordQuery{
-		Parents: []model.ID{f.id}, IDs: f.children, After: f.last, Limit: w.pageSize,
+		Parents: []model.ID{f.id}, IDs: f.children.ids, After: f.last, Limit: w.pageSize,
 		Fields: w.recursive && !kind.Container() && !kind.Tabular() && fieldsMatter,
 	}
 	if f.page, err = v.Records(ctx, q); err != nil {
