@@ -1,6 +1,8 @@
 package lineage_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -68,4 +70,25 @@ func TestReportedViewKeepsItsColumnLinks(t *testing.T) {
 	w.Thing("d.p.a").AddColumn("z")
 	r.Sync("s")
 	assert.Equal(t, before, r.Links(""))
+}
+
+func TestViewsOfTablesTooWideToLoadTogetherAreAllLinked(t *testing.T) {
+	const views, width = 30, 1500
+	r := newRig(t)
+	w := database(r, "s", "sqlite", "d.p.hub(id)")
+	var want []string
+	for n := range views {
+		table := w.Create(fmt.Sprintf("d.p.t%d()", n))
+		for column := range width {
+			table.AddColumn(fmt.Sprint("c", column))
+		}
+		view := w.Create(fmt.Sprintf("d.p.v%d(m, n)", n))
+		view.Kind, view.ReferencesListed = catalog.KindView, false
+		view.Query = catalog.Query{SQL: fmt.Sprintf("SELECT id, c%d FROM hub, t%[1]d", n), Dialect: "sqlite"}
+		for _, link := range []string{"hub > s.d.p.v#", "hub.id > s.d.p.v#.m", "t# > s.d.p.v#", "t#.c# > s.d.p.v#.n"} {
+			want = append(want, "s.d.p."+strings.ReplaceAll(link, "#", fmt.Sprint(n))+" native")
+		}
+	}
+	r.Sync("s")
+	assert.ElementsMatch(t, want, r.Links(""))
 }

@@ -164,6 +164,15 @@ func (v *View) Peek(ctx context.Context, ids ...model.ID) (Loaded, error) {
 	return loaded, v.place(ctx, heads...)
 }
 
+// KnowKeys makes the keys of records known, and reads only those whose keys are not.
+func (v *View) KnowKeys(ctx context.Context, records ...model.ID) error {
+	_, err := v.Peek(ctx, slices.DeleteFunc(slices.Clone(records), func(id model.ID) bool {
+		_, known := v.unknownAbove(id)
+		return known
+	})...)
+	return err
+}
+
 // withRoom spares a map that is about to gain many entries from growing step by step.
 func withRoom[M ~map[model.ID]V, V any](m M, more int) M {
 	if more <= len(m) {

@@ -14,37 +14,69 @@ import (
 	"github.com/stocktake/stocktake/scope"
 )
 
-// derive works the query of each statement into its references. The catalogue serves as the
-// schema, which is why this waits until every pass is stored, and happens only for views
-// that changed, or whose tables did.
-func (s *Stitcher) derive(
-	ctx context.Context, statements []Statement, owners engine.Loaded, filter scope.Filter,
-) ([]derived, error) {
-	results := make([]derived, len(statements))
-	var views []*view
+// A derivation is statements whose tables have been found, and not yet loaded.
+type derivation struct {
+	// owners may lack their fields.
+	owners  engine.Loaded
+	results []derived
+	views   []*view
+	// named has a key for each time that a statement names a table of its own system.
+	named []model.Key
+}
+
+func (s *Stitcher) prepare(ctx context.Context, statements []Statement) (_ *derivation, err error) {
+	d := &derivation{results: make([]derived, len(statements))}
+	owners := make([]model.ID, len(statements))
 	for i, statement := range statements {
-		results[i] = derived{
+		owners[i] = statement.Owner
+	}
+	if d.owners, err = s.tx.Peek(ctx, owners...); err != nil {
+		return nil, err
+	}
+	for i, statement := range statements {
+		d.results[i] = derived{
 			references: statement.References, allTables: statement.ReferencesListed || statement.TablesListed,
 			allColumns: statement.ReferencesListed,
 		}
-		if owner := owners[statement.Owner]; owner != nil && statement.Query.SQL != "" {
-			views = append(views, &view{
-				Statement: statement, owner: owner, key: s.tx.RecordKey(owner.ID), result: &results[i],
-			})
+		if d.owners[statement.Owner] == nil {
+			continue
+		}
+		key := s.tx.RecordKey(statement.Owner)
+		for _, ref := range statement.References {
+			d.named = appendOwn(appendOwn(d.named, ref.From, key[0]), ref.To, key[0])
+		}
+		if statement.Query.SQL != "" {
+			d.views = append(d.views, &view{Statement: statement, key: key, result: &d.results[i]})
 		}
 	}
-	onEveryCore(views, func(v *view) { v.tables = v.reads() })
-	var keys []model.Key
-	for _, v := range views {
-		keys = append(keys, v.tables...)
+	onEveryCore(d.views, func(v *view) { v.tables = v.reads() })
+	for _, v := range d.views {
+		if !v.ReferencesListed {
+			d.named = append(d.named, v.tables...)
+		}
 	}
-	if err := s.fetchKeys(ctx, keys, s.ignoresCase); err != nil {
-		return nil, err
+	return d, s.fetchKeys(ctx, d.named, s.ignoresCase)
+}
+
+// appendOwn appends the key of a name, if that lies in its claimant's own system.
+func appendOwn(keys []model.Key, name model.Name, system string) []model.Key {
+	if name.IsZero() || !name.Connection.IsZero() {
+		return keys
 	}
+	return append(keys, name.KeyIn(system))
+}
+
+// derive works the query of each statement into its references. The catalogue serves as the
+// schema, which is why this waits until every pass is stored, and happens only for views
+// that changed, or whose tables did.
+func (s *Stitcher) derive(ctx context.Context, d *derivation, filter scope.Filter) ([]derived, error) {
 	var ids []model.ID
-	for _, key := range keys {
-		if node := s.at(key, s.ignoresCase(key[0])); node != nil {
-			ids = append(ids, node.ID)
+	for _, v := range d.views {
+		ids = append(ids, v.Owner)
+		for _, key := range v.tables {
+			if node := s.at(key, s.ignoresCase(key[0])); node != nil {
+				ids = append(ids, node.ID)
+			}
 		}
 	}
 	tables, err := s.tx.Load(ctx, ids...)
@@ -57,16 +89,17 @@ func (s *Stitcher) derive(
 		}
 		return nil
 	}
-	onEveryCore(views, func(v *view) {
+	onEveryCore(d.views, func(v *view) {
+		v.owner = tables[v.Owner]
 		*v.result = v.analyze(find)
 		v.result.references = snapshot.WithoutExcluded(v.result.references, filter)
 	})
-	for _, v := range views {
+	for _, v := range d.views {
 		for _, warning := range v.warnings {
 			s.warn(warning)
 		}
 	}
-	return results, nil
+	return d.results, nil
 }
 
 func onEveryCore(views []*view, work func(*view)) {
@@ -104,10 +137,6 @@ func (s *Stitcher) deriveAgain(
 	if err != nil {
 		return nil, nil, err
 	}
-	loaded, err := s.tx.Load(ctx, owners...)
-	if err != nil {
-		return nil, nil, err
-	}
 	type definition struct {
 		owner model.ID
 		query model.Query
@@ -121,7 +150,11 @@ func (s *Stitcher) deriveAgain(
 			statements = append(statements, Statement{Owner: m.Owner, Lineage: model.Lineage{Query: m.Query}})
 		}
 	}
-	results, err := s.derive(ctx, statements, loaded, scope.Filter{})
+	d, err := s.prepare(ctx, statements)
+	if err != nil {
+		return nil, nil, err
+	}
+	results, err := s.derive(ctx, d, scope.Filter{})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -24,7 +24,17 @@ type Statement struct {
 func (s *Stitcher) Draw(ctx context.Context, claimant string, filter scope.Filter, statements []Statement) error {
 	s.stating = claimant
 	defer func() { s.stating = "" }()
-	for page := range slices.Chunk(statements, engine.PageSize/2) {
+	defer clear(s.surveyed)
+	return s.drawPages(ctx, claimant, filter, statements, engine.PageSize/2)
+}
+
+// fieldsPerPage bounds the memory that a page takes, however wide its tables are.
+const fieldsPerPage = 14_000
+
+func (s *Stitcher) drawPages(
+	ctx context.Context, claimant string, filter scope.Filter, statements []Statement, size int,
+) error {
+	for page := range slices.Chunk(statements, size) {
 		// Mentions come and go here, so what was surveyed no longer holds.
 		s.finder = newFinder(s.tx.View)
 		clear(s.surveyed)
@@ -33,7 +43,6 @@ func (s *Stitcher) Draw(ctx context.Context, claimant string, filter scope.Filte
 			return err
 		}
 	}
-	clear(s.surveyed)
 	return nil
 }
 
@@ -58,16 +67,19 @@ func (s *Stitcher) drawPage(ctx context.Context, claimant string, filter scope.F
 	for _, statement := range statements {
 		owners = append(owners, statement.Owner)
 	}
-	loaded, err := s.tx.Load(ctx, owners...)
+	d, err := s.prepare(ctx, statements)
 	if err != nil {
 		return err
 	}
-	results, err := s.derive(ctx, statements, loaded, filter)
+	if parts := min(1+s.fieldsOf(d)/fieldsPerPage, len(statements)); parts > 1 {
+		return s.drawPages(ctx, claimant, filter, statements, (len(statements)+parts-1)/parts)
+	}
+	results, err := s.derive(ctx, d, filter)
 	if err != nil {
 		return err
 	}
 	for i, statement := range statements {
-		if owner := loaded[statement.Owner]; owner != nil {
+		if owner := d.owners[statement.Owner]; owner != nil {
 			results[i].seenSince = statement.SeenSince
 			current[owner.ID] = results[i].replace(current[owner.ID], store.Mention{
 				Owner: owner.ID, Claimant: claimant, Retired: owner.Status != model.Present,
@@ -80,6 +92,27 @@ func (s *Stitcher) drawPage(ctx context.Context, claimant string, filter scope.F
 		delete(current, owner)
 	}
 	return s.resolve(ctx, before, after)
+}
+
+// fieldsOf counts the fields that drawing would load. It leaves out the tables that many statements
+// name, which smaller pages would only load more often.
+func (s *Stitcher) fieldsOf(d *derivation) (fields int) {
+	const many = 8
+	uses := map[model.ID]int{}
+	for _, key := range d.named {
+		if table := s.at(key, s.ignoresCase(key[0])); table != nil && d.owners[table.ID] == nil {
+			uses[table.ID]++
+		}
+	}
+	for table, n := range uses {
+		if n < many {
+			fields += s.fieldCounts[table]
+		}
+	}
+	for _, owner := range d.owners {
+		fields += owner.FieldCount
+	}
+	return fields
 }
 
 func repeated(ids []model.ID, id model.ID) bool {

@@ -23,12 +23,14 @@ type finder struct {
 	inside  map[store.Location][]*store.Node // by parent and folded name
 	named   map[string][]*store.Node         // anywhere, by folded name
 	formers map[string][]*store.Node
+	// fieldCounts has those of the records in inside.
+	fieldCounts map[model.ID]int
 }
 
 func newFinder(in directory) *finder {
 	return &finder{
 		directory: in, heads: map[model.ID]*store.Node{}, inside: map[store.Location][]*store.Node{},
-		named: map[string][]*store.Node{}, formers: map[string][]*store.Node{},
+		named: map[string][]*store.Node{}, formers: map[string][]*store.Node{}, fieldCounts: map[model.ID]int{},
 	}
 }
 
@@ -76,6 +78,7 @@ func (f *finder) fetchHeads(ctx context.Context, wanted []store.Location) error 
 	for _, rec := range records {
 		if at := (store.Location{Parent: rec.Parent, Name: model.Fold(rec.Name)}); asked[at] {
 			f.inside[at], f.heads[rec.ID] = append(f.inside[at], &rec.Node), &rec.Node
+			f.fieldCounts[rec.ID] = rec.FieldCount
 		}
 	}
 	return nil

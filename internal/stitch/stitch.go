@@ -173,7 +173,7 @@ func (s *Stitcher) fetch(ctx context.Context, mentions []*store.Mention) error {
 	for i, m := range mentions {
 		owners[i] = m.Owner
 	}
-	if _, err := s.tx.Peek(ctx, owners...); err != nil {
+	if err := s.tx.KnowKeys(ctx, owners...); err != nil {
 		return err
 	}
 	var keys []model.Key

@@ -26,20 +26,15 @@ type view struct {
 // reads returns the keys of the tables in the view's own system that the query names.
 func (v *view) reads() (keys []model.Key) {
 	v.dialect, _ = sqlparse.ParseDialect(v.Query.Dialect) // an unknown one is read as generic SQL
-	add := func(name model.Name) {
-		if !name.IsZero() && name.Connection.IsZero() {
-			keys = append(keys, name.KeyIn(v.key[0]))
-		}
-	}
 	if v.ReferencesListed {
 		for _, ref := range v.References {
-			add(ref.From)
+			keys = appendOwn(keys, ref.From, v.key[0])
 		}
 	} else if script, err := sqlparse.Analyze(v.Query.SQL, sqlparse.Options{Dialect: v.dialect}); err == nil {
 		for _, st := range script.Statements {
 			v.needsSchema = v.needsSchema || needsSchema(&st)
 			for _, table := range st.In {
-				add(v.name(table))
+				keys = appendOwn(keys, v.name(table), v.key[0])
 			}
 		}
 	}
