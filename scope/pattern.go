@@ -35,6 +35,8 @@ func (s step) matches(name string, ignoreCase bool) bool {
 	switch {
 	case s.glob == nil:
 		return s.literal == name || ignoreCase && strings.EqualFold(s.literal, name)
+	case s.text == "*": // which starts most patterns, and so is asked about every place
+		return true
 	case ignoreCase:
 		return s.folded.MatchString(name)
 	default:
