@@ -2,6 +2,7 @@ package stitch
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
@@ -102,17 +103,27 @@ func (s *Stitcher) derive(ctx context.Context, d *derivation, filter scope.Filte
 	return d.results, nil
 }
 
+// onEveryCore passes a panic on to its caller, where a server can recover from it.
 func onEveryCore(views []*view, work func(*view)) {
 	var workers sync.WaitGroup
 	var taken atomic.Int64
+	var fault atomic.Pointer[string]
 	for range min(runtime.GOMAXPROCS(0), len(views)) {
 		workers.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					fault.Store(new(fmt.Sprint(cause)))
+				}
+			}()
 			for n := int(taken.Add(1)); n <= len(views); n = int(taken.Add(1)) {
 				work(views[n-1])
 			}
 		})
 	}
 	workers.Wait()
+	if cause := fault.Load(); cause != nil {
+		panic(*cause)
+	}
 }
 
 // deriveAgain returns the stored mentions, joined by the others that came of the same queries,
