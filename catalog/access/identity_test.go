@@ -225,7 +225,38 @@ func TestRolesFromASignInLapseWithoutAnother(t *testing.T) {
 	require.NoError(t, tag(ada, e, "s.d.sales.a"), "a role that was given by hand stays")
 	_, err = e.Harvester.Sync(ada, "s", harvest.SyncOptions{})
 	require.ErrorIs(t, err, catalog.ErrDenied)
+	assert.Equal(t, []string{"sysadmin (lapsed until the next sign-in)", "steward"}, e.grants()["ada"])
 
 	e.admit(who)
 	e.sync(ada)
+	assert.Equal(t, []string{"steward", "sysadmin (from sign-in)"}, e.grants()["ada"])
+}
+
+func TestALongSessionAsksForASignInOnceItsRolesLapse(t *testing.T) {
+	const day = 24 * time.Hour
+	e := newEstate(t, catalog.Mark)
+	secret, err := e.control.BeginSessionAs(t.Context(), person("1", "ada", access.Reader), 90*day)
+	require.NoError(t, err)
+	e.Advance(29 * day)
+	_, err = e.control.ResumeSession(t.Context(), secret)
+	require.NoError(t, err)
+	e.Advance(2 * day)
+	_, err = e.control.ResumeSession(t.Context(), secret)
+	require.ErrorIs(t, err, access.ErrBadToken)
+}
+
+func TestRolesThatWereNeverConfirmedLastFromWhenTheyWereSet(t *testing.T) {
+	e := newEstate(t, catalog.Mark)
+	ada := catalog.WithActor(t.Context(), e.admit(person("1", "ada", access.Sysadmin)))
+	require.NoError(t, e.Store.Update(t.Context(), func(w catalog.Writer) error {
+		entries, err := w.Entries(t.Context(), catalog.EntryQuery{Keys: []string{"access/users/ada"}})
+		require.NoError(t, err)
+		before, _, found := strings.Cut(string(entries[0].Value), `,"confirmed"`)
+		require.True(t, found)
+		entries[0].Value = []byte(before + "}")
+		return w.Write(t.Context(), &catalog.Batch{Entries: entries})
+	}))
+	e.sync(ada)
+	e.Advance(31 * 24 * time.Hour)
+	require.ErrorIs(t, tag(ada, e, "s.d.sales.a"), catalog.ErrDenied)
 }

@@ -70,6 +70,7 @@ func (c *Control) BeginSession(ctx context.Context, token string) (secret string
 
 // BeginSessionAs does what [Control.Admit] does, and begins a session for that user. It ends when
 // they are switched off or removed, when one with an issuer loses their last role, or after lifetime.
+// While their roles have lapsed it is refused, so that they are asked to sign in.
 func (c *Control) BeginSessionAs(ctx context.Context, who Identity, lifetime time.Duration) (secret string, err error) {
 	secret = rand.Text()
 	var plan admission
@@ -109,7 +110,7 @@ func (c *Control) ResumeSession(ctx context.Context, secret string) (actor catal
 			return cmp.Or(err, ErrBadToken)
 		}
 		user, err := c.userOf(ctx, v, stored, secret)
-		if err != nil || user.Stamp != stored.Stamp {
+		if err != nil || user.Stamp != stored.Stamp || stored.User != "" && user.lapsed(c.core.Now()) {
 			return cmp.Or(err, ErrBadToken)
 		}
 		actor = catalog.Actor(user.Name)

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -39,13 +40,29 @@ const (
 	confirmEvery = 24 * time.Hour
 )
 
+// lapsed reports whether the user has roles from signing in, and these have lapsed.
+func (u storedUser) lapsed(now time.Time) bool {
+	return now.Sub(cmp.Or(u.Confirmed, u.RolesAt)) > lapseDays*24*time.Hour &&
+		slices.ContainsFunc(u.Grants, func(g Grant) bool { return g.FromSignIn })
+}
+
+// shown returns the user as callers read them.
+func (u storedUser) shown(now time.Time) User {
+	lapsed := u.lapsed(now)
+	u.Grants = slices.Clone(u.Grants)
+	for i := range u.Grants {
+		u.Grants[i].Lapsed = lapsed && u.Grants[i].FromSignIn
+	}
+	return u.User
+}
+
 // inForce returns the grants that have not lapsed. It fails if all have.
 func (u storedUser) inForce(now time.Time) ([]Grant, error) {
-	if now.Sub(u.Confirmed) <= lapseDays*24*time.Hour {
+	if !u.lapsed(now) {
 		return u.Grants, nil
 	}
 	lasting := slices.DeleteFunc(slices.Clone(u.Grants), func(g Grant) bool { return g.FromSignIn })
-	if len(lasting) == 0 && len(u.Grants) > 0 {
+	if len(lasting) == 0 {
 		return nil, catalog.Errorf(catalog.ErrDenied,
 			"%s has not signed in for %d days, so their roles have lapsed until they do", u.Name, lapseDays)
 	}
@@ -71,6 +88,8 @@ type Grant struct {
 	Confined bool `json:"confined,omitempty"`
 	// FromSignIn marks a role that an [Identity] gave, and the next may take away. Callers leave it out.
 	FromSignIn bool `json:"from_sign_in,omitempty"`
+	// Lapsed marks such a role that gives nothing until the user signs in again. Callers leave it out.
+	Lapsed bool `json:"lapsed,omitempty"`
 }
 
 func (g Grant) same(other Grant) bool {
@@ -103,7 +122,9 @@ func (g Grant) String() string {
 	if g.Branch != 0 && !g.Confined {
 		text += " (viewing everywhere)"
 	}
-	if g.FromSignIn {
+	if g.Lapsed {
+		text += " (lapsed until the next sign-in)"
+	} else if g.FromSignIn {
 		text += " (from sign-in)"
 	}
 	return text
@@ -142,7 +163,7 @@ func (c *Control) Users(ctx context.Context) (all []User, err error) {
 		stored, err := users.All(ctx, v)
 		for i := 0; i < len(stored) && err == nil; i++ {
 			err = stored[i].locate(ctx, v)
-			all = append(all, stored[i].User)
+			all = append(all, stored[i].shown(v.Time()))
 		}
 		return err
 	})
@@ -225,7 +246,7 @@ func saveUser(ctx context.Context, tx *engine.Tx, action string, user storedUser
 		user.Disabled, user.Stamp = *edit.Disabled, rand.Text()
 	}
 	tx.Audit(action, user.Name, user.summary())
-	return user.User, user.put(tx)
+	return user.shown(tx.Now), user.put(tx)
 }
 
 func (u *User) revoke(grant Grant) error {
