@@ -135,7 +135,11 @@ func (h *Harvester) check(
 		}
 		if err == nil && isConfined { // a view may read another system
 			for i := range result.Findings {
-				engine.ConcealCode(&result.Findings[i].Line)
+				f := &result.Findings[i]
+				engine.ConcealCode(&f.Line)
+				for j := range f.Curated {
+					f.Curated[j].Attributes = engine.WithoutCode(f.Curated[j].Attributes)
+				}
 			}
 		}
 		return err

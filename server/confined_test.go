@@ -203,3 +203,55 @@ func TestWhatCrossesTheEdgeOfABranchNamesNoHiddenPlace(t *testing.T) {
 		assert.NotContains(t, got.body, "covert", route)
 	}
 }
+
+func TestTheAnswerToAnEditHoldsNoHiddenCode(t *testing.T) {
+	s := newConfinedSite(t)
+	s.addUser("max", access.Grant{Role: access.Sysadmin, Over: rig.Key("s.d.sales")})
+	s.do("PUT /governed-kinds", `{"kinds":[]}`)
+	s.do("DELETE /asset?key=s.d.sales.calling", "")
+	for _, edit := range [][2]string{
+		{"PATCH /asset?key=s.d.sales.orders", `{"description":"x"}`},
+		{"POST /asset/restore?key=s.d.sales.calling", ""},
+		{"POST /asset/move?key=s.d.sales.old&to=s.d.sales.report", ""},
+	} {
+		got := s.as("max", edit[0], edit[1])
+		require.Equal(t, http.StatusOK, got.status, got.body)
+		assert.NotContains(t, got.body, "covert", edit[0])
+		assert.Contains(t, got.body, "(hidden)", edit[0])
+	}
+	assert.Contains(t, s.as("max", "PATCH /asset?key=s.d.sales.own", `{"description":"x"}`).body, "FROM d.sales.calling")
+	for _, name := range []string{"orders", "calling", "report"} {
+		stored := s.Get("s.d.sales." + name).Attributes
+		assert.Contains(t, stored.Get(catalog.AttrDefinition)+stored.Get(catalog.AttrUses), "covert", "the stored code stays")
+	}
+}
+
+func TestCodeIsHiddenForANameOfSeveralWords(t *testing.T) {
+	s := newSite(t, setup{})
+	w := s.Add("s", catalog.Mark, toy.New("d.sales.t(n)", "d.Human Resources.t(n)", "top-secret.x.t(n)"))
+	calls := map[string]string{
+		"quoted": `"Human Resources".pay(1)`, "bracketed": "[d].[human resources].pay(1)", "ticked": "`top-secret.x.pay`(1)",
+		"bare": "n FROM top-secret.x.t",
+	}
+	for name, call := range calls {
+		w.Create("d.sales." + name + "(n)").Attributes = catalog.Attributes{{Name: catalog.AttrDefinition, Value: "SELECT " + call}}
+	}
+	s.Sync("s")
+	s.addUser("sam", access.Grant{Role: access.Reader, Over: rig.Key("s.d.sales")})
+	for name := range calls {
+		asset := decode[catalog.Asset](t, s.as("sam", "GET /asset?key=s.d.sales."+name, "").body)
+		assert.Equal(t, "(hidden)", asset.Attributes.Get(catalog.AttrDefinition), name)
+	}
+}
+
+func TestACheckShowsNoCodeToWhoViewsOneSystem(t *testing.T) {
+	s := newConfinedSite(t)
+	s.addUser("sys", access.Grant{Role: access.Reader, Over: rig.Key("s")})
+	s.do("PATCH /asset?key=s.d.sales.orders", `{"description":"curated"}`)
+	const drop = `{"scripts":[{"sql":"DROP TABLE d.sales.orders; DROP TABLE d.covert.covert_far"}]}`
+	assert.Contains(t, s.as(access.Reader, "POST /sources/s/check", drop).body, "SELECT id FROM")
+	got := s.as("sys", "POST /sources/s/check", drop)
+	require.Equal(t, http.StatusOK, got.status, got.body)
+	assert.Contains(t, got.body, `"curated":[`)
+	assert.NotContains(t, got.body, "SELECT id FROM")
+}

@@ -16,6 +16,9 @@ import (
 // hiddenCode stands in for SQL or a formula that may name what the actor may not view.
 const hiddenCode = "(hidden)"
 
+// longestQuoted is more bytes than a server allows in the name of a database or a schema.
+const longestQuoted = 1024
+
 // ConcealCode takes any code out of a line. No links show what the code before or after a change names.
 func ConcealCode(line *model.Line) {
 	for _, text := range []*string{&line.Old, &line.New} {
@@ -71,14 +74,34 @@ func code(rec *store.Record) iter.Seq[*model.Attribute] {
 	}
 }
 
-// wordsOfCode returns the folded words of a record's code.
+// wordsOfCode returns all that may be a name in a record's code, folded: words, words with hyphens
+// between them, and what stands between quotes.
 func wordsOfCode(rec *store.Record) (words []string) {
 	apart := func(r rune) bool { return r != '_' && r != '$' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	for attribute := range code(rec) {
-		words = append(words, strings.FieldsFunc(model.Fold(attribute.Value), apart)...)
+		text := model.Fold(attribute.Value)
+		words = slices.AppendSeq(words, strings.FieldsFuncSeq(text, apart))
+		words = slices.AppendSeq(words, strings.FieldsFuncSeq(text, func(r rune) bool { return r != '-' && apart(r) }))
+		for quoted := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\"`[]", r) }) {
+			if len(quoted) <= longestQuoted {
+				words = append(words, quoted)
+			}
+		}
 	}
 	slices.Sort(words)
 	return slices.Compact(words)
+}
+
+// AsShown returns an asset of the whole view without the code that a confined one would lack. It is for
+// the answer to a change, and what it returns must not be put.
+func (v *View) AsShown(ctx context.Context, asset Found) (Found, error) {
+	confined, err := v.Confined(ctx)
+	if err != nil || confined == v {
+		return asset, err
+	}
+	records := []*store.Record{asset.Record}
+	err = (&confinedReader{v.Reader, v, confined.Branches()}).concealCode(ctx, records)
+	return Found{Node: records[0].Find(asset.ID), Record: records[0], Key: asset.Key}, err
 }
 
 // concealCode replaces the records whose code may name a hidden asset with copies that lack it. Links show

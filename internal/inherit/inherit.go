@@ -168,8 +168,12 @@ func (r *Resolver) Assets(ctx context.Context, v *engine.View, stored []engine.F
 	return assets, nil
 }
 
-// Asset is [Resolver.Assets] for one.
+// Asset is [Resolver.Assets] for one, as the actor of ctx may see it even if the view is whole.
 func Asset(ctx context.Context, v *engine.View, found engine.Found) (model.Asset, error) {
+	found, err := v.AsShown(ctx, found)
+	if err != nil {
+		return model.Asset{}, err
+	}
 	r, err := New(ctx, v)
 	if err != nil {
 		return model.Asset{}, err

@@ -182,3 +182,25 @@ func TestAReportedAbsenceShowsInEveryTool(t *testing.T) {
 	assert.Contains(t, call("lineage", arguments{"key": "s.d.p.orders"}), `"missing":["s.d.q.report0"]`)
 	assert.NotContains(t, call("why", arguments{"key": "s.d.p.orders"}), `"missing_since"`)
 }
+
+func TestNoToolShowsCodeThatNamesWhatIsHidden(t *testing.T) {
+	r := rig.New(t, nil, harvest.Options{})
+	w := r.Add("s", catalog.Mark, toy.New("d.covert.pay(id)", "d.p.raw(id)", "d.p.v(id)"))
+	w.Thing("d.p.v").Attributes = catalog.Attributes{{Name: catalog.AttrDefinition, Value: "SELECT id FROM covert.pay, raw"}}
+	w.Thing("d.p.v").References = []catalog.Reference{{From: catalog.Name{Path: toy.Place("d.p.raw")}, Relation: catalog.Flows}}
+	r.Sync("s")
+	for name, over := range map[string]catalog.Key{"all": nil, "sam": rig.Key("s.d.p")} {
+		_, err := access.New(r.Catalog).AddUser(t.Context(), name, access.Grant{Role: access.Reader, Over: over})
+		require.NoError(t, err)
+	}
+	assert.Contains(t, connect(t, r, "all")("asset", arguments{"key": "s.d.p.v"}), "covert.pay")
+	call := connect(t, r, "sam")
+	assert.Contains(t, call("asset", arguments{"key": "s.d.p.v"}), "(hidden)")
+	for _, tool := range []string{"asset", "why", "lineage", "impact"} {
+		for _, key := range []string{"s.d.p", "s.d.p.raw", "s.d.p.v"} {
+			answer := call(tool, arguments{"key": key})
+			assert.NotContains(t, answer, "error: ", tool)
+			assert.NotContains(t, answer, "covert", tool)
+		}
+	}
+}

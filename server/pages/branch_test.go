@@ -12,6 +12,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/access"
 	"github.com/stocktake/stocktake/internal/testkit/rig"
+	"github.com/stocktake/stocktake/internal/testkit/toy"
 )
 
 func TestNoPageNamesAnAssetOutsideAStewardsBranch(t *testing.T) {
@@ -38,4 +39,24 @@ func TestNoPageNamesAnAssetOutsideAStewardsBranch(t *testing.T) {
 		}
 	}
 	assert.Positive(t, hidden, "the links led to lineage that leaves the branch")
+}
+
+func TestAPageShowsNoCodeThatNamesWhatIsHidden(t *testing.T) {
+	s := newSite(t, setup{})
+	w := s.Add("s", catalog.Mark, toy.New("d.covert.pay(id)", "d.p.v(id)"))
+	for _, sql := range []string{"SELECT 1 FROM covert.pay", "SELECT id FROM covert.pay"} { // so that history has both
+		w.Thing("d.p.v").Attributes = catalog.Attributes{{Name: catalog.AttrDefinition, Value: sql}}
+		s.Sync("s")
+	}
+	const page = "asset?key=s.d.p.v"
+	require.Contains(t, s.signIn(s.token).get(page).body, "covert")
+	c := s.signIn(s.tokenFor("steward", access.Grant{Role: access.Steward, Over: rig.Key("s.d.p")}))
+	body := c.get(page).body
+	assert.Contains(t, body, "(hidden)")
+	assert.NotContains(t, body, "covert")
+	for _, o := range offersIn(t, page, body) {
+		if o.form == nil && !strings.Contains(o.to, "://") {
+			assert.NotContains(t, c.get(o.to).body, "covert", o.to)
+		}
+	}
 }
