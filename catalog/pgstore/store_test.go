@@ -18,6 +18,7 @@ import (
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/catalog/pgstore"
 	"github.com/stocktake/stocktake/catalog/storetest"
+	"github.com/stocktake/stocktake/internal/testkit/pgcount"
 	"github.com/stocktake/stocktake/internal/testkit/pgtest"
 )
 
@@ -63,6 +64,17 @@ func keys(t *testing.T, s catalog.Store) (keys []string) {
 func TestContract(t *testing.T) {
 	url := pgtest.Shared(t).NewDatabase(t).URL()
 	storetest.Run(t, schemas(func(t testing.TB, opts pgstore.Options) catalog.Store { return open(t, url, opts) }))
+}
+
+func TestContractOnPgx(t *testing.T) {
+	pool, err := pgcount.Open(t.Context(), "pgx", pgtest.Shared(t).NewDatabase(t).URL(), 10)
+	require.NoError(t, err)
+	defer pool.Close()
+	storetest.Run(t, schemas(func(t testing.TB, opts pgstore.Options) catalog.Store {
+		s, err := pgstore.New(t.Context(), pool.DB, opts)
+		require.NoError(t, err)
+		return s
+	}))
 }
 
 // otherDriver is lib/pq under another name and without COPY, as other drivers are.
