@@ -73,13 +73,21 @@ func digesting[Q, T any](
 	}
 }
 
-// digestingRecords spares packing them again where the store has them packed.
+// digestingRecords spares packing them again where the store has them packed. Others wait while the
+// query is asked again, so then it unpacks nothing either.
 func digestingRecords(q store.RecordQuery) digested[*store.Record] {
+	answered := false
 	return func(ctx context.Context, r store.Reader) ([]*store.Record, packed.Digest, error) {
-		if direct, ok := r.(packed.Reader); ok {
-			return direct.DigestedRecords(ctx, q)
+		direct, isPacked := r.(packed.Reader)
+		switch {
+		case !isPacked:
+			return digesting(store.Reader.Records, q, (*store.Record).Pack)(ctx, r)
+		case answered:
+			digest, err := direct.DigestOfRecords(ctx, q)
+			return nil, digest, err
 		}
-		return digesting(store.Reader.Records, q, (*store.Record).Pack)(ctx, r)
+		answered = true
+		return direct.DigestedRecords(ctx, q)
 	}
 }
 

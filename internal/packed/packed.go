@@ -16,6 +16,8 @@ import (
 type Reader interface {
 	// DigestedRecords is Records, with the [Digest] of the answer.
 	DigestedRecords(ctx context.Context, q store.RecordQuery) ([]*store.Record, Digest, error)
+	// DigestOfRecords gives that digest alone.
+	DigestOfRecords(ctx context.Context, q store.RecordQuery) (Digest, error)
 	// PackedMentions visits, in any order, those that a query with this From and To selects. data is
 	// good until visit returns.
 	PackedMentions(ctx context.Context, from, to []model.ID, visit func(data []byte) error) error

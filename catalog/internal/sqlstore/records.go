@@ -24,6 +24,22 @@ func (r reader) Records(ctx context.Context, q catalog.RecordQuery) ([]*catalog.
 
 // DigestedRecords implements [packed.Reader].
 func (r reader) DigestedRecords(ctx context.Context, q catalog.RecordQuery) ([]*catalog.Record, packed.Digest, error) {
+	return r.findRecords(ctx, recordQuery{RecordQuery: q})
+}
+
+// DigestOfRecords implements [packed.Reader].
+func (r reader) DigestOfRecords(ctx context.Context, q catalog.RecordQuery) (packed.Digest, error) {
+	_, digest, err := r.findRecords(ctx, recordQuery{RecordQuery: q, leavePacked: true})
+	return digest, err
+}
+
+type recordQuery struct {
+	catalog.RecordQuery
+	// leavePacked gives nil for each record.
+	leavePacked bool
+}
+
+func (r reader) findRecords(ctx context.Context, q recordQuery) ([]*catalog.Record, packed.Digest, error) {
 	if none(q.IDs) || none(q.Parents) || none(q.Names) {
 		return nil, 0, nil
 	}
@@ -72,7 +88,7 @@ func (r reader) DigestedRecords(ctx context.Context, q catalog.RecordQuery) ([]*
 }
 
 func (r reader) selectRecords(
-	ctx context.Context, q catalog.RecordQuery, f *filter, order string,
+	ctx context.Context, q recordQuery, f *filter, order string,
 ) (records []*catalog.Record, digest packed.Digest, err error) {
 	var head, fields sql.RawBytes
 	columns, dest := "head", []any{&head}
@@ -80,8 +96,11 @@ func (r reader) selectRecords(
 		columns, dest = "head, fields", []any{&head, &fields}
 	}
 	query := "SELECT " + columns + " FROM @records" + f.String() + " ORDER BY " + order + limit(q.Limit)
-	err = r.each(ctx, query, f.args, dest, func() error {
-		record, err := store.UnpackRecord(head, fields)
+	err = r.each(ctx, query, f.args, dest, func() (err error) {
+		var record *catalog.Record
+		if !q.leavePacked {
+			record, err = store.UnpackRecord(head, fields)
+		}
 		records = append(records, record)
 		digest.Add(head)
 		digest.Add(fields)
