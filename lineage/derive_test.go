@@ -2,10 +2,12 @@ package lineage_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/stocktake/stocktake/catalog"
 	"github.com/stocktake/stocktake/harvest"
@@ -91,4 +93,30 @@ func TestViewsOfTablesTooWideToLoadTogetherAreAllLinked(t *testing.T) {
 	}
 	r.Sync("s")
 	assert.ElementsMatch(t, want, r.Links(""))
+}
+
+func TestALongChainOfViewsInheritsFromItsStartByAPathThatIsCut(t *testing.T) {
+	r := newRig(t)
+	w := database(r, "s", "sqlite", "d.p.v0(a, b)")
+	for n := 1; n <= 200; n++ {
+		view := w.Create(fmt.Sprintf("d.p.v%d(a, b)", n))
+		view.Kind, view.ReferencesListed = catalog.KindView, false
+		view.Query = catalog.Query{SQL: fmt.Sprint("SELECT a, b FROM v", n-1), Dialect: "sqlite"}
+	}
+	r.Sync("s")
+	_, err := r.Catalog.SetTag(t.Context(), catalog.Tag{Name: "pii", Spread: true})
+	require.NoError(t, err)
+	_, err = r.Catalog.Annotate(t.Context(), rig.Key("s.d.p.v0.a"),
+		catalog.Annotation{Description: new("An address"), Tags: catalog.ListEdit{Add: []string{"pii"}}})
+	require.NoError(t, err)
+
+	paths := map[string][]string{}
+	for _, column := range rig.All(t, r.Catalog.List(t.Context(), nil, catalog.ListOptions{Recursive: true, Kind: catalog.KindColumn})) {
+		for _, from := range column.Inherited {
+			paths[column.Key.String()] = append(paths[column.Key.String()], fmt.Sprint(len(from.Path), from.Path[:2]))
+		}
+	}
+	assert.Len(t, paths, 200, "every copy of a, and none of b")
+	assert.Equal(t, slices.Repeat([]string{"128 [s.d.p.v0.a s.d.p.v1.a]"}, 2), paths["s.d.p.v127.a"])
+	assert.Equal(t, slices.Repeat([]string{"128 [s.d.p.v0.a s.d.p.v74.a]"}, 2), paths["s.d.p.v200.a"])
 }

@@ -25,7 +25,8 @@ type Inherited struct {
 	// the asset itself.
 	From Key         `json:"from"`
 	Via  Inheritance `json:"via"`
-	// Path leads along lineage from From to the asset, and has both.
+	// Path leads along lineage from From to the asset, and has both. One of more than 128 keys is cut to the
+	// first and the last 127.
 	Path []Key `json:"path,omitempty"`
 }
 

@@ -16,25 +16,38 @@ func (r *Resolver) Description(of engine.Found) (_ model.Inherited, inherits boo
 	if own, described := r.ownDescription(of); described {
 		return own, true
 	}
-	var path []model.Key
-	// A circle of copies is found by moving the mark at ever longer steps.
-	for at, mark := of, of.ID; ; {
-		original, exists := r.known[r.original(at.ID)]
-		if !exists || original.ID == mark {
-			return model.Inherited{}, false
-		}
-		path = append(path, at.Key)
-		if len(path)&(len(path)-1) == 0 {
-			mark = original.ID
-		}
-		if own, described := r.ownDescription(original); described {
-			path = append(path, original.Key)
-			slices.Reverse(path)
-			own.Via, own.Path = model.ViaCopy, path
-			return own, true
-		}
-		at = original
+	origin, exists := r.known[r.describedOriginal(of.ID)]
+	if !exists {
+		return model.Inherited{}, false
 	}
+	own, _ := r.ownDescription(origin)
+	own.Via, own.Path = model.ViaCopy, r.pathOf(origin.ID, of, r.original)
+	return own, true
+}
+
+// describedOriginal follows the copies up from a field that has no description to one that has, or gives zero.
+func (r *Resolver) describedOriginal(id model.ID) (origin model.ID) {
+	var copies []model.ID
+	for r.original(id) != 0 {
+		if earlier, met := r.origins[id]; met {
+			origin = earlier
+			break
+		}
+		r.origins[id], copies = 0, append(copies, id) // which is the answer if they run in a circle
+		original, exists := r.known[r.original(id)]
+		if !exists {
+			break
+		}
+		id = original.ID
+		if _, described := r.ownDescription(original); described {
+			origin = id
+			break
+		}
+	}
+	for _, id := range copies {
+		r.origins[id] = origin
+	}
+	return origin
 }
 
 // ownDescription returns what people wrote, the source's comment or what a definition says, in that order.

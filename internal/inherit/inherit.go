@@ -56,6 +56,8 @@ type memory struct {
 	// copied has the fields whose original is known, and arrivals those whose spread tags are.
 	copied   map[model.ID]bool
 	arrivals map[model.ID][]arrival
+	// origins has the answers of describedOriginal.
+	origins map[model.ID]model.ID
 }
 
 func (m *memory) size() int {
@@ -103,6 +105,7 @@ func (r *Resolver) enter(ctx context.Context, v *engine.View) error {
 		defines: len(defining) > 0, known: map[model.ID]engine.Found{}, definitions: map[model.ID]definitions{},
 		fields: engine.FieldIndex{}, passedDown: map[model.ID][]model.Inherited{}, sources: map[model.ID][]source{},
 		routed: map[model.ID]bool{}, copied: map[model.ID]bool{}, arrivals: map[model.ID][]arrival{},
+		origins: map[model.ID]model.ID{},
 	}
 	return err
 }
@@ -206,6 +209,21 @@ func (r *Resolver) learn(ctx context.Context, ids []model.ID) (assets []engine.F
 		}
 	}
 	return assets, nil
+}
+
+// maxPath keeps the paths along a very long chain from growing with its square.
+const maxPath = 128
+
+// pathOf returns the keys from a known asset to another, given the one before each. Of a longer path it
+// keeps the first and the last ones.
+func (r *Resolver) pathOf(origin model.ID, to engine.Found, before func(model.ID) model.ID) []model.Key {
+	path := []model.Key{to.Key}
+	for at := before(to.ID); at != origin && len(path) < maxPath-1; at = before(at) {
+		path = append(path, r.known[at].Key)
+	}
+	path = append(path, r.known[origin].Key)
+	slices.Reverse(path)
+	return path
 }
 
 // recordsOf returns the ids of the records of some assets, each once, for which fresh reports true.

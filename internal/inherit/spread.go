@@ -55,6 +55,8 @@ type arrival struct {
 	// hops is zero where the field has the tag without lineage.
 	hops int
 	from model.ID
+	// origin is the field at the start of that way.
+	origin model.ID
 }
 
 func (r *Resolver) arrival(at model.ID, tag string) *arrival {
@@ -65,13 +67,9 @@ func (r *Resolver) arrival(at model.ID, tag string) *arrival {
 	return nil
 }
 
-func (r *Resolver) pathOf(to engine.Found, last arrival) []model.Key {
-	path := make([]model.Key, last.hops+1)
-	path[last.hops] = to.Key
-	for step := &last; step.hops > 0; step = r.arrival(step.from, last.tag) {
-		path[step.hops-1] = r.known[step.from].Key
-	}
-	return path
+func (r *Resolver) pathOfTag(to engine.Found, tag string) []model.Key {
+	before := func(id model.ID) model.ID { return r.arrival(id, tag).from }
+	return r.pathOf(r.arrival(to.ID, tag).origin, to, before)
 }
 
 // traceSpread reads all that lies upstream of some fields, and then lets the tags run down.
@@ -143,7 +141,7 @@ func computedFrom(field engine.Found) (ids []model.ID) {
 func (r *Resolver) seed(field engine.Found) {
 	for _, tag := range r.ownTags(field) {
 		if r.spreading[tag] && r.arrival(field.ID, tag) == nil {
-			r.arrivals[field.ID] = append(r.arrivals[field.ID], arrival{tag: tag})
+			r.arrivals[field.ID] = append(r.arrivals[field.ID], arrival{tag: tag, origin: field.ID})
 		}
 	}
 }
@@ -167,13 +165,14 @@ func (r *Resolver) runDown(fresh map[model.ID]engine.Found, feeds map[model.ID][
 	}
 	for hops := 0; hops <= farthest; hops++ {
 		for _, from := range byHops[hops] {
+			origin := r.arrival(from.id, from.tag).origin
 			for _, to := range feeds[from.id] {
 				if there := r.arrival(to, from.tag); there != nil {
-					if there.hops == hops+1 {
-						there.from = min(there.from, from.id)
+					if there.hops == hops+1 && from.id < there.from {
+						there.from, there.origin = from.id, origin
 					}
 				} else if !r.refuses(fresh[to], from.tag) {
-					r.arrivals[to] = append(r.arrivals[to], arrival{from.tag, hops + 1, from.id})
+					r.arrivals[to] = append(r.arrivals[to], arrival{from.tag, hops + 1, from.id, origin})
 					if _, exists := r.known[to]; exists {
 						byHops[hops+1] = append(byHops[hops+1], carrier{to, from.tag})
 						farthest = max(farthest, hops+1)

@@ -14,7 +14,7 @@ func (r *Resolver) Tags(of engine.Found) []model.Inherited {
 	tags := r.givenTags(of)
 	for _, arrived := range r.arrivals[of.ID] {
 		if arrived.hops > 0 {
-			path := r.pathOf(of, arrived)
+			path := r.pathOfTag(of, arrived.tag)
 			tags = append(tags, model.Inherited{
 				Field: model.FieldTags, Value: arrived.tag, From: path[0], Via: model.ViaLineage, Path: path,
 			})
