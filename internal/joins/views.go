@@ -71,8 +71,20 @@ func (g *graph) dialect(ctx context.Context, system string) (dialect sqlparse.Di
 func (g *graph) readView(view *table, dialect sqlparse.Dialect, inputs []input) {
 	sql := view.definition
 	view.definition = ""
+	byName := map[string][]input{}
+	for _, in := range inputs {
+		for _, names := range [][]string{in.written, in.key} {
+			if len(names) > 0 {
+				last := model.Fold(names[len(names)-1])
+				byName[last] = append(byName[last], in)
+			}
+		}
+	}
+	find := func(name sqlparse.Table) *table {
+		return meant(name, dialect, view, byName[model.Fold(dialect.Fold(name.Name))])
+	}
 	lookup := func(name sqlparse.Table) (sqlparse.TableInfo, bool) {
-		if t := meant(name, dialect, view, inputs); t != nil {
+		if t := find(name); t != nil {
 			return sqlparse.TableInfo{Columns: t.columns}, true
 		}
 		return sqlparse.TableInfo{}, false
@@ -83,8 +95,7 @@ func (g *graph) readView(view *table, dialect sqlparse.Dialect, inputs []input) 
 	}
 	for i := range script.Statements {
 		for _, join := range script.Statements[i].Joins {
-			left := meant(join.Left, dialect, view, inputs)
-			right := meant(join.Right, dialect, view, inputs)
+			left, right := find(join.Left), find(join.Right)
 			if left == nil || right == nil {
 				continue
 			}

@@ -133,11 +133,12 @@ func (s *Schema) redefine(o *Object) {
 		return
 	}
 	sources := o.query.sources
-	written := func(name sqlparse.Table) int {
-		return slices.IndexFunc(sources, func(from source) bool { return s.same(from.written, name) })
+	written := make(map[string]int, len(sources))
+	for i, from := range slices.Backward(sources) { // so that the first of a name stays
+		written[s.dialect.Key(from.written)] = i
 	}
 	statement := s.reread(o, lookupBy(func(name sqlparse.Table) *Object {
-		if at := written(name); at >= 0 {
+		if at, known := written[s.dialect.Key(name)]; known {
 			return s.asWritten(sources[at])
 		}
 		return s.Find(name)
@@ -156,7 +157,7 @@ func (s *Schema) redefine(o *Object) {
 	s.define(o, statement)
 	o.waits = waited
 	for i := range o.query.sources {
-		if at := written(o.query.sources[i].written); at >= 0 {
+		if at, known := written[s.dialect.Key(o.query.sources[i].written)]; known {
 			o.query.sources[i].name, o.query.sources[i].known = sources[at].name, sources[at].known
 		}
 	}
@@ -165,6 +166,9 @@ func (s *Schema) redefine(o *Object) {
 	dependents := s.dependents[key]
 	delete(s.dependents, key)
 	for _, from := range sources {
+		if len(from.renames) == 0 {
+			continue
+		}
 		for _, r := range from.renames {
 			s.renameRead(o, from.name, r.from, r.to)
 			s.renameRead(o, from.name, setAside(r.from), r.from)
