@@ -10,17 +10,16 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/stocktake/stocktake/internal/parallel"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
 
@@ -109,7 +108,7 @@ func ReadFolder(ctx context.Context, dir string, opts FolderOptions) ([]*File, e
 	if info.IsDir() {
 		files = inOrder(root.FS(), filepath.Base(dir), files)
 	}
-	err = each(ctx, files, func(f *File) {
+	err = parallel.Each(ctx, files, func(f *File) {
 		if f.Err == nil {
 			f.Err = f.read(root, opts)
 		}
@@ -214,19 +213,4 @@ func (f *File) decode(data []byte, opts FolderOptions) error {
 		f.Text = hashMark.ReplaceAllString(f.Text, "--")
 	}
 	return nil
-}
-
-// each visits the items on every processor.
-func each[T any](ctx context.Context, items []T, visit func(T)) error {
-	var group errgroup.Group
-	workers := min(runtime.GOMAXPROCS(0), len(items))
-	for worker := range workers {
-		group.Go(func() error {
-			for i := worker; i < len(items) && ctx.Err() == nil; i += workers {
-				visit(items[i])
-			}
-			return ctx.Err()
-		})
-	}
-	return group.Wait()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/stocktake/stocktake/internal/parallel"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
 
@@ -149,7 +150,7 @@ func (s *Schema) settleJobs(ctx context.Context, files []*File) error {
 			stale = append(stale, f)
 		}
 	}
-	if err := each(ctx, stale, s.readJob); err != nil {
+	if err := parallel.Each(ctx, stale, s.readJob); err != nil {
 		return err
 	}
 	for _, f := range files {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stocktake/stocktake/internal/parallel"
 	"github.com/stocktake/stocktake/lineage/sqlparse"
 )
 
@@ -30,7 +31,7 @@ func (s *Schema) settle(ctx context.Context, files []*File) error {
 			routines = append(routines, o)
 		}
 	}
-	if err := each(ctx, routines, s.readRoutine); err != nil {
+	if err := parallel.Each(ctx, routines, s.readRoutine); err != nil {
 		return err
 	}
 	s.followCalls(routines)

@@ -2,16 +2,13 @@ package stitch
 
 import (
 	"context"
-	"fmt"
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/stocktake/stocktake/catalog/model"
 	"github.com/stocktake/stocktake/catalog/snapshot"
 	"github.com/stocktake/stocktake/catalog/store"
 	"github.com/stocktake/stocktake/internal/engine"
+	"github.com/stocktake/stocktake/internal/parallel"
 	"github.com/stocktake/stocktake/scope"
 )
 
@@ -50,7 +47,9 @@ func (s *Stitcher) prepare(ctx context.Context, statements []Statement) (_ *deri
 			d.views = append(d.views, &view{Statement: statement, key: key, result: &d.results[i]})
 		}
 	}
-	onEveryCore(d.views, func(v *view) { v.tables = v.reads() })
+	if err := parallel.Each(ctx, d.views, func(v *view) { v.tables = v.reads() }); err != nil {
+		return nil, err
+	}
 	for _, v := range d.views {
 		if !v.ReferencesListed {
 			d.named = append(d.named, v.tables...)
@@ -90,40 +89,20 @@ func (s *Stitcher) derive(ctx context.Context, d *derivation, filter scope.Filte
 		}
 		return nil
 	}
-	onEveryCore(d.views, func(v *view) {
+	err = parallel.Each(ctx, d.views, func(v *view) {
 		v.owner = tables[v.Owner]
 		*v.result = v.analyze(find)
 		v.result.references = snapshot.WithoutExcluded(v.result.references, filter)
 	})
+	if err != nil {
+		return nil, err
+	}
 	for _, v := range d.views {
 		for _, warning := range v.warnings {
 			s.warn(warning)
 		}
 	}
 	return d.results, nil
-}
-
-// onEveryCore passes a panic on to its caller, where a server can recover from it.
-func onEveryCore(views []*view, work func(*view)) {
-	var workers sync.WaitGroup
-	var taken atomic.Int64
-	var fault atomic.Pointer[string]
-	for range min(runtime.GOMAXPROCS(0), len(views)) {
-		workers.Go(func() {
-			defer func() {
-				if cause := recover(); cause != nil {
-					fault.Store(new(fmt.Sprint(cause)))
-				}
-			}()
-			for n := int(taken.Add(1)); n <= len(views); n = int(taken.Add(1)) {
-				work(views[n-1])
-			}
-		})
-	}
-	workers.Wait()
-	if cause := fault.Load(); cause != nil {
-		panic(*cause)
-	}
 }
 
 // deriveAgain returns the stored mentions, joined by the others that came of the same queries,
