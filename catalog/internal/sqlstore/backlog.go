@@ -68,7 +68,11 @@ func (t *tx) exec(ctx context.Context, name, query string, args ...any) error {
 	}
 	literal := t.store.dialect.Literal
 	if literal == nil || sizeOf(args) > maxScript {
-		return t.execMany(ctx, query, [][]any{args})
+		if err := t.sendScript(ctx); err != nil {
+			return err
+		}
+		_, err := t.conn.ExecContext(ctx, t.sql(query), args...)
+		return t.check(ctx, err)
 	}
 	b, rest := &t.backlog, t.store.expand(query)
 	for _, arg := range args {
